@@ -1,0 +1,66 @@
+/* kernels/frame.h: the numbers that kernels need of a plan, laid out alike in C and OpenCL C. */
+#ifndef __OPENCL_VERSION__
+#pragma once
+#include <stdint.h>
+#endif
+
+enum formula {
+    FORMULA_MANDELBROT,
+    FORMULA_BURNING_SHIP,
+    FORMULA_TRICORN,
+    FORMULA_PROGRAM, /* the user's own */
+};
+
+/* Sample (column, row) of the uncropped picture has the integer coordinates
+ *     u = 2 column + 1 - columns,  v = rows - 2 row - 1
+ * in half sample spacings from the centre, and lies at
+ *     (re + re_low + u re_u + v re_v) + i (im + im_low + u im_u + v im_v). */
+#define FRAME_FIELDS(T)                                                                   \
+    T re, re_low, re_u, re_v;                                                             \
+    T im, im_low, im_u, im_v;                                                             \
+    T julia_re, julia_im;                                                                 \
+    T radius2;         /* the escape radius, squared */                                   \
+    T safe_c2;         /* up to this |c|^2 a built-in orbit that escapes never returns */ \
+    T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */ \
+    int32_t columns, rows;                                                                \
+    uint32_t limit;                                                                       \
+    uint32_t formula; /* enum formula */                                                  \
+    uint32_t julia, shortcuts;
+
+struct frame_f32 {
+    FRAME_FIELDS(float)
+};
+
+#if !defined(__OPENCL_VERSION__) || REAL_BITS == 64
+struct frame_f64 {
+    FRAME_FIELDS(double)
+};
+#endif
+
+#if REAL_BITS == 64
+typedef struct frame_f64 frame_t;
+#elif REAL_BITS == 32
+typedef struct frame_f32 frame_t;
+#endif
+
+enum {
+    PALETTE_BITS = 10,
+    PALETTE_SIZE = 1 << PALETTE_BITS,
+    LINEAR_BITS = 14, /* linear light is an integer this wide */
+};
+
+/* How a count becomes a place in the palette. A full cycle is 2^32 phase units. */
+struct shading {
+    uint32_t phase_offset;
+    uint32_t phase_per_count;
+    float cycles_per_count;
+    float cycles_per_doubling; /* of the smooth count */
+    float log_log_radius2;     /* log2(log2(radius^2)) */
+    float degree_scale;        /* 1 / log2(the degree of the formula) */
+};
+
+/* sRGB and linear light, by table. */
+struct gamma {
+    uint32_t to_linear[256];
+    unsigned char to_srgb[1 << LINEAR_BITS];
+};

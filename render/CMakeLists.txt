@@ -1,0 +1,9 @@
+pkg_check_modules(RENDER_LIBS REQUIRED IMPORTED_TARGET mpfr>=4.2 gmp libpng zlib libisal libxxhash OpenCL)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(render STATIC ${sources})
+target_link_libraries(render PUBLIC kernels PkgConfig::RENDER_LIBS Threads::Threads)
+
+file(GLOB device_sources CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/kernels/*.h ${PROJECT_SOURCE_DIR}/kernels/opencl/*)
+embed_files(render kernel_files ${PROJECT_SOURCE_DIR} ${device_sources})

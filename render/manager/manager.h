@@ -1,0 +1,138 @@
+/* render/manager/manager.h: the queue of jobs, and the threads that run them on the engines.
+ * Every function may be called from any thread, and only job_wait() and manager_destroy() wait. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "render/engine.h"
+#include "render/manager/model.h"
+
+struct manager;
+struct job;
+
+struct manager_options {
+    unsigned threads;      /* 0: every core that the process may use */
+    unsigned queue_limit;  /* unfinished jobs; 0: no limit */
+    bool without_opencl;   /* leave the drivers unloaded */
+    const char *cache_dir; /* for built OpenCL programs, or NULL */
+    /* Further engines, which the manager then owns. They count as OpenCL devices. */
+    struct engine *const *extra_engines;
+    size_t extra_engine_count;
+};
+
+MUST_USE enum status manager_create(const struct manager_options *options, struct manager **out,
+                                    struct error *err);
+
+/* Every job must have been released. */
+void manager_destroy(struct manager *manager);
+
+/* Engine 0 is the pool, and the devices follow, the best first. NULL past the last. */
+struct engine *manager_engine(const struct manager *manager, size_t index);
+
+/* Why there is no OpenCL device, or NULL if there is one. */
+const char *manager_opencl_absence(const struct manager *manager);
+
+struct model *manager_model(const struct manager *manager);
+
+struct manager_state {
+    unsigned queued, running;
+    double thread_start_ms;      /* what starting the pool took */
+    bool set_aside[MAX_ENGINES]; /* it failed lately, so `auto` avoids it for now */
+};
+struct manager_state manager_state(struct manager *manager);
+
+/* Finds the engine that `name` means: single, cpu, opencl, opencl:N or gpu. For auto and all it
+ * gives the pool. STATUS_INVALID: no such name. STATUS_UNSUPPORTED: this host has no such device.
+ */
+MUST_USE enum status manager_find_engine(const struct manager *manager, const char *name,
+                                         size_t *index, struct error *err);
+
+enum format {
+    FORMAT_PNG,
+    FORMAT_RGBA,
+    FORMAT_ITERATIONS,
+    FORMAT_JSON, /* renders the pixels, and gives no bytes */
+};
+enum compression { COMPRESSION_FAST, COMPRESSION_SMALL };
+
+/* Indexed by the enums above, and ended by NULL. */
+extern const char *const format_names[];
+extern const char *const compression_names[];
+
+/* The keyword of the iTXt chunk, never compressed, that holds job_params.png_text. */
+#define PNG_REQUEST_KEYWORD "fractile"
+
+/* Nothing is borrowed past job_submit(), but `context`. */
+struct job_params {
+    struct plan *plan;
+    const char *engine; /* as in a request; NULL: auto */
+    unsigned threads;   /* of the pool; 0: all */
+    enum format format;
+    enum compression compression;
+    const char *png_text; /* or NULL */
+
+    bool stream;          /* render only a little ahead of job_read(), so memory stays bounded */
+    bool urgent;          /* a tile: it overtakes other work */
+    bool exclusive;       /* a benchmark: once it starts, nothing else runs until it ends */
+    double time_limit_ms; /* from submission, less what a stream waits for its reader; 0: none */
+
+    /* Called when the job ends and, for a stream, whenever a chunk is ready. It comes on a
+     * manager's thread with the manager locked, so it only signals: no manager or job function.
+     * It is never called once job_release() has returned. May be NULL. */
+    void (*notify)(void *context);
+    void *context;
+};
+
+/* The caller owns *out until job_release(). STATUS_BUSY: the queue is full. */
+MUST_USE enum status job_submit(struct manager *manager, const struct job_params *params,
+                                struct job **out, struct error *err);
+
+struct chunk {
+    void *data; /* the reader frees it, with free() */
+    size_t size;
+};
+
+/* Takes the next piece of the output, which is never empty.
+ * STATUS_OK: *chunk is set, with data NULL at the end. STATUS_WAIT: none yet. Otherwise the job
+ * failed, ran out of time or was cancelled, and err says which. */
+MUST_USE enum status job_read(struct job *job, struct chunk *chunk, struct error *err);
+
+/* Waits until the job has ended or, for a stream, until job_read() has an answer. Returns false if
+ * timeout_ms passed first. */
+bool job_wait(struct job *job, double timeout_ms);
+
+enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_CANCELLED, JOB_FAILED };
+extern const char *const job_state_names[];
+
+struct job_timing { /* milliseconds */
+    double queue;
+    double compile;  /* waiting for a device's program */
+    double compute;  /* from the first work to the last pixel in host memory, less `compile` */
+    double transfer; /* the part of `compute` that a device spent on copies */
+    double encode;   /* summed over threads */
+    double total;
+};
+
+struct job_report {
+    enum job_state state;
+    double progress;    /* 0 to 1 */
+    struct error error; /* of a job that was cancelled or failed */
+
+    /* Empty until chosen, which is before the first chunk. */
+    char engine[16]; /* single, cpu, opencl:N or all */
+    char device[256];
+    unsigned threads;
+    char reason[256];
+
+    struct job_timing timing;
+    /* Once done. The checksum is XXH3-64 of the pixels, or of the counts. */
+    uint64_t iterations_total, checksum;
+};
+
+void job_report(struct job *job, struct job_report *out);
+
+/* Ends the job at once, unless it has ended. Its threads leave it within a slice. */
+void job_cancel(struct job *job);
+
+/* Cancels the job if need be, and gives it up. Releasing NULL does nothing. */
+void job_release(struct job *job);

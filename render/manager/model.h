@@ -1,0 +1,52 @@
+/* render/manager/model.h: what this host's engines cost, learned from the jobs that they ran.
+ * Every function may be called from any thread. */
+#pragma once
+#include "render/engine.h"
+
+enum { MAX_ENGINES = 17 };
+
+struct model;
+
+/* A job's size, as far as it can be known beforehand. */
+struct workload {
+    enum precision precision;
+    bool program; /* the formula is the user's own */
+    double samples;
+    double steps; /* the probe's estimate */
+    double bytes; /* of raw output */
+};
+
+/* An engine that could start the job now. */
+struct candidate {
+    size_t engine;
+    unsigned threads; /* that the job may use, for the pool */
+    double queue_ms;  /* predicted work that it must finish first */
+};
+
+struct choice {
+    size_t engine;
+    double predicted_ms; /* without the queue */
+    char reason[256];
+};
+
+/* A job that one engine finished. */
+struct observation {
+    size_t engine;
+    unsigned threads;
+    struct workload workload;
+    double busy_ms; /* wall time for which the engine was at work on it */
+    double transfer_ms;
+};
+
+/* Engine 0 is the pool. The engines outlive the model. NULL if memory ran out. */
+struct model *model_create(struct engine *const *engines, size_t count);
+void model_destroy(struct model *model);
+
+double model_predict(struct model *model, const struct workload *workload,
+                     const struct candidate *candidate);
+
+/* The first candidate is the pool. */
+void model_choose(struct model *model, const struct workload *workload,
+                  const struct candidate *candidates, size_t count, struct choice *out);
+
+void model_observe(struct model *model, const struct observation *observation);

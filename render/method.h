@@ -1,0 +1,72 @@
+/* render/method.h: the ways to iterate samples and to colour them, each for both kinds of engine.
+ * A plan picks one method and one shader, and engines know no more of either than this. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "kernels/cpu/block.h"
+#include "kernels/isa.h"
+#include "render/plan.h"
+
+enum { DEVICE_MAX_FILES = 8, DEVICE_MAX_TABLES = 4 };
+
+/* An OpenCL program, and the data that its kernel reads. All of it lives as long as the plan.
+ *
+ * The source is `#define REAL_BITS`, then `defines`, then kernels/dialect.h, frame.h, step.h and
+ * opencl/contract.h, then `files`, with `generated` before the last of them. Programs are cached by
+ * their source, so it holds nothing of the view. kernels/opencl/contract.h gives the kernels'
+ * arguments. */
+struct device_code {
+    unsigned real_bits;
+    char defines[256];
+    const char *files[DEVICE_MAX_FILES]; /* such as "kernels/opencl/direct.cl" */
+    const char *generated;               /* or NULL */
+    bool exact_f32_division;             /* it divides or takes roots in f32 */
+
+    /* The rest is for a method, and complete once it is prepared. */
+    unsigned samples_per_item; /* down one column */
+    size_t state_bytes;        /* kept for each sample between launches */
+    struct device_table {
+        const void *data;
+        size_t size;
+    } tables[DEVICE_MAX_TABLES];
+    uint64_t tables_key; /* if not 0, tables after the first with this key have the same bytes */
+};
+
+struct method {
+    /* Both NULL where the plan is all that the method needs. create sees a plan complete but for
+     * method_data, and is as quick as plan_create. */
+    enum status (*create)(const struct plan *plan, void **data, struct error *err);
+    void (*destroy)(void *data);
+
+    /* Long work that precedes the first sample, or NULL. Any number of threads may call it. It
+     * works for about budget_us and sets *progress, from 0 to 1. STATUS_AGAIN: unfinished.
+     * STATUS_WAIT: another thread is at it. */
+    enum status (*prepare)(const struct plan *plan, uint32_t budget_us, double *progress,
+                           struct error *err);
+
+    /* On the CPU. The engine gives `state` state_bytes() of memory, aligned to 64 bytes and not
+     * cleared, and may drop it at any time. The block lives as long as the state. */
+    size_t (*state_bytes)(const struct plan *plan, const struct block *block);
+    void (*begin)(const struct plan *plan, enum isa isa, const struct block *block, void *state);
+    /* Works for at most a millisecond or so, and adds the steps that it took, over all samples, to
+     * *steps. True once the block is complete. */
+    bool (*advance)(void *state, uint64_t *steps);
+
+    /* On a device. *code comes zeroed. The source may be asked for before prepare() has ended. */
+    void (*device_code)(const struct plan *plan, struct device_code *code);
+};
+
+struct shader {
+    void (*destroy)(void *data); /* or NULL */
+
+    /* Fills colours, laid out like block->count, from a complete block. */
+    void (*shade)(const struct plan *plan, enum isa isa, const struct block *block,
+                  uint32_t *colours);
+
+    /* The last file defines shade_sample(); the engine appends the kernel that calls it. */
+    void (*device_code)(const struct plan *plan, struct device_code *code);
+};
+
+extern const struct method direct_method; /* built-in formulas in f32 and f64 */
+extern const struct shader palette_shader;

@@ -1,0 +1,8 @@
+/* render/opencl/opencl.h: OpenCL devices as engines. OpenCL's own types stay in this folder. */
+#pragma once
+#include "render/engine.h"
+
+/* Makes an engine of each usable device, the best first, with ids from "opencl:0". Returns how
+ * many, at most `room`. If there is none, why->detail says why. cache_dir keeps built programs, and
+ * may be NULL. The caller destroys the engines. */
+size_t opencl_open(const char *cache_dir, struct engine **engines, size_t room, struct error *why);

@@ -1,0 +1,58 @@
+/* render/plan.h: every decision that can change a picture's bytes. A plan comes from the uncropped
+ * view alone: never from the engine, the thread count or a cache. */
+#pragma once
+#include <stdatomic.h>
+
+#include "kernels/frame.h"
+#include "render/decimal.h"
+#include "render/error.h"
+#include "render/view.h"
+
+struct method;
+struct shader;
+
+/* Where the picture lies, to 96 bits beyond its sample spacing or more (twice that for a Julia
+ * set). Sample positions follow from these as in kernels/frame.h. */
+struct geometry {
+    mpfr_t re, im;
+    mpfr_t re_u, re_v, im_u, im_v; /* 128 bits */
+    mpfr_t spacing;                /* between samples; 128 bits */
+    mpfr_t julia_re, julia_im;     /* 0 unless it is a Julia set */
+
+    /* For a tile: its place, and the centre and span of tile 0/0/0. */
+    bool tile;
+    uint32_t tile_z;
+    mpz_t tile_x, tile_y;
+    mpfr_t root_re, root_im, root_span;
+};
+
+/* Read-only once made, so threads share it without locks. */
+struct plan {
+    /* The view with nothing left to decide: re, im, one of the spans, crop, iterations, formula,
+     * palette and precision are all set. A tile has become the square that it covers. */
+    struct view view;
+    bool precision_exhausted;
+
+    struct geometry geometry;
+    struct frame_f32 f32;
+    struct frame_f64 f64;
+
+    const struct method *method; /* how samples are iterated */
+    void *method_data;
+    const struct shader *shader; /* how they are coloured */
+    void *shader_data;
+    struct shading shading;
+    uint32_t palette[PALETTE_SIZE];
+
+    atomic_uint references;
+};
+
+/* Quick enough for an HTTP thread: long work waits for the method's prepare(). Copies what it needs
+ * from view. The caller owns one reference to *out.
+ * STATUS_INVALID, STATUS_TOO_LARGE: err names the field and what to change.
+ * STATUS_NOT_FOUND: the tile is outside the square. */
+MUST_USE enum status plan_create(const struct view *view, struct plan **out, struct error *err);
+
+/* Any thread. The last release frees; releasing NULL does nothing. */
+struct plan *plan_retain(struct plan *plan);
+void plan_release(struct plan *plan);

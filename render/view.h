@@ -1,0 +1,59 @@
+/* render/view.h: a picture as its user describes it. docs/api.md says what each field means. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Raised by every release that changes any picture. */
+enum { RENDER_VERSION = 1 };
+
+/* What the library can do at all. A server sets tighter limits of its own. */
+enum {
+    VIEW_MAX_SIDE = 1 << 19, /* pixels */
+    VIEW_MAX_SAMPLES = 16,
+    VIEW_MAX_ITERATIONS = 2000000000,
+    VIEW_MAX_ZOOM = 200000,          /* a tile's z */
+    VIEW_MIN_SPAN_EXPONENT = -61000, /* of ten */
+    TILE_SIDE = 256,
+};
+
+enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_DEEP, PRECISION_COUNT };
+enum math { MATH_STRICT, MATH_RELAXED };
+
+/* Indexed by the enums above, and ended by NULL. */
+extern const char *const precision_names[];
+extern const char *const math_names[];
+
+struct rect {
+    uint32_t x, y, width, height;
+};
+
+/* Text is borrowed, and NULL where a field is not given. */
+struct view {
+    const char *re, *im;       /* NULL: -0.5 and 0; for a tile, 0 and 0 */
+    const char *span, *span_y; /* both NULL: a span of 3.5; for a tile, 4 */
+    /* With tile_x and tile_y, the fields above describe tile 0/0/0 and the picture is this tile. */
+    uint32_t tile_z;
+    const char *tile_x, *tile_y;
+
+    double rotate;
+    bool flip;
+    uint32_t width, height;
+    struct rect crop; /* all zero: the whole */
+    uint32_t samples;
+    uint32_t iterations; /* 0: auto */
+    double escape_radius;
+    const char *formula; /* NULL: mandelbrot */
+    const char *julia_re, *julia_im;
+
+    const char *palette;   /* NULL: classic */
+    double palette_period; /* 0: auto */
+    double palette_offset;
+    const char *color;
+
+    enum precision precision;
+    enum math math;
+    bool shortcuts;
+};
+
+/* The view of an empty request. */
+extern const struct view view_defaults;
