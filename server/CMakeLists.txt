@@ -1,0 +1,15 @@
+pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 jansson sqlite3 inih)
+
+# Everything but main(), so that tests and fuzz targets can link it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(server STATIC ${sources})
+target_link_libraries(server PUBLIC render PkgConfig::SERVER_LIBS m)
+target_compile_definitions(server PUBLIC FRACTILE_VERSION="${PROJECT_VERSION}")
+embed_files(server api_files ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/openapi.yaml)
+
+add_executable(fractile main.c)
+target_link_libraries(fractile PRIVATE server)
+
+include(viewer/viewer.cmake OPTIONAL)
+include(${PROJECT_SOURCE_DIR}/cmake/package.cmake OPTIONAL)

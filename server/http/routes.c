@@ -1,0 +1,5 @@
+#include "server/http/routes.h"
+
+const struct route routes[] = {
+    {0},
+};

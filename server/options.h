@@ -1,0 +1,44 @@
+/* server/options.h: how a server is set up, from flags and FRACTILE_<FLAG> variables. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "render/error.h"
+
+/* What one request may ask for. 0 is no limit. */
+struct limits {
+    uint64_t pixels;  /* of the crop; for `iterations`, its samples */
+    uint64_t samples; /* of the crop */
+    uint64_t iterations;
+    uint64_t digits; /* characters in one coordinate */
+    double seconds;
+};
+
+/* Text is borrowed from the arguments or the environment, and NULL where there is none. */
+struct options {
+    const char *bind;
+    uint32_t port;
+    const char *data_dir, *host_name;
+    bool no_history;
+
+    uint32_t threads;
+    bool no_opencl, require_gpu;
+    uint32_t cache_mb;
+
+    const char *token_file;
+    bool public_tiles;
+    const char *public_url, *cors_origins;
+
+    struct limits limits;
+    struct limits public_limits; /* for a tile that came without the token */
+    uint32_t max_body_kb, max_url_kb, max_connections, max_queue, max_memory_mb;
+    double idle_seconds, grace_seconds;
+    bool quiet;
+};
+
+/* Fills *options from the defaults, then the environment, then the arguments. */
+MUST_USE enum status options_parse(struct options *options, int argc, char **argv,
+                                   struct error *err);
+
+void options_print_help(FILE *out);

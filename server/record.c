@@ -1,0 +1,78 @@
+#include "server/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "render/util.h"
+#include "server/request/values.h"
+
+const char *const run_kind_names[] = {"render", "tile", "benchmark", NULL};
+
+int64_t unix_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_ms)
+{
+    time_t seconds = unix_ms / 1000;
+    struct tm utc;
+    size_t length = strftime(out, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&seconds, &utc));
+    snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(unix_ms % 1000));
+}
+
+static double to_microsecond(double ms)
+{
+    return round(ms * 1e3) / 1e3;
+}
+
+static json_t *timing_json(const struct job_timing *timing)
+{
+    return json_pack("{sf sf sf sf sf sf}", "queue", to_microsecond(timing->queue), "compile",
+                     to_microsecond(timing->compile), "compute", to_microsecond(timing->compute),
+                     "transfer", to_microsecond(timing->transfer), "encode",
+                     to_microsecond(timing->encode), "total", to_microsecond(timing->total));
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return json_text(text[0] ? text : NULL);
+}
+
+json_t *run_record_json(const struct run_record *record)
+{
+    const struct job_report *report = &record->report;
+    bool done = report->state == JOB_DONE;
+    bool stopped = report->state == JOB_CANCELLED || report->state == JOB_FAILED;
+    char started[TIMESTAMP_SIZE], checksum[17];
+    format_timestamp(started, record->started_ms);
+    snprintf(checksum, sizeof checksum, "%016" PRIx64, report->checksum);
+
+    const struct member members[] = {
+        {"id", json_text(record->id)},
+        {"kind", json_string(run_kind_names[record->kind])},
+        {"host", json_text(record->host)},
+        {"started", json_string(started)},
+        {"status", json_string(job_state_names[report->state])},
+        {"progress", json_real(done ? 1 : report->progress)},
+        {"label", json_text(record->label)},
+        {"request", json_loads(record->request, 0, NULL)},
+        {"render_version", json_integer(record->render_version)},
+        {"engine", text_or_null(report->engine)},
+        {"device", text_or_null(report->device)},
+        {"threads", json_integer(report->threads)},
+        {"precision", json_string(precision_names[record->precision])},
+        {"reason", text_or_null(report->reason)},
+        {"timing_ms", timing_json(&report->timing)},
+        {"iterations_total",
+         done ? json_integer((json_int_t)MIN(report->iterations_total, INT64_MAX)) : json_null()},
+        {"checksum", json_text(done ? checksum : NULL)},
+        {"warnings",
+         json_pack("[s*]",
+                   record->warnings & WARNING_PRECISION_EXHAUSTED ? "precision_exhausted" : NULL)},
+        {"error", json_text(stopped ? report->error.detail : NULL)},
+    };
+    return json_members(members, COUNT_OF(members));
+}

@@ -1,0 +1,65 @@
+/* server/request/request.h: a request, gathered from JSON, a query string or flags. */
+#pragma once
+#include <jansson.h>
+
+#include "render/manager/manager.h"
+#include "server/options.h"
+
+enum { REQUEST_MAX_FIELDS = 32 };
+
+/* The members may also be assigned directly, with text that outlives the request. */
+struct request {
+    struct view view;
+    const char *engine;
+    uint32_t threads; /* 0: all */
+    enum format format;
+    enum compression compression;
+    bool stream;
+    const char *id, *label; /* or NULL */
+
+    /* Indexed like the table of fields. */
+    uint32_t given, from_json_real;
+    char *owned[REQUEST_MAX_FIELDS];
+};
+
+/* The empty request. Whatever happens to it afterwards, failure included, request_free() frees it.
+ */
+void request_init(struct request *request);
+void request_free(struct request *request);
+
+/* Initialises *out, even on failure. */
+MUST_USE enum status request_copy(struct request *out, const struct request *request,
+                                  struct error *err);
+
+/* Sets one field from text, which is copied. STATUS_INVALID: a bad value, or an unknown name. */
+MUST_USE enum status request_set(struct request *request, const char *name, const char *text,
+                                 struct error *err);
+
+/* Sets every field of a JSON object; null sets the default. So a second call overrides the first,
+ * and its `span` or `span_y` replaces either. `others` lists, up to a NULL, names that are the
+ * caller's own business, and may be NULL. */
+MUST_USE enum status request_set_json(struct request *request, const json_t *object,
+                                      const char *const *others, struct error *err);
+
+bool request_has(const struct request *request, const char *name);
+
+/* plan_create(), once the request is within limits (NULL: none), and has no coordinate that JSON
+ * rounded too far. */
+MUST_USE enum status request_plan(const struct request *request, const struct limits *limits,
+                                  struct plan **out, struct error *err);
+
+/* All but png_text, exclusive and the notification. It borrows from request and plan. */
+struct job_params request_job_params(const struct request *request, struct plan *plan,
+                                     const struct limits *limits);
+
+/* The functions below return a new reference, or NULL if memory ran out. */
+
+/* The fields that were set by name. */
+json_t *request_given_json(const struct request *request);
+
+/* Every field, as the plan resolved it; null where there is none. */
+json_t *request_resolved_json(const struct request *request, const struct plan *plan);
+
+/* A PNG's text: an object of the fields that decide the picture, and `render_version`. The caller
+ * frees it. */
+char *request_png_text(const struct plan *plan);

@@ -1,0 +1,15 @@
+/* server/service.h: the parts that a server's routes share. They outlive every exchange. */
+#pragma once
+#include "render/manager/manager.h"
+#include "server/options.h"
+
+struct history;
+struct runs;
+
+struct service {
+    const struct options *options;
+    const char *host; /* the name that records carry */
+    struct manager *manager;
+    struct history *history; /* NULL with --no-history */
+    struct runs *runs;       /* those that have not ended */
+};

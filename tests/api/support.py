@@ -1,0 +1,162 @@
+"""A real server in its own process, and a client that holds every answer to openapi.yaml."""
+
+import http.client
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import contract
+
+ROOT = Path(__file__).resolve().parents[2]
+FRACTILE = Path(os.environ.get("FRACTILE_BIN", ROOT / "build/release/fractile")).resolve()
+SCENES = json.loads((ROOT / "tests/scenes.json").read_text())
+TIMEOUT = 60
+
+# Every sample is inside the set, and takes a billion steps: it never ends unless it is cancelled.
+ENDLESS = {"re": "0", "im": "0", "span": "0.1", "iterations": 10**9, "shortcuts": "false"}
+
+
+def wait_until(condition: Callable[[], Any], timeout: float = 20) -> Any:
+    """Returns the first true value that condition gives."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+    return value
+
+
+def run(*arguments: object, env: Mapping[str, str] | None = None, **options: Any) -> Any:
+    """Runs the program to its end, and captures its output as bytes."""
+    return subprocess.run(
+        [FRACTILE, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        timeout=TIMEOUT,
+        check=False,
+        **options,
+    )
+
+
+@dataclass
+class Response:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+    def ok(self) -> "Response":
+        assert self.status == 200, self.body
+        return self
+
+    def problem(self, status: int, field: str | None = None) -> str:
+        """Asserts that this is such a problem, and returns its detail."""
+        assert self.status == status, self.body[:500]
+        assert self.headers["Content-Type"] == "application/problem+json"
+        if field:
+            assert self.json().get("field") == field, self.body
+        return self.json()["detail"]
+
+
+class Server:
+    """`fractile serve` on a free port. Its history is in directory/data."""
+
+    def __init__(self, directory: Path, *flags: object, env: Mapping[str, str] | None = None):
+        directory.mkdir(parents=True, exist_ok=True)
+        self.data_dir = directory / "data"
+        self.log_path = directory / "server.log"
+        with self.log_path.open("wb") as log:
+            self.process = subprocess.Popen(
+                [FRACTILE, "serve", "--port", "0", "--data-dir", self.data_dir, *map(str, flags)],
+                env={**os.environ, **(env or {})},
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        line = self.process.stdout.readline()
+        assert line.startswith("listening on "), self.log()
+        self.url = line.split()[-1]
+        self.host, self.port = urlsplit(self.url).hostname, urlsplit(self.url).port
+
+    def log(self) -> str:
+        return self.log_path.read_text(errors="replace")
+
+    def stop(self) -> None:
+        """Ends it as an operator would. A sanitizer's report fails here, leaks included."""
+        if self.process.returncode is None:
+            self.process.send_signal(signal.SIGTERM)
+            try:
+                assert self.process.wait(TIMEOUT) == 0, self.log()[-4000:]
+            finally:
+                self.kill()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def connect(self) -> socket.socket:
+        return socket.create_connection((self.host, self.port), TIMEOUT)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> http.client.HTTPConnection:
+        """Sends a request and does not wait. A body that is not bytes or text goes as JSON."""
+        if not isinstance(body, bytes | str | None):
+            body = json.dumps(body)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=TIMEOUT)
+        connection.request(
+            method,
+            f"{path}?{urlencode(query)}" if query else path,
+            body.encode() if isinstance(body, str) else body,
+            dict(headers or {}),
+        )
+        return connection
+
+    def request(self, method: str, path: str, body: Any = None, **options: Any) -> Response:
+        response = receive(self.send(method, path, body, **options))
+        contract.check(method, urlsplit(path).path, response)
+        return response
+
+    def get(self, path: str, headers: Mapping[str, str] | None = None, **query: Any) -> Response:
+        return self.request("GET", path, query=query, headers=headers)
+
+    def post(
+        self, path: str, body: Any = None, headers: Mapping[str, str] | None = None, **query: Any
+    ) -> Response:
+        return self.request("POST", path, body, query=query, headers=headers)
+
+    def delete(self, path: str) -> Response:
+        return self.request("DELETE", path)
+
+    def render(self, **fields: Any) -> Response:
+        """A render that must succeed."""
+        return self.post("/v1/render", fields).ok()
+
+    def metric(self, name: str) -> float:
+        """One sample of /metrics, named with its labels. 0 if it is absent."""
+        lines = self.get("/metrics").body.decode().splitlines()
+        return next((float(line.split()[-1]) for line in lines if line.startswith(name + " ")), 0)
+
+
+def receive(connection: http.client.HTTPConnection) -> Response:
+    """Reads the answer to Server.send(), and closes the connection."""
+    try:
+        answer = connection.getresponse()
+        return Response(answer.status, answer.headers, answer.read())
+    finally:
+        connection.close()
