@@ -6,25 +6,11 @@
 #include "kernels/frame.h"
 #include "render/decimal.h"
 #include "render/error.h"
+#include "render/geometry.h"
 #include "render/view.h"
 
 struct method;
 struct shader;
-
-/* Where the picture lies, to 96 bits beyond its sample spacing or more (twice that for a Julia
- * set). Sample positions follow from these as in kernels/frame.h. */
-struct geometry {
-    mpfr_t re, im;
-    mpfr_t re_u, re_v, im_u, im_v; /* 128 bits */
-    mpfr_t spacing;                /* between samples; 128 bits */
-    mpfr_t julia_re, julia_im;     /* 0 unless it is a Julia set */
-
-    /* For a tile: its place, and the centre and span of tile 0/0/0. */
-    bool tile;
-    uint32_t tile_z;
-    mpz_t tile_x, tile_y;
-    mpfr_t root_re, root_im, root_span;
-};
 
 /* Read-only once made, so threads share it without locks. */
 struct plan {
@@ -44,6 +30,7 @@ struct plan {
     struct shading shading;
     uint32_t palette[PALETTE_SIZE];
 
+    char *text; /* what the view's strings point into */
     atomic_uint references;
 };
 

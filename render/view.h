@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "render/error.h"
+
 /* Raised by every release that changes any picture. */
 enum { RENDER_VERSION = 1 };
 
@@ -22,6 +24,7 @@ enum math { MATH_STRICT, MATH_RELAXED };
 /* Indexed by the enums above, and ended by NULL. */
 extern const char *const precision_names[];
 extern const char *const math_names[];
+extern const char *const formula_names[]; /* the built-ins of enum formula */
 
 struct rect {
     uint32_t x, y, width, height;
@@ -57,3 +60,6 @@ struct view {
 
 /* The view of an empty request. */
 extern const struct view view_defaults;
+
+/* Checks all that needs no arithmetic on text. plan_create() calls it. */
+MUST_USE enum status view_check(const struct view *view, struct error *err);

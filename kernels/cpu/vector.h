@@ -40,7 +40,8 @@ typedef int32_t int_lanes __attribute__((vector_size(LANES * 4)));
 
 /* Each of these defines `mask` and:
  *     r_fma, r_sqrt, r_floor
- *     r_le, r_lt, r_eq, w_eq       false for NaN
+ *     r_le, r_lt, r_eq             false for NaN
+ *     w_lt, w_eq                   as signed integers
  *     r_select(m, a, b)            a where m holds, else b
  *     w_count(w, m)                adds 1 where m holds
  *     w_lookup(table, index)       of 32-bit entries

@@ -16,6 +16,7 @@ typedef signed_word mask;
 #define r_le(a, b) ((mask)ON_REALS(cmp)(a, b, _CMP_LE_OQ))
 #define r_lt(a, b) ((mask)ON_REALS(cmp)(a, b, _CMP_LT_OQ))
 #define r_eq(a, b) ((mask)ON_REALS(cmp)(a, b, _CMP_EQ_OQ))
+#define w_lt(a, b) ((mask)((signed_word)(a) < (signed_word)(b)))
 #define w_eq(a, b) ((mask)((a) == (b)))
 #define r_select(m, a, b) ON_REALS(blendv)(b, a, (real)(m))
 #define m_bits(m) ((unsigned)ON_REALS(movemask)((real)(m)))

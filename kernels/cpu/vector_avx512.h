@@ -7,13 +7,13 @@ typedef __mmask8 mask;
 #define ON_REALS(name) _mm512_##name##_pd
 #define ON_WORDS(name) _mm512_##name##_epi64
 #define COMPARE_REALS _mm512_cmp_pd_mask
-#define EQUAL_WORDS _mm512_cmpeq_epi64_mask
+#define COMPARE_WORDS _mm512_cmp_epi64_mask
 #else
 typedef __mmask16 mask;
 #define ON_REALS(name) _mm512_##name##_ps
 #define ON_WORDS(name) _mm512_##name##_epi32
 #define COMPARE_REALS _mm512_cmp_ps_mask
-#define EQUAL_WORDS _mm512_cmpeq_epi32_mask
+#define COMPARE_WORDS _mm512_cmp_epi32_mask
 #endif
 
 #define r_fma ON_REALS(fmadd)
@@ -22,7 +22,8 @@ typedef __mmask16 mask;
 #define r_le(a, b) COMPARE_REALS(a, b, _CMP_LE_OQ)
 #define r_lt(a, b) COMPARE_REALS(a, b, _CMP_LT_OQ)
 #define r_eq(a, b) COMPARE_REALS(a, b, _CMP_EQ_OQ)
-#define w_eq(a, b) EQUAL_WORDS((__m512i)(a), (__m512i)(b))
+#define w_lt(a, b) COMPARE_WORDS((__m512i)(a), (__m512i)(b), _MM_CMPINT_LT)
+#define w_eq(a, b) COMPARE_WORDS((__m512i)(a), (__m512i)(b), _MM_CMPINT_EQ)
 #define r_select(m, a, b) ON_REALS(mask_blend)(m, b, a)
 #define m_bits(m) ((unsigned)(mask)(m))
 

@@ -33,6 +33,7 @@ typedef signed_word mask;
 #define r_le(a, b) ((mask)((a) <= (b)))
 #define r_lt(a, b) ((mask)((a) < (b)))
 #define r_eq(a, b) ((mask)((a) == (b)))
+#define w_lt(a, b) ((mask)((signed_word)(a) < (signed_word)(b)))
 #define w_eq(a, b) ((mask)((a) == (b)))
 #define w_count(w, m) ((w) - (word)(m))
 

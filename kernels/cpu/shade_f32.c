@@ -1,0 +1,53 @@
+#include "kernels/cpu/shade.h"
+
+#include "kernels/colour.h"
+
+/* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
+static uint64_t total(const struct block *block, uint32_t limit)
+{
+    word low = {0};
+    word high = {0};
+    for (size_t row = 0; row < block->height; row++) {
+        for (uint32_t column = 0; column < block->width; column += LANES) {
+            word count = w_load_counts(block->count + row * block->stride + column);
+            count = w_select(w_eq(count, w_splat(0)), w_splat(limit), count);
+            if (column + LANES > block->width)
+                count = w_select(r_lt(r_iota(), r_splat((scalar)(block->width - column))), count,
+                                 w_splat(0));
+            low += count & 0xffff;
+            high += count >> 16;
+        }
+    }
+    uint64_t sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += low[lane] + ((uint64_t)high[lane] << 16);
+    return sum;
+}
+
+static void colour(const struct shading *shading, const uint32_t *palette,
+                   const struct block *block, uint32_t *colours)
+{
+    const struct shading constants = *shading; /* copies that no store can alias */
+    const struct block b = *block;
+    for (size_t row = 0; row < b.height; row++) {
+        for (size_t i = row * b.stride; i < row * b.stride + b.width; i += LANES) {
+            struct point z = {r_load(b.x + i), r_load(b.y + i)};
+            w_store_counts(colours + i,
+                           palette_colour(&constants, palette, w_load_counts(b.count + i), z));
+        }
+    }
+}
+
+static void average(const struct gamma *gamma, const uint32_t *colours, size_t stride,
+                    uint32_t side, uint32_t width, uint32_t *pixels)
+{
+    for (uint32_t pixel = 0; pixel < width; pixel++, colours += side) {
+        struct light sum = {0};
+        for (size_t row = 0; row < side; row++)
+            for (size_t column = 0; column < side; column++)
+                light_add(&sum, gamma, colours[row * stride + column]);
+        pixels[pixel] = light_average(sum, gamma, side * side);
+    }
+}
+
+const struct shade_kernel VARIANT(shade_kernel) = {total, colour, average};

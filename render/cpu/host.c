@@ -1,0 +1,118 @@
+#include "render/cpu/host.h"
+
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The whole numbers at the start of a file; those that are missing, or "max", are 0. */
+static void read_numbers(const char *folder, const char *name, long numbers[2])
+{
+    char text[PATH_MAX + 32];
+    snprintf(text, sizeof text, "%s/%s", folder, name);
+    FILE *file = fopen(text, "re");
+    if (!file || !fgets(text, sizeof text, file))
+        text[0] = '\0';
+    if (file)
+        fclose(file);
+    char *rest = NULL;
+    numbers[0] = strtol(text, &rest, 10);
+    numbers[1] = strtol(rest, NULL, 10);
+}
+
+static double folder_cores(const char *folder, bool v1)
+{
+    long quota[2];
+    read_numbers(folder, v1 ? "cpu.cfs_quota_us" : "cpu.max", quota);
+    if (v1) {
+        long period[2];
+        read_numbers(folder, "cpu.cfs_period_us", period);
+        quota[1] = period[0];
+    }
+    return quota[0] > 0 && quota[1] > 0 ? (double)quota[0] / (double)quota[1] : INFINITY;
+}
+
+static bool lists_cpu(char *controllers)
+{
+    for (const char *name; (name = strsep(&controllers, ","));)
+        if (strcmp(name, "cpu") == 0)
+            return true;
+    return false;
+}
+
+double cgroup_cores(const char *membership, const char *root)
+{
+    FILE *file = fopen(membership, "re");
+    if (!file)
+        return INFINITY;
+    double cores = INFINITY;
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) { /* id:controllers:path */
+        char *path = line;
+        strsep(&path, ":");
+        char *controllers = strsep(&path, ":");
+        bool v1 = path && controllers[0];
+        if (!path || (v1 && !lists_cpu(controllers)))
+            continue;
+        path[strcspn(path, "\n")] = '\0';
+        /* Climbing to the root also serves a container, which sees its own group mounted there. */
+        for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
+            *end = '\0';
+            char folder[PATH_MAX];
+            snprintf(folder, sizeof folder, "%s%s%s", root, v1 ? "/cpu" : "", path);
+            cores = fmin(cores, folder_cores(folder, v1));
+        }
+    }
+    fclose(file);
+    return cores;
+}
+
+unsigned cpu_cores(void)
+{
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return (unsigned)fmin((double)cores, ceil(cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup")));
+}
+
+enum status cpu_isa(enum isa *out, struct error *err)
+{
+    const char *cap = getenv("FRACTILE_ISA");
+    for (int isa = ISA_COUNT - 1; isa >= 0; isa--) {
+        if (!cap || !cap[0] || strcasecmp(cap, isa_names[isa]) == 0) {
+            *out = isa_best(isa);
+            return STATUS_OK;
+        }
+    }
+    return fail(err, STATUS_INVALID, NULL,
+                "FRACTILE_ISA must be scalar, avx2, avx512 or neon, not \"%.40s\"", cap);
+}
+
+static void take_value(const char *line, const char *key, char *to, size_t size)
+{
+    const char *value = strstr(line, ": ");
+    if (value && strncmp(line, key, strlen(key)) == 0)
+        snprintf(to, size, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+}
+
+void cpu_describe(struct engine *engine)
+{
+    struct utsname system;
+    uname(&system);
+    /* Arm kernels give no model name. */
+    snprintf(engine->name, sizeof engine->name, "%s CPU", system.machine);
+    engine->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return;
+    char line[4096];
+    while (fgets(line, sizeof line, file) && line[0] != '\n') {
+        take_value(line, "model name", engine->name, sizeof engine->name);
+        take_value(line, "vendor_id", engine->vendor, sizeof engine->vendor);
+    }
+    fclose(file);
+}

@@ -1,0 +1,193 @@
+#include "render/geometry.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/util.h"
+
+enum {
+    BASIS_BITS = 128,
+    GUARD_BITS = 128,
+    /* A tile's square is written to this many decimal places more than its depth needs. That is
+     * exact to beyond the reach of f64, so the tile has the bytes of a picture of that square. */
+    TILE_GUARD_DIGITS = 110,
+};
+#define MAX_COORDINATE 1e30 /* f32 can still place a sample */
+
+static enum status parse_coordinate(mpfr_t out, mpfr_prec_t bits, const char *text,
+                                    const char *field, struct error *err)
+{
+    mpfr_set_prec(out, bits);
+    TRY(decimal_parse(out, text, field, err));
+    if (fabs(mpfr_get_d(out, MPFR_RNDZ)) > MAX_COORDINATE)
+        return fail(err, STATUS_INVALID, field, "%s must be between -1e30 and 1e30", field);
+    return STATUS_OK;
+}
+
+static enum status parse_span(mpfr_t out, mpfr_prec_t bits, const char *text, const char *field,
+                              struct error *err)
+{
+    TRY(parse_coordinate(out, bits, text, field, err));
+    if (mpfr_sgn(out) <= 0)
+        return fail(err, STATUS_INVALID, field, "%s must be greater than 0", field);
+    if ((double)mpfr_get_exp(out) < VIEW_MIN_SPAN_EXPONENT * M_LN10 / M_LN2)
+        return fail(err, STATUS_TOO_LARGE, field, "%s must be at least 1e%d", field,
+                    VIEW_MIN_SPAN_EXPONENT);
+    return STATUS_OK;
+}
+
+static const char *span_field(const struct view *view)
+{
+    return view->span ? "span" : "span_y";
+}
+
+static const char *span_text(const struct view *view)
+{
+    return view->span ? view->span : view->span_y;
+}
+
+static long reach_log2(const mpfr_t re, const mpfr_t im, const mpfr_t span)
+{
+    double centre = fmax(fabs(mpfr_get_d(re, MPFR_RNDN)), fabs(mpfr_get_d(im, MPFR_RNDN)));
+    return ilogb(fmax(1, centre + mpfr_get_d(span, MPFR_RNDN) / 2));
+}
+
+/* Turns x + iy anticlockwise. Right angles are exact. */
+static void turn(mpfr_t x, mpfr_t y, double degrees)
+{
+    if (degrees == 0)
+        return;
+    MPFR_DECL_INIT(angle, 53);
+    mpfr_set_d(angle, degrees, MPFR_RNDN);
+    mpfr_t sine, cosine, turned_x;
+    mpfr_inits2(mpfr_get_prec(x), sine, cosine, turned_x, NULL);
+    mpfr_sinu(sine, angle, 360, MPFR_RNDN);
+    mpfr_cosu(cosine, angle, 360, MPFR_RNDN);
+    mpfr_fmms(turned_x, x, cosine, y, sine, MPFR_RNDN);
+    mpfr_fmma(y, x, sine, y, cosine, MPFR_RNDN);
+    mpfr_swap(x, turned_x);
+    mpfr_clears(sine, cosine, turned_x, NULL);
+}
+
+static enum status parse_tile_index(mpz_t out, const char *text, uint32_t zoom, const char *field,
+                                    struct error *err)
+{
+    const char *digits = text + (text[0] == '-');
+    if (!digits[0] || digits[strspn(digits, "0123456789")])
+        return fail(err, STATUS_INVALID, field, "%s must be a whole number, not \"%.40s\"", field,
+                    text);
+    mpz_set_str(out, text, 10);
+    if (mpz_sgn(out) < 0 || (mpz_sgn(out) > 0 && mpz_sizeinbase(out, 2) > zoom))
+        return fail(err, STATUS_NOT_FOUND, field,
+                    "the tile is outside the square: at zoom %u, %s runs from 0 to 2^%u - 1", zoom,
+                    field, zoom);
+    return STATUS_OK;
+}
+
+/* How far the middle of tile `index` is from the middle of the root square. */
+static void tile_offset(mpfr_t out, const struct geometry *g, const mpz_t index)
+{
+    mpfr_set_z(out, index, MPFR_RNDN);
+    mpfr_add_d(out, out, 0.5, MPFR_RNDN);
+    mpfr_div_2ui(out, out, g->tile_z, MPFR_RNDN);
+    mpfr_sub_d(out, out, 0.5, MPFR_RNDN);
+    mpfr_mul(out, out, g->root_span, MPFR_RNDN);
+}
+
+/* Rounds to decimal places, not to significant digits, so that a sum that cancels gives 0. */
+static char *format_places(mpfr_t value, const mpfr_t scale)
+{
+    mpfr_mul(value, value, scale, MPFR_RNDN);
+    mpfr_round(value, value);
+    if (mpfr_zero_p(value))
+        return decimal_format(value, 1);
+    size_t digits = (size_t)((double)mpfr_get_exp(value) * M_LN2 / M_LN10) + 2;
+    mpfr_div(value, value, scale, MPFR_RNDN);
+    return decimal_format(value, digits);
+}
+
+static enum status write_tile_square(struct geometry *g, const struct view *view,
+                                     unsigned long places, struct error *err)
+{
+    mpfr_t re, im, scale;
+    mpfr_inits2(mpfr_get_prec(g->root_re), re, im, scale, NULL);
+    tile_offset(re, g, g->tile_x);
+    tile_offset(im, g, g->tile_y);
+    if (!view->flip)
+        mpfr_neg(im, im, MPFR_RNDN);
+    turn(re, im, view->rotate);
+    mpfr_add(re, re, g->root_re, MPFR_RNDN);
+    mpfr_add(im, im, g->root_im, MPFR_RNDN);
+
+    mpfr_ui_pow_ui(scale, 10, places, MPFR_RNDN);
+    g->tile_re = format_places(re, scale);
+    g->tile_im = format_places(im, scale);
+    mpfr_div_2ui(scale, g->root_span, g->tile_z, MPFR_RNDN);
+    g->tile_span = decimal_format(scale, TILE_GUARD_DIGITS);
+    mpfr_clears(re, im, scale, NULL);
+    return g->tile_re && g->tile_im && g->tile_span ? STATUS_OK : fail_memory(err);
+}
+
+static enum status place_tile(struct geometry *g, const struct view *view, struct error *err)
+{
+    g->tile = true;
+    g->tile_z = view->tile_z;
+    if (view->tile_z > VIEW_MAX_ZOOM)
+        return fail(err, STATUS_TOO_LARGE, "z", "z must be from 0 to %d", VIEW_MAX_ZOOM);
+    TRY(parse_tile_index(g->tile_x, view->tile_x, g->tile_z, "x", err));
+    TRY(parse_tile_index(g->tile_y, view->tile_y, g->tile_z, "y", err));
+
+    TRY(parse_span(g->root_span, BASIS_BITS, span_text(view), span_field(view), err));
+    long depth = MAX(0, -mpfr_get_exp(g->root_span)) + g->tile_z;
+    unsigned long places = (unsigned long)((double)depth * M_LN2 / M_LN10) + TILE_GUARD_DIGITS;
+    mpfr_prec_t bits = (mpfr_prec_t)((double)places * M_LN10 / M_LN2) + GUARD_BITS;
+    TRY(parse_span(g->root_span, bits, span_text(view), span_field(view), err));
+    TRY(parse_coordinate(g->root_re, bits, view->re, "re", err));
+    TRY(parse_coordinate(g->root_im, bits, view->im, "im", err));
+    return write_tile_square(g, view, places, err);
+}
+
+static void set_basis(struct geometry *g, const struct view *view)
+{
+    mpfr_div_2ui(g->re_u, g->spacing, 1, MPFR_RNDN);
+    mpfr_set_zero(g->im_u, 1);
+    turn(g->re_u, g->im_u, view->rotate);
+    mpfr_mul_si(g->re_v, g->im_u, view->flip ? 1 : -1, MPFR_RNDN);
+    mpfr_mul_si(g->im_v, g->re_u, view->flip ? -1 : 1, MPFR_RNDN);
+}
+
+enum status geometry_init(struct geometry *g, const struct view *view, struct error *err)
+{
+    *g = (struct geometry){0};
+    mpfr_inits2(BASIS_BITS, g->re, g->im, g->re_u, g->re_v, g->im_u, g->im_v, g->span, g->spacing,
+                g->julia_re, g->julia_im, g->root_re, g->root_im, g->root_span, NULL);
+    mpz_inits(g->tile_x, g->tile_y, NULL);
+    if (view->tile_x)
+        TRY(place_tile(g, view, err));
+
+    const char *span = g->tile ? g->tile_span : span_text(view);
+    TRY(parse_span(g->span, BASIS_BITS, span, span_field(view), err));
+    unsigned long across = view->span ? view->width : view->height;
+    mpfr_div_ui(g->spacing, g->span, across * view->samples, MPFR_RNDN);
+    set_basis(g, view);
+
+    mpfr_prec_t bits = MAX(0, -mpfr_get_exp(g->spacing)) * (view->julia_re ? 2 : 1) + GUARD_BITS;
+    TRY(parse_coordinate(g->re, bits, g->tile ? g->tile_re : view->re, "re", err));
+    TRY(parse_coordinate(g->im, bits, g->tile ? g->tile_im : view->im, "im", err));
+    TRY(parse_coordinate(g->julia_re, bits, view->julia_re ?: "0", "julia_re", err));
+    TRY(parse_coordinate(g->julia_im, bits, view->julia_im ?: "0", "julia_im", err));
+    g->reach_log2 =
+        g->tile ? reach_log2(g->root_re, g->root_im, g->root_span) : reach_log2(g->re, g->im, g->span);
+    return STATUS_OK;
+}
+
+void geometry_clear(struct geometry *g)
+{
+    mpfr_clears(g->re, g->im, g->re_u, g->re_v, g->im_u, g->im_v, g->span, g->spacing, g->julia_re,
+                g->julia_im, g->root_re, g->root_im, g->root_span, NULL);
+    mpz_clears(g->tile_x, g->tile_y, NULL);
+    free(g->tile_re);
+    free(g->tile_im);
+    free(g->tile_span);
+}

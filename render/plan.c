@@ -1,0 +1,176 @@
+#include "render/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/image/palette.h"
+#include "render/method.h"
+#include "render/precision.h"
+#include "render/util.h"
+
+#if __has_include("render/deep/deep.h")
+#include "render/deep/deep.h"
+#else
+#define deep_method direct_method
+#endif
+#if __has_include("render/formula/formula.h")
+#include "render/formula/formula.h"
+#else
+#define program_method direct_method
+#define program_shader palette_shader
+#define formula_compile(a, b, c, d, e) ((void)c, (void)d, fail(e, STATUS_INVALID, "formula", "unknown formula"))
+#define colour_compile(a, b, c, e) ((void)b, fail(e, STATUS_INVALID, "color", "unknown colour"))
+#endif
+
+static void apply_defaults(struct view *view)
+{
+    bool tile = view->tile_x != NULL;
+    view->re = view->re ?: tile ? "0" : "-0.5";
+    view->im = view->im ?: "0";
+    if (!view->span && !view->span_y)
+        view->span = tile ? "4" : "3.5";
+    if (view->crop.width == 0)
+        view->crop = (struct rect){0, 0, view->width, view->height};
+    view->formula = view->formula ?: formula_names[FORMULA_MANDELBROT];
+    view->palette = view->palette ?: palette_name(0);
+}
+
+static void adopt_tile_square(struct view *view, const struct geometry *geometry)
+{
+    view->re = geometry->tile_re;
+    view->im = geometry->tile_im;
+    *(view->span ? &view->span : &view->span_y) = geometry->tile_span;
+    view->tile_x = view->tile_y = NULL;
+    view->tile_z = 0;
+}
+
+/* Detail needs more steps at each halving of the span. The growth is quadratic at first, as it is
+ * on a dive past minibrots, then linear, so that the deepest reference orbits stay affordable. */
+static uint32_t auto_iterations(const struct geometry *geometry)
+{
+    uint32_t depth = (uint32_t)MAX(0, 3 - mpfr_get_exp(geometry->span));
+    uint32_t early = MIN(depth, 256);
+    return 512 + 128 * depth + early * early / 2;
+}
+
+/* Repoints the view's strings at a copy that the plan owns. */
+static enum status keep_text(struct plan *plan, struct error *err)
+{
+    struct view *view = &plan->view;
+    const char **texts[] = {&view->re,       &view->im,      &view->span,
+                            &view->span_y,   &view->formula, &view->julia_re,
+                            &view->julia_im, &view->palette, &view->color};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
+    char *next = plan->text = malloc(size);
+    if (!next)
+        return fail_memory(err);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text = *texts[i];
+        if (text) {
+            *texts[i] = next;
+            next = stpcpy(next, text) + 1;
+        }
+    }
+    return STATUS_OK;
+}
+
+static enum status choose_formula(struct plan *plan, enum formula *formula, double *degree,
+                                  struct error *err)
+{
+    for (enum formula builtin = 0; formula_names[builtin]; builtin++) {
+        if (strcasecmp(plan->view.formula, formula_names[builtin]) == 0) {
+            plan->view.formula = formula_names[builtin];
+            *formula = builtin;
+            return STATUS_OK;
+        }
+    }
+    return formula_compile(plan->view.formula, formula, degree, &plan->method_data, err);
+}
+
+static void choose_method(struct plan *plan, enum formula formula)
+{
+    struct view *view = &plan->view;
+    bool builtin = formula != FORMULA_PROGRAM;
+    enum precision needed = precision_needed(&plan->geometry, builtin && view->julia_re);
+    if (view->precision == PRECISION_AUTO)
+        view->precision = needed;
+    if (!builtin)
+        view->precision = MIN(view->precision, PRECISION_F64);
+    plan->precision_exhausted = view->precision < needed;
+    plan->method = !builtin                            ? &program_method
+                   : view->precision == PRECISION_DEEP ? &deep_method
+                                                       : &direct_method;
+}
+
+static enum status choose_shader(struct plan *plan, bool *needs_last_z, struct error *err)
+{
+    TRY(palette_fill(plan->palette, plan->view.palette, err));
+    plan->shader = plan->view.color ? &program_shader : &palette_shader;
+    if (!plan->view.color)
+        return STATUS_OK;
+    return colour_compile(plan->view.color, needs_last_z, &plan->shader_data, err);
+}
+
+static enum status decide(struct plan *plan, struct error *err)
+{
+    struct view *view = &plan->view;
+    TRY(geometry_init(&plan->geometry, view, err));
+    if (plan->geometry.tile)
+        adopt_tile_square(view, &plan->geometry);
+    if (view->iterations == 0)
+        view->iterations = auto_iterations(&plan->geometry);
+
+    enum formula formula = FORMULA_MANDELBROT;
+    double degree = 2;
+    TRY(choose_formula(plan, &formula, &degree, err));
+    bool deep_asked = view->precision == PRECISION_DEEP;
+    choose_method(plan, formula);
+    if (deep_asked && formula == FORMULA_PROGRAM)
+        return fail(err, STATUS_INVALID, "precision",
+                    "precision=deep needs a built-in formula; programs run in f32 or f64");
+
+    bool needs_last_z = false;
+    TRY(choose_shader(plan, &needs_last_z, err));
+    plan->shading = palette_shading(view, degree);
+    frames_init(plan, formula, view->shortcuts && !needs_last_z);
+    TRY(keep_text(plan, err));
+    return plan->method->create ? plan->method->create(plan, &plan->method_data, err) : STATUS_OK;
+}
+
+enum status plan_create(const struct view *view, struct plan **out, struct error *err)
+{
+    TRY(view_check(view, err));
+    struct plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return fail_memory(err);
+    atomic_init(&plan->references, 1);
+    plan->view = *view;
+    apply_defaults(&plan->view);
+    enum status status = decide(plan, err);
+    if (status == STATUS_OK)
+        *out = plan;
+    else
+        plan_release(plan);
+    return status;
+}
+
+struct plan *plan_retain(struct plan *plan)
+{
+    atomic_fetch_add(&plan->references, 1);
+    return plan;
+}
+
+void plan_release(struct plan *plan)
+{
+    if (!plan || atomic_fetch_sub(&plan->references, 1) > 1)
+        return;
+    if (plan->method_data)
+        plan->method->destroy(plan->method_data);
+    if (plan->shader_data)
+        plan->shader->destroy(plan->shader_data);
+    geometry_clear(&plan->geometry);
+    free(plan->text);
+    free(plan);
+}

@@ -1,0 +1,66 @@
+#include "render/precision.h"
+
+#include <math.h>
+
+#include "render/util.h"
+
+/* log2 of the finest sample spacing that each precision resolves while coordinates are below 8.
+ * tests/unit/test_accuracy.c holds them to the promise. */
+enum { FINEST_F32 = -16, FINEST_F64 = -45, ORDINARY_REACH = 2 };
+
+enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
+{
+    long detail = mpfr_get_exp(geometry->spacing) - 1;
+    detail -= MAX(0, geometry->reach_log2 - ORDINARY_REACH);
+    /* Squaring shrinks the spacing by |z| when an orbit passes the critical point, and no pixel's
+     * own c restores it as it does in the Mandelbrot set. Any view may hold such a passage. */
+    if (builtin_julia)
+        detail += MIN(0, mpfr_get_exp(geometry->span) - 1);
+    return detail >= FINEST_F32   ? PRECISION_F32
+           : detail >= FINEST_F64 ? PRECISION_F64
+                                  : PRECISION_DEEP;
+}
+
+static double nearest(const mpfr_t value)
+{
+    return mpfr_get_d(value, MPFR_RNDN);
+}
+
+/* What is left of value after its rounded part. */
+static double remainder_of(const mpfr_t value, double rounded)
+{
+    MPFR_DECL_INIT(rest, 53);
+    mpfr_sub_d(rest, value, rounded, MPFR_RNDN);
+    return nearest(rest);
+}
+
+/* If |z| > R, then |z'| >= R^2 - |c|, which exceeds R while |c| < R^2 - R. A larger c escapes at
+ * the first step and grows from there, unless it is a Julia set's. The margin outweighs rounding. */
+static double safe_c2(const struct view *view)
+{
+    double radius = view->escape_radius;
+    double safe = (radius * radius - radius) * 0.999;
+    return !view->julia_re && safe > radius ? INFINITY : safe * safe;
+}
+
+#define FRAME_IN(T, tolerance)                                                                   \
+    {                                                                                            \
+        .re = (T)nearest(g->re), .re_low = (T)remainder_of(g->re, (T)nearest(g->re)),            \
+        .im = (T)nearest(g->im), .im_low = (T)remainder_of(g->im, (T)nearest(g->im)),            \
+        .re_u = (T)nearest(g->re_u), .re_v = (T)nearest(g->re_v), .im_u = (T)nearest(g->im_u),   \
+        .im_v = (T)nearest(g->im_v), .julia_re = (T)nearest(g->julia_re),                        \
+        .julia_im = (T)nearest(g->julia_im),                                                     \
+        .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view),  \
+        .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),    \
+        .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,              \
+        .formula = formula, .julia = view->julia_re != NULL, .shortcuts = shortcuts,             \
+    }
+
+void frames_init(struct plan *plan, enum formula formula, bool shortcuts)
+{
+    const struct view *view = &plan->view;
+    const struct geometry *g = &plan->geometry;
+    double tolerance = view->math == MATH_RELAXED ? fmin(nearest(g->spacing) / 64, 0x1p-14) : 0;
+    plan->f32 = (struct frame_f32)FRAME_IN(float, tolerance);
+    plan->f64 = (struct frame_f64)FRAME_IN(double, tolerance);
+}

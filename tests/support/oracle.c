@@ -1,0 +1,99 @@
+#include "tests/support/oracle.h"
+
+#include <string.h>
+
+#include <mpfr.h>
+
+#include "render/util.h"
+
+static mpfr_prec_t bits_for(const struct view *view)
+{
+    MPFR_DECL_INIT(span, 53);
+    mpfr_set_str(span, view->span ?: view->span_y, 10, MPFR_RNDN);
+    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? 2 : 1) + 120;
+}
+
+static void locate(mpfr_t x, mpfr_t y, const struct view *view, double column, double row)
+{
+    mpfr_t pixel, right, up, sine, cosine;
+    mpfr_inits2(mpfr_get_prec(x), pixel, right, up, sine, cosine, NULL);
+    mpfr_set_str(pixel, view->span ?: view->span_y, 10, MPFR_RNDN);
+    mpfr_div_ui(pixel, pixel, view->span ? view->width : view->height, MPFR_RNDN);
+    mpfr_div_ui(pixel, pixel, view->samples, MPFR_RNDN);
+    mpfr_mul_d(right, pixel, column + 0.5 - view->width * view->samples / 2.0, MPFR_RNDN);
+    mpfr_mul_d(up, pixel, view->height * view->samples / 2.0 - row - 0.5, MPFR_RNDN);
+    if (view->flip)
+        mpfr_neg(up, up, MPFR_RNDN);
+
+    mpfr_const_pi(pixel, MPFR_RNDN);
+    mpfr_mul_d(pixel, pixel, view->rotate, MPFR_RNDN);
+    mpfr_div_ui(pixel, pixel, 180, MPFR_RNDN);
+    mpfr_sin_cos(sine, cosine, pixel, MPFR_RNDN);
+    mpfr_fmms(x, right, cosine, up, sine, MPFR_RNDN);
+    mpfr_fmma(y, right, sine, up, cosine, MPFR_RNDN);
+
+    mpfr_set_str(right, view->re, 10, MPFR_RNDN);
+    mpfr_set_str(up, view->im, 10, MPFR_RNDN);
+    mpfr_add(x, x, right, MPFR_RNDN);
+    mpfr_add(y, y, up, MPFR_RNDN);
+    mpfr_clears(pixel, right, up, sine, cosine, NULL);
+}
+
+static bool is_formula(const struct view *view, const char *name)
+{
+    return view->formula && strcmp(view->formula, name) == 0;
+}
+
+uint32_t oracle_count(const struct view *view, double column, double row)
+{
+    mpfr_t x, y, re, im, xx, yy, norm;
+    mpfr_inits2(bits_for(view), x, y, re, im, xx, yy, norm, NULL);
+    if (view->julia_re) {
+        locate(x, y, view, column, row);
+        mpfr_set_str(re, view->julia_re, 10, MPFR_RNDN);
+        mpfr_set_str(im, view->julia_im, 10, MPFR_RNDN);
+    } else {
+        locate(re, im, view, column, row);
+        mpfr_set_zero(x, 1);
+        mpfr_set_zero(y, 1);
+    }
+    MPFR_DECL_INIT(radius2, 106);
+    mpfr_set_d(radius2, view->escape_radius, MPFR_RNDN);
+    mpfr_sqr(radius2, radius2, MPFR_RNDN);
+    bool ship = is_formula(view, "burning_ship");
+    bool tricorn = is_formula(view, "tricorn");
+
+    uint32_t count = 0;
+    mpfr_sqr(xx, x, MPFR_RNDN);
+    mpfr_sqr(yy, y, MPFR_RNDN);
+    for (uint32_t step = 1; step <= view->iterations && !count; step++) {
+        mpfr_mul(y, x, y, MPFR_RNDN);
+        mpfr_mul_2ui(y, y, 1, MPFR_RNDN);
+        if (ship)
+            mpfr_abs(y, y, MPFR_RNDN);
+        if (tricorn)
+            mpfr_neg(y, y, MPFR_RNDN);
+        mpfr_add(y, y, im, MPFR_RNDN);
+        mpfr_sub(x, xx, yy, MPFR_RNDN);
+        mpfr_add(x, x, re, MPFR_RNDN);
+        mpfr_sqr(xx, x, MPFR_RNDN);
+        mpfr_sqr(yy, y, MPFR_RNDN);
+        mpfr_add(norm, xx, yy, MPFR_RNDN);
+        if (mpfr_greater_p(norm, radius2))
+            count = step;
+    }
+    mpfr_clears(x, y, re, im, xx, yy, norm, NULL);
+    return count;
+}
+
+bool oracle_stable(const struct view *view, uint32_t column, uint32_t row, uint32_t *count)
+{
+    static const double shifts[][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
+    *count = oracle_count(view, column, row);
+    if (*count == 0 && is_formula(view, "burning_ship"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(shifts); i++)
+        if (oracle_count(view, column + shifts[i][0] / 16, row + shifts[i][1] / 16) != *count)
+            return false;
+    return true;
+}
