@@ -1,0 +1,38 @@
+/* POST /v1/locations: a location file as a request. */
+#include "server/locations/locations.h"
+#include "server/http/routes.h"
+
+/* Puts the request through the checks that rendering it will meet, so that a fault shows here, and
+ * gives its coordinates as strings. Limits do not apply: the client may draw the place smaller. */
+static enum status check_request(json_t *location, struct error *err)
+{
+    struct request request;
+    struct plan *plan = NULL;
+    request_init(&request);
+    enum status status =
+        request_set_json(&request, json_object_get(location, "request"), NULL, err);
+    if (status == STATUS_OK)
+        status = request_plan(&request, NULL, &plan, err);
+    if (status == STATUS_OK &&
+        json_object_set_new(location, "request", request_given_json(&request)))
+        status = fail_memory(err);
+    plan_release(plan);
+    request_free(&request);
+    return status;
+}
+
+enum status route_locations(struct exchange *exchange, struct error *err)
+{
+    TRY(exchange_check_query(exchange, (const char *[]){"entry", NULL}, err));
+    const char *entry = exchange_query(exchange, "entry");
+    size_t size;
+    const char *body = exchange_body(exchange, &size);
+
+    json_t *location;
+    TRY(location_read(body, size, entry && *entry ? entry : NULL, &location, err));
+    enum status status = check_request(location, err);
+    if (status == STATUS_OK)
+        return reply_json(exchange, location, err);
+    json_decref(location);
+    return status;
+}

@@ -1,0 +1,137 @@
+#include "server/locations/locations.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/util.h"
+#include "server/locations/png_text.h"
+#include "server/locations/reading.h"
+
+enum { MAX_TEXT_SIZE = 8 << 20 };
+
+/* The first to recognise a text reads it. */
+static const struct location_format *const formats[] = {
+    &json_format, &f3_format, &xpf_format, &par_format, &kfr_format,
+};
+
+/* A copy with a NUL at its end and \n at each line's. Ctrl-Z ends a file from DOS. */
+static char *plain_text(const char *bytes, size_t size)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *text = malloc(size + 1), *out = text;
+    if (!text)
+        return NULL;
+    size_t i = size >= 3 && !memcmp(bytes, byte_order_mark, 3) ? 3 : 0;
+    for (; i < size && bytes[i] != '\x1a'; i++)
+        if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
+            *out++ = bytes[i] == '\r' ? '\n' : bytes[i];
+    *out = 0;
+    return text;
+}
+
+/* `container` is the format of the file that the text came out of, or NULL. */
+static void read_text(struct reading *reading, char *text, const char *container)
+{
+    static const char stripped[] =
+        "the file has no line ends: curl -d strips them, so use --data-binary @FILE";
+    const struct location_format *format = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats) && !format; i++)
+        if (formats[i]->recognises(text))
+            format = formats[i];
+
+    bool one_line = !container && (!format || format->comment) && !strchr(text, '\n');
+    if (one_line && format && strchr(text, format->comment)) {
+        refuse(reading, 0, stripped); /* the comment would hide the rest */
+        return;
+    }
+    if (format) {
+        set_member(reading, reading->answer, "format",
+                   json_string(container ? container : format->name));
+        format->read(reading, text);
+    } else if (container) {
+        refuse(reading, 0, "the PNG holds no location");
+    } else {
+        refuse(reading, 0,
+               "this is no location file: expected .kfr, .f3.toml, .par, .xpf, a request in JSON "
+               "or a PNG from Fractile");
+    }
+    if (one_line && reading->refusal.status == STATUS_INVALID)
+        fail(&reading->refusal, STATUS_INVALID, NULL, "%.400s (%s)", reading->refusal.detail,
+             stripped);
+    if (reading->entry && !refused(reading) && !json_object_get(reading->answer, "entry"))
+        fail(&reading->refusal, STATUS_INVALID, "entry",
+             "this file holds one location, so leave `entry` out");
+    warn_of_untaken(reading);
+}
+
+static enum status read_bytes(const char *bytes, size_t size, const char *container,
+                              const char *entry, json_t **out, struct error *err)
+{
+    if (!size)
+        return fail(err, STATUS_INVALID, NULL, "the file is empty");
+    if (size > MAX_TEXT_SIZE)
+        return fail(err, STATUS_TOO_LARGE, NULL, "a location file has at most %d MiB",
+                    MAX_TEXT_SIZE >> 20);
+    if (memchr(bytes, 0, size))
+        return fail(err, STATUS_INVALID, NULL,
+                    "this is no location file: it is neither a PNG nor plain text. If it was "
+                    "saved as UTF-16, save it as UTF-8");
+
+    char *text = plain_text(bytes, size);
+    json_t *answer = json_pack("{s:n, s:{}, s:[]}", "format", "request", "warnings");
+    struct reading reading = {
+        .entry = entry,
+        .answer = answer,
+        .request = json_object_get(answer, "request"),
+        .warnings = json_object_get(answer, "warnings"),
+    };
+    if (text && answer)
+        read_text(&reading, text, container);
+    else
+        out_of_memory(&reading);
+    clear_settings(&reading);
+    free(reading.settings);
+    free(text);
+
+    if (refused(&reading)) {
+        json_decref(answer);
+        *err = reading.refusal;
+        return err->status;
+    }
+    *out = answer;
+    return STATUS_OK;
+}
+
+enum status location_read(const void *bytes, size_t size, const char *entry, json_t **out,
+                          struct error *err)
+{
+    if (!is_png(bytes, size))
+        return read_bytes(bytes, size, NULL, entry, out, err);
+    char *text;
+    TRY(png_find_text(bytes, size, &text, &size, err));
+    enum status status = read_bytes(text, size, "png", entry, out, err);
+    free(text);
+    return status;
+}
+
+enum status location_load(const char *path, const char *entry, json_t **out, struct error *err)
+{
+    FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : stdin;
+    if (!file)
+        return fail(err, STATUS_INVALID, NULL, "cannot open %s: %s", path, strerror(errno));
+    char *bytes = malloc(MAX_TEXT_SIZE + 1);
+    size_t size = bytes ? fread(bytes, 1, MAX_TEXT_SIZE + 1, file) : 0;
+
+    enum status status;
+    if (!bytes)
+        status = fail_memory(err);
+    else if (ferror(file))
+        status = fail(err, STATUS_INVALID, NULL, "cannot read %s: %s", path, strerror(errno));
+    else
+        status = location_read(bytes, size, entry, out, err);
+    free(bytes);
+    if (file != stdin)
+        fclose(file);
+    return status;
+}

@@ -1,0 +1,93 @@
+/* server/locations/reading.h: what the formats share. Each one cuts its text into settings, then
+ * takes those that it understands and describes the place. The rest become a warning.
+ *
+ * Nothing here returns a status: causes of refusal gather in the reading, so that one answer names
+ * everything about a file that we cannot draw. */
+#pragma once
+#include <stdbool.h>
+
+#include "render/decimal.h"
+#include "server/request/values.h"
+
+#define BLANKS " \t\f"
+#define SPACES BLANKS "\n"
+
+struct setting {
+    char *key, *value;
+    unsigned line;
+    bool taken;
+};
+
+struct reading {
+    const char *entry; /* the one asked for, or NULL */
+    json_t *answer;    /* as locations.h describes it; it owns the next two */
+    json_t *request, *warnings;
+    struct error refusal; /* its status is STATUS_OK while there is none */
+
+    struct setting *settings;
+    size_t setting_count;
+    bool last_wins; /* settings are commands; otherwise a key with two values is refused */
+};
+
+/* `text` ends with a NUL, its lines end with \n alone, and read() may write to it. */
+struct location_format {
+    const char *name;
+    char comment; /* starts one that runs to the end of the line; 0 if lines do not matter */
+    bool (*recognises)(const char *text);
+    void (*read)(struct reading *reading, char *text);
+};
+
+extern const struct location_format json_format, xpf_format, f3_format, par_format, kfr_format;
+
+/* Outcomes. Line 0 is the file as a whole. */
+
+__attribute__((format(printf, 3, 4))) void refuse(struct reading *reading, unsigned line,
+                                                  const char *format, ...);
+__attribute__((format(printf, 2, 3))) void add_warning(struct reading *reading, const char *format,
+                                                       ...);
+void out_of_memory(struct reading *reading);
+
+static inline bool refused(const struct reading *reading)
+{
+    return reading->refusal.status != STATUS_OK;
+}
+
+/* Takes over `value`, which is NULL if memory ran out. */
+void set_member(struct reading *reading, json_t *object, const char *key, json_t *value);
+
+/* Text */
+
+/* The length of text[0..length) without the spaces that end it. */
+size_t trimmed_length(const char *text, size_t length);
+
+/* Whether some line starts with one of the words, whatever their case. A NULL ends them. */
+bool has_line_starting(const char *text, const char *const *words);
+
+/* Settings. Keys match whatever their case. */
+
+/* Copies both, without the spaces around the value. */
+void add_setting(struct reading *reading, const char *key, size_t key_length, const char *value,
+                 size_t value_length, unsigned line);
+void clear_settings(struct reading *reading);
+
+/* NULL if the file does not have it. */
+struct setting *take(struct reading *reading, const char *key);
+double take_number(struct reading *reading, const char *key, double absent);
+double take_integer(struct reading *reading, const char *key, double absent);
+bool take_flag(struct reading *reading, const char *key);
+
+/* Refuses the file if any number of this setting is not 0. `effect` says what it would do. */
+void refuse_nonzero(struct reading *reading, const char *key, const char *effect);
+
+void warn_of_untaken(struct reading *reading);
+
+/* Numbers. `text` is the setting's value or a part of it; false means that it was refused. */
+
+bool read_decimal(struct reading *reading, const struct setting *setting, const char *text,
+                  mpfr_t out);
+/* NaN if it was refused. */
+double read_double(struct reading *reading, const struct setting *setting, const char *text);
+
+/* Cuts the value at slashes and spaces into `least` to `most` numbers. Returns how many, or 0. */
+size_t split_numbers(struct reading *reading, struct setting *setting, const char **parts,
+                     size_t least, size_t most);

@@ -1,0 +1,7 @@
+/* server/locations/toml.h: TOML as a flat list of settings. */
+#pragma once
+#include "server/locations/reading.h"
+
+/* Adds a setting for each value, under its whole dotted key, and with a number's text as it was
+ * written. Each table in an array first adds an empty setting under the array's key. */
+void toml_cut_settings(struct reading *reading, char *text);

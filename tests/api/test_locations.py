@@ -1,0 +1,287 @@
+"""Location files. Expected values are worked out here, from what each program means by its keys."""
+
+import io
+import json
+import math
+import random
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
+import pytest
+from PIL import Image, PngImagePlugin
+from support import run
+
+KFR = "Re: -1.25066\r\nIm: 0.02012\r\nZoom: 2.50e003\r\nIterations: 900\r\n"
+F3 = """program = "fraktaler-3"
+location.real = "-1.25066"
+location.imag = "0.02012"
+location.zoom = "2.5e3"
+bailout.iterations = 900
+"""
+PAR = """; Two places and a formula.
+frm:cubic { z = pixel: z = z*z*z + pixel, |z| < 4 }
+Valley of lace { ; a brace } in a comment
+  reset=2004 type=mandel
+  center-mag=-1.250\\
+     66/0.02012/1250 params=0/0
+  maxiter=900
+}
+rabbit {
+  reset type=julia corners=-1.6/1.6/-1.2/1.2 params=-0.123/0.745 bailout=100
+}
+"""
+XPF = """;Position file
+(initstate)
+(formula 'mandel)
+(maxiter 900)
+(view -1.25066 0.02012 0.0016 0.0016)
+"""
+FILES = {"kfr": KFR, "f3": F3, "par": PAR, "xpf": XPF}
+PLACE = {"re": "-1.25066", "im": "0.02012", "span_y": "0.0016", "iterations": 900}
+
+
+@pytest.fixture
+def read(server):
+    return lambda text, **query: server.post("/v1/locations", text, **query).ok().json()
+
+
+@pytest.fixture
+def refusal(server):
+    return lambda text, **query: server.post("/v1/locations", text, **query).problem(400)
+
+
+def holds(location, **fields):
+    assert {name: location["request"].get(name) for name in fields} == fields
+
+
+def par(settings):
+    return f"one {{\n  reset {settings}\n}}\n"
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_frames_by_height_with_its_own_axis(read, name):
+    location = read(FILES[name])
+    holds(location, **PLACE, formula="mandelbrot", rotate=0, flip=name in ("kfr", "xpf"))
+    assert (location["format"], location["warnings"]) == (name, [])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files_read_alike_however_they_were_saved(read, name):
+    text = FILES[name].replace("\r\n", "\n")
+    for saved in (
+        text.replace("\n", "\r\n"),
+        text.replace("\n", "\r"),
+        text.replace("\n", " \t\n"),
+        "\ufeff" + text,
+        "\n\n" + text.rstrip(),
+        text + "\x1a",
+    ):
+        assert read(saved) == read(text), repr(saved)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_stripped_line_ends_are_blamed_on_curl(refusal, name):
+    assert "--data-binary" in refusal(FILES[name].replace("\r", "").replace("\n", ""))
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        (KFR + "RotateAngle: 30\n", {"rotate": 30, "flip": True}),
+        (KFR + "RotateAngle: 30\nImagPointsUp: 1\n", {"rotate": -30, "flip": False}),
+        (KFR + "FractalType: 1\n", {"formula": "burning_ship"}),
+        (KFR + "FractalType: 4\nPower: 3\n", {"formula": "conj(z)^3 + c"}),
+        (
+            KFR + "UseHybridFormula: 1\nHybridFormula: 0/1|1,1,0,0,2,1,0;0,0,0,0,0,0,0;0\n",
+            {"formula": "burning_ship"},
+        ),
+        (KFR + "UseHybridFormula: 0\nHybridFormula: x\n", {"formula": "mandelbrot"}),
+        (KFR + "BailoutRadiusPreset: 3\nBailoutRadiusCustom: 25\n", {"escape_radius": 25}),
+        (KFR + "real: 1\nimag: 1\n", PLACE),
+        ("My best find\n" + KFR, PLACE),
+        (F3 + "transform.rotate = 12.5\n", {"rotate": 12.5, "flip": False}),
+        (F3 + "[transform]\nrotate = 12.5\nreflect = true\n", {"rotate": -12.5, "flip": True}),
+        (F3 + "[[formula]]\nabs_x = true\nabs_y = true\n", {"formula": "burning_ship"}),
+        (F3 + "formula = [{ neg_y = true }]\n", {"formula": "tricorn"}),
+        (F3 + '[[formula]]\nopcodes = "absx absy sqr add"\n', {"formula": "burning_ship"}),
+        (F3 + '[[formula]]\nopcodes = "store sqr sqr mul add"\n', {"formula": "z^5 + c"}),
+        (F3 + "image = { width = 1_280, height = 720 } # HD\n", {"width": 1280, "height": 720}),
+        (F3 + '[colour]\nshader = """\n[location]\nreal = "9" \\"""\n"""\n', PLACE),
+        (
+            'program = "fraktaler-3"\n',
+            {"re": "0", "im": "0", "span_y": "4", "iterations": 1024, "escape_radius": 625},
+        ),
+        (par("type=mandel"), {"re": "-0.5", "im": "0", "span_y": "3", "iterations": 150}),
+        (par("TYPE=Mandel Center-Mag=0/0/1/1/25"), {"span_y": "2", "rotate": -25, "flip": False}),
+        (par("center-mag=0/0/1/-1"), {"rotate": 180, "flip": True}),
+        (par("corners=-2/2/1.5/-1.5"), {"span_y": "3", "rotate": 0, "flip": True}),
+        (XPF + "(angle 40)\n", {"rotate": -40, "flip": True}),
+        (XPF + "(view 0 0 8 1)\n", {"span_y": "6"}),
+        (XPF + "(formula 'mbar)(bailout 81)\n", {"formula": "tricorn", "escape_radius": 9}),
+        (XPF + "(juliaseed 0.25 -0.5)\n", {"julia_re": None}),
+        (XPF + "(juliaseed 0.25 -0.5)\n(julia #t)\n", {"julia_re": "0.25", "julia_im": "-0.5"}),
+        (XPF + '(text "a ; (maxiter 5) \\" ")\n', PLACE),
+    ],
+)
+def test_settings_mean_what_their_program_means(read, text, fields):
+    holds(read(text), **fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        (KFR + "FractalType: 3\nStretchAmount: 0.5\n", ["Celtic", "StretchAmount"]),
+        (KFR + "SeedI: 0.1\n", ["SeedI"]),
+        (KFR + "UseHybridFormula: 1\nHybridFormula: 0/2|x/1|y\n", ["HybridFormula"]),
+        (KFR + "Zoom: 7\n", ["line 5", "Zoom", "line 3"]),
+        (KFR.replace("-1.25066", "-1,25066"), ["line 1", "decimal point"]),
+        (KFR.replace("-1.25066", "-1.25\r\n066"), ["line 2", "wrapped"]),
+        (KFR.replace("2.50e003", "0"), ["Zoom"]),
+        (KFR.replace("900", "10.000"), ["Iterations", "separators"]),
+        (KFR.replace("900", "9000000000"), ["Iterations"]),
+        (KFR[:25], ["no Zoom"]),
+        (F3 + "[[formula]]\n[[formula]]\n", ["hybrid of 2"]),
+        (F3 + '[[formula]]\nopcodes = "sqr absx add"\n', ["sqr absx add"]),
+        (F3 + "[[formula]]\nabs_y = true\n", ["abs_y"]),
+        (F3 + "transform.exponential_map = true\n", ["exponential_map"]),
+        (F3 + "a = " + "[" * 5000, ["nest"]),
+        (F3[:45], ["line 2", "cut short"]),
+        (par("type=formula formulaname=Spider"), ["type=formula", "Spider"]),
+        (par("type=mandel params=0/0.2"), ["params"]),
+        (par("center-mag=0/0/1/0.5/0/20"), ["skew of 20", "x-magnification of 50%"]),
+        (par("corners=-2/2/-1.5/1.5/-1/-1.5"), ["skew"]),
+        (par("corners=1/1/2/2"), ["corners"]),
+        (par("corners=-2/2/-1.5/1.5 invert=1/0/0"), ["invert"]),
+        (PAR[: PAR.index("maxiter")], ["closing brace"]),
+        (XPF + "(formula 'newton)\n", ["newton"]),
+        (XPF + "(plane 1)\n(perturbation 0 0.1)\n", ["plane", "perturbation"]),
+        (XPF[:-5], ["line 5", "cut short"]),
+        ("", ["empty"]),
+        ("name,age\nAda,36\n", [".kfr"]),
+        (KFR.encode("utf-16"), ["UTF-16"]),
+        ('{"spam": 1}', ["span"]),
+    ],
+    ids=lambda value: "-".join(value) if isinstance(value, list) else "",
+)
+def test_refusals_name_every_cause(refusal, text, causes):
+    detail = refusal(text)
+    assert [cause for cause in causes if cause not in detail] == [], detail
+
+
+def test_ignored_settings_are_a_warning(read):
+    assert read(KFR + "Slopes: 1\nColors: 1,2,3,\n")["warnings"] == ["ignored: Slopes, Colors"]
+    assert "stretch" in read(par("corners=-2.04/2.04/-1.5/1.5"))["warnings"][0]
+    assert "power 3" in read(KFR.replace("e003", "e40") + "Power: 3\n")["warnings"][0]
+
+
+def test_entry_picks_one_of_many(server, read, refusal):
+    first = read(PAR)
+    assert (first["entry"], first["entries"]) == ("Valley of lace", ["Valley of lace", "rabbit"])
+    rabbit = read(PAR, entry="RABBIT")
+    holds(rabbit, re="0", span_y="2.4", julia_re="-0.123", julia_im="0.745", escape_radius=10)
+    assert "rabbit" in server.post("/v1/locations", PAR, entry="hare").problem(400, "entry")
+    assert "rabbit" in refusal(PAR.replace("=mandel", "=newton"))
+    assert "entry" in refusal(KFR, entry="rabbit")
+    assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin \ufffd"
+
+
+def test_deep_numbers_keep_every_digit(read):
+    re = "-1." + "".join(random.Random(1).choices("0123456789", k=50_020)) + "7"
+    holds(read(f"Re: {re}\nIm: 0\nZoom: 1E50000\nIterations: 9\n"), re=re, span_y="4e-50000")
+
+    wrapped = "\\\n  ".join(re[i : i + 70] for i in range(0, len(re), 70))
+    holds(read(f'location.real = """\n{wrapped}\\\n"""\nlocation.zoom = "1e50000"\n'), re=re)
+
+    with localcontext(prec=60_000):
+        left, right = Decimal(re) - Decimal("2e-50000"), Decimal(re) + Decimal("2e-50000")
+    corners = f"corners={left}/{right}/-1.5e-50000/1.5e-50000"
+    holds(read(par(corners)), re=re, im="0", span_y="3e-50000")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_six_corners_land_on_the_pictures_corners(read, seed):
+    """Maps the answer back to corners with the formula that places the picture's samples."""
+    rng = random.Random(seed)
+    centre = complex(rng.uniform(-1, 1), rng.uniform(-1, 1))
+    right = complex(rng.uniform(-1, 1), rng.uniform(-1, 1))
+    up = right * (0.75j if seed % 2 else -0.75j)
+    top_left, bottom_right, third = centre - right + up, centre + right - up, centre - right - up
+    six = (
+        top_left.real,
+        bottom_right.real,
+        bottom_right.imag,
+        top_left.imag,
+        third.real,
+        third.imag,
+    )
+    request = read(par("corners=" + "/".join(map(repr, six))))["request"]
+
+    angle = math.radians(request["rotate"])
+    unit = float(Fraction(request["span_y"])) / 2 * complex(math.cos(angle), math.sin(angle))
+    middle = complex(float(request["re"]), float(request["im"]))
+    upwards = -1j if request["flip"] else 1j
+    assert middle + (-4 / 3 + upwards) * unit == pytest.approx(top_left)
+    assert middle + (4 / 3 - upwards) * unit == pytest.approx(bottom_right)
+
+
+def png_with(keyword=None, text="", **options):
+    info = PngImagePlugin.PngInfo()
+    if keyword:
+        info.add_text(keyword, text, **options)
+    saved = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(saved, "png", pnginfo=info)
+    return saved.getvalue()
+
+
+def test_our_png_renders_itself_again(server, read):
+    fields = {
+        **PLACE,
+        "width": 40,
+        "height": 30,
+        "rotate": 33.3,
+        "formula": "tricorn",
+        "samples": 2,
+    }
+    png = server.render(**fields).body
+    location = read(png)
+    assert (location["format"], location["warnings"]) == ("png", [])
+    again = server.render(**location["request"], format="rgba").body
+    assert again == Image.open(io.BytesIO(png)).convert("RGBA").tobytes()
+
+
+def test_a_posters_start_is_enough(server, read):
+    png = server.render(**PLACE, width=1200, height=900, palette_period=3).body
+    assert len(png) > 2**19
+    holds(read(png[: 2**19]), **PLACE)
+
+
+def test_pngs_from_elsewhere(read, refusal):
+    older = read(png_with("fractile", json.dumps({**PLACE, "render_version": 0}), zip=True))
+    holds(older, **PLACE)
+    assert "render_version 0" in older["warnings"][0]
+    holds(read(png_with("Comment", KFR)), **PLACE, flip=True)
+
+    ours = png_with("fractile", json.dumps(PLACE))
+    assert "no location" in refusal(png_with())
+    assert "no location" in refusal(png_with("Comment", "Made with a paint program"))
+    assert "cut short" in refusal(ours[:60])
+    assert "damaged" in refusal(ours.replace(b"900", b"800"))
+    assert "--data-binary" in refusal(ours.replace(b"\r", b"").replace(b"\n", b""))
+
+
+def test_huge_files_are_refused(server, tmp_path):
+    assert "settings" in server.post("/v1/locations", KFR + "Key: 1\n" * 5000).problem(413)
+    assert "digits" in server.post("/v1/locations", KFR.replace("066", "6" * 200_001)).problem(413)
+    (tmp_path / "huge.kfr").write_text(KFR + "\n" * (8 << 20))
+    result = run("render", tmp_path / "huge.kfr", "-o", tmp_path / "out.png")
+    assert (result.returncode, b"8 MiB" in result.stderr) == (2, True)
+
+
+def test_the_command_renders_a_file_and_flags_beat_it(server, read, tmp_path):
+    text = PAR.replace("bailout=100", "bailout=100 logmap=yes")
+    (tmp_path / "places.par").write_text(text)
+    small = ["--width", 32, "--height", 24, "--iterations", 60, "--format", "iterations"]
+    result = run("render", *small, "--entry", "rabbit", tmp_path / "places.par", "-o", "-")
+    request = {**read(text, entry="rabbit")["request"], "iterations": 60}
+    assert result.stdout == server.render(**request, width=32, height=24, format="iterations").body
+    assert b"logmap" in result.stderr
