@@ -13,7 +13,19 @@ struct launch {
     uint32_t width, height;
     uint32_t first; /* 1 in a rectangle's first launch, when count, z and state hold nothing */
     uint32_t steps; /* about how many a sample may take in this launch */
+    uint32_t taken; /* the sum of `steps` over the rectangle's earlier launches */
 };
+
+/* What the host reads back after a launch. */
+struct tally {
+    uint32_t unfinished;        /* the method's flag */
+    uint32_t live;              /* samples that need another launch */
+    uint32_t sum_low, sum_high; /* of the others' counts, an unescaped one counting as the limit */
+};
+
+/* The tally kernel has work-groups of this many items, each of which reads this many counts. */
+#define TALLY_GROUP 128
+#define TALLY_PER_ITEM 32
 
 #ifdef __OPENCL_VERSION__
 
@@ -25,7 +37,7 @@ struct launch {
  * (i, j) is element j * launch.width + i of count and z, which mean what they do in
  * kernels/cpu/block.h. state has state_bytes for each sample, in any layout. The engine launches
  * again for as long as some work-item raises *unfinished, with atomic_or. Unused tables are NULL.
- */
+ * A new program is warmed up by a launch on an empty rectangle, with a zeroed frame and tables. */
 #define ITERATE_KERNEL                                                                         \
     __kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void iterate( \
         const frame_t frame, const struct launch launch, __global uint *restrict count,        \

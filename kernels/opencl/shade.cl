@@ -1,0 +1,26 @@
+/* kernels/opencl/shade.cl: colours a finished rectangle with a shader's shade_sample(), and
+ * averages it, so that only pixels cross the bus. Each work-item makes one pixel. */
+
+__kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void
+shade(const struct frame_f32 frame, const struct launch launch, const struct shading shading,
+      const uint side, __global const uint *restrict count, __global const float2 *restrict z,
+      __global const uint *restrict palette, __global const struct gamma *restrict gamma,
+      __global uint *restrict pixels)
+{
+    uint left = get_global_id(0) * side, top = get_global_id(1) * side;
+    if (left >= launch.width || top >= launch.height)
+        return;
+
+    struct light sum = {0, 0, 0};
+    for (uint j = top; j < top + side; j++) {
+        for (uint i = left; i < left + side; i++) {
+            uint index = j * launch.width + i;
+            struct point last = {z[index].x, z[index].y};
+            light_add(&sum, gamma,
+                      shade_sample(&frame, &shading, palette, launch.column + i, launch.row + j,
+                                   count[index], last));
+        }
+    }
+    pixels[get_global_id(1) * (launch.width / side) + get_global_id(0)] =
+        light_average(sum, gamma, side * side);
+}

@@ -1,0 +1,18 @@
+/* render/opencl/compiler.h: from source to a program, through the disk's cache. All of it waits. */
+#pragma once
+#include "render/opencl/device.h"
+
+struct compilation {
+    const struct device *device;
+    const char *cache_dir; /* or NULL */
+    const char *source, *options;
+};
+
+/* The caller releases *out. *cached says whether it came from the disk.
+ * STATUS_UNSUPPORTED: the device's compiler rejects the source, and err has the start of its log.
+ */
+MUST_USE enum status compile(const struct compilation *compilation, cl_program *out, bool *cached,
+                             struct error *err);
+
+/* Keeps a program on disk. This is apart because a driver may take long to hand a binary over. */
+void compile_save(const struct compilation *compilation, cl_program program);

@@ -1,0 +1,25 @@
+/* render/opencl/device.h: an OpenCL device, as the files of this folder share it. */
+#pragma once
+#include "render/engine.h"
+#include "render/opencl/calls.h"
+
+struct device {
+    struct engine engine;
+    cl_platform_id platform;
+    cl_device_id id;
+    bool exact_f32_division; /* it offers correctly rounded division and roots */
+    uint32_t busy_samples;   /* fewer leave part of it idle, and take no less time */
+
+    cl_context context;
+    cl_mem gamma;
+    struct programs *programs;
+    struct table_cache *tables;
+    struct workspaces *workspaces;
+};
+
+/* Describes the usable devices, the best first, up to `context`. Returns how many, at most `room`.
+ * If there is none, why->detail says why. */
+size_t devices_find(struct device *devices, size_t room, struct error *why);
+
+/* STATUS_UNSUPPORTED: the engine is of another kind. */
+MUST_USE enum status device_of(struct engine *engine, struct device **out, struct error *err);

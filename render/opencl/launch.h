@@ -1,0 +1,24 @@
+/* render/opencl/launch.h: the host's side of the kernels' argument lists. */
+#pragma once
+#include "kernels/opencl/contract.h"
+#include "render/method.h"
+#include "render/opencl/calls.h"
+
+/* Everything that the kernels of one rectangle take. */
+struct bindings {
+    struct launch launch;
+    const struct frame_f32 *f32;
+    const struct frame_f64 *f64;
+    unsigned real_bits, samples_per_item; /* of the method */
+    const struct shading *shading;
+    uint32_t side; /* samples along a pixel */
+
+    cl_mem count, z, state, tally, tables[DEVICE_MAX_TABLES];
+    cl_mem palette, gamma, pixels;
+};
+
+/* Enqueues one of the kernels. done may be NULL. */
+typedef enum status launcher(cl_command_queue queue, cl_kernel kernel, const struct bindings *with,
+                             cl_event *done, struct error *err);
+
+MUST_USE launcher launch_iterate, launch_tally, launch_shade;

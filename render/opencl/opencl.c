@@ -1,0 +1,88 @@
+#include "render/opencl/opencl.h"
+
+#include <stdlib.h>
+
+#include "render/image/gamma.h"
+#include "render/opencl/device.h"
+#include "render/opencl/programs.h"
+#include "render/opencl/tables.h"
+#include "render/opencl/task.h"
+#include "render/opencl/workspace.h"
+
+static void destroy(struct engine *engine)
+{
+    struct device *device = (struct device *)engine;
+    workspaces_destroy(device->workspaces);
+    table_cache_destroy(device->tables);
+    programs_destroy(device->programs);
+    buffer_release(&device->gamma);
+    if (device->context)
+        clReleaseContext(device->context);
+    free(device);
+}
+
+static const struct engine_ops ops = {
+    .ready = device_task_ready,
+    .start = device_task_start,
+    .advance = device_task_advance,
+    .finish = device_task_finish,
+    .destroy = destroy,
+};
+
+enum status device_of(struct engine *engine, struct device **out, struct error *err)
+{
+    if (engine->ops != &ops)
+        return fail(err, STATUS_UNSUPPORTED, "engine", "%s is not an OpenCL device", engine->id);
+    *out = (struct device *)engine;
+    return STATUS_OK;
+}
+
+static enum status attach(struct device *device, const char *cache_dir, struct error *err)
+{
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)device->platform, 0};
+    cl_int code;
+    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
+    TRY(check_call(code, "open the device", err));
+    TRY(buffer_create(device->context, CL_MEM_READ_ONLY, sizeof(struct gamma), gamma_tables(),
+                      &device->gamma, err));
+    device->tables = table_cache_create(device);
+    device->workspaces = workspaces_create(device);
+    if (!device->tables || !device->workspaces)
+        return fail_memory(err);
+    return programs_create(device, cache_dir, &device->programs, err);
+}
+
+static enum status open_device(const struct device *found, size_t number, const char *cache_dir,
+                               struct engine **out, struct error *err)
+{
+    struct device *device = malloc(sizeof *device);
+    if (!device)
+        return fail_memory(err);
+    *device = *found;
+    device->engine.ops = &ops;
+    snprintf(device->engine.id, sizeof device->engine.id, "opencl:%u", (uint16_t)number);
+    enum status status = attach(device, cache_dir, err);
+    if (status == STATUS_OK)
+        *out = &device->engine;
+    else
+        destroy(&device->engine);
+    return status;
+}
+
+size_t opencl_open(const char *cache_dir, struct engine **engines, size_t room, struct error *why)
+{
+    /* Left alone, PoCL makes an integer division by zero carry on in silence, in all our code. */
+    setenv("POCL_SIGFPE_HANDLER", "0", false);
+
+    struct device *found = calloc(room, sizeof *found);
+    if (!found) {
+        fail_memory(why);
+        return 0;
+    }
+    size_t found_count = devices_find(found, room, why), count = 0;
+    for (size_t i = 0; i < found_count; i++)
+        count += open_device(&found[i], count, cache_dir, &engines[count], why) == STATUS_OK;
+    free(found);
+    return count;
+}

@@ -1,0 +1,330 @@
+#include "render/opencl/programs.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/opencl/compiler.h"
+#include "render/opencl/launch.h"
+#include "render/opencl/selftest.h"
+#include "render/util.h"
+
+enum { MAX_PROGRAMS = 64, MAX_QUEUED = 16, WARM_UP_BYTES = 1 << 16 };
+
+/* A failure of the device, unlike one of the source, may pass. */
+static const double RETRY_MS = 5e3;
+
+enum stage { STAGE_EMPTY, STAGE_QUEUED, STAGE_BUILDING, STAGE_BUILT, STAGE_FAILED };
+
+struct entry {
+    struct program program;
+    enum stage stage;
+    XXH128_hash_t key;
+    char *source;
+    const char *options;
+    unsigned real_bits;
+
+    bool unsaved; /* built, but not yet on disk */
+    unsigned users;
+    double asked_ms, ended_ms;
+    struct error error;
+};
+
+struct programs {
+    const struct device *device;
+    char *cache_dir;
+    cl_command_queue queue; /* the builder's */
+    pthread_t builder;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool stopping;
+    /* Entry 0 is the base, which has the self-test and the tally, and precedes all others. */
+    struct entry entries[1 + MAX_PROGRAMS];
+    struct recipe base_recipe;
+    struct flaws flaws; /* once the base is built */
+};
+
+/* ---- The builder ---- */
+
+/* Drivers put off part of their compiling until a kernel's first launch. */
+static enum status warm_up(struct programs *programs, struct entry *entry, launcher *launch,
+                           struct error *err)
+{
+    static const struct frame_f32 f32;
+    static const struct frame_f64 f64;
+    static const struct shading shading;
+    static char zeros[WARM_UP_BYTES];
+
+    cl_mem blank;
+    TRY(buffer_create(programs->device->context, CL_MEM_READ_WRITE, sizeof zeros, zeros, &blank,
+                      err));
+    struct bindings nothing = {
+        .launch.first = 1,
+        .f32 = &f32,
+        .f64 = &f64,
+        .real_bits = entry->real_bits,
+        .samples_per_item = 1,
+        .shading = &shading,
+        .side = 1,
+        .tally = blank,
+        .tables = {blank, blank, blank, blank},
+    };
+    enum status status = launch(programs->queue, entry->program.kernel, &nothing, NULL, err);
+    if (status == STATUS_OK)
+        status = queue_wait(programs->queue, err);
+    buffer_release(&blank);
+    return status;
+}
+
+static enum status make_ready(struct programs *programs, struct entry *entry, struct error *err)
+{
+    static const struct {
+        const char *name;
+        launcher *launch;
+    } kernels[] = {{"iterate", launch_iterate}, {"shade", launch_shade}, {"tally", launch_tally}};
+
+    struct program *program = &entry->program;
+    if (entry == programs->entries)
+        TRY(selftest_run(programs->device, programs->queue, program->handle, &programs->flaws,
+                         err));
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        cl_int code;
+        program->kernel = clCreateKernel(program->handle, kernels[i].name, &code);
+        if (code == CL_INVALID_KERNEL_NAME)
+            continue;
+        TRY(check_call(code, "make a kernel", err));
+        return warm_up(programs, entry, kernels[i].launch, err);
+    }
+    return STATUS_OK;
+}
+
+/* Comes and leaves with the lock held. */
+static void build(struct programs *programs, struct entry *entry)
+{
+    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
+                                      entry->options};
+    entry->stage = STAGE_BUILDING;
+    entry->users++;
+    pthread_mutex_unlock(&programs->lock);
+
+    double start = now_ms();
+    bool cached;
+    enum status status = compile(&compilation, &entry->program.handle, &cached, &entry->error);
+    if (status == STATUS_OK)
+        status = make_ready(programs, entry, &entry->error);
+
+    pthread_mutex_lock(&programs->lock);
+    entry->stage = status == STATUS_OK ? STAGE_BUILT : STAGE_FAILED;
+    entry->ended_ms = now_ms();
+    entry->program.build_ms = entry->ended_ms - start;
+    entry->unsaved = status == STATUS_OK && !cached;
+    entry->users--;
+}
+
+/* Comes and leaves with the lock held. */
+static void save(struct programs *programs, struct entry *entry)
+{
+    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
+                                      entry->options};
+    entry->unsaved = false;
+    entry->users++;
+    pthread_mutex_unlock(&programs->lock);
+    compile_save(&compilation, entry->program.handle);
+    pthread_mutex_lock(&programs->lock);
+    entry->users--;
+}
+
+/* The one asked for last, since whoever asked long ago may have left. */
+static struct entry *next_to_build(struct programs *programs)
+{
+    struct entry *base = programs->entries, *latest = NULL;
+    if (base->stage != STAGE_BUILT)
+        return base->stage == STAGE_QUEUED ? base : NULL;
+    for (struct entry *entry = base + 1; entry <= base + MAX_PROGRAMS; entry++)
+        if (entry->stage == STAGE_QUEUED && (!latest || entry->asked_ms > latest->asked_ms))
+            latest = entry;
+    return latest;
+}
+
+static struct entry *next_to_save(struct programs *programs)
+{
+    for (size_t i = 0; i < COUNT_OF(programs->entries); i++)
+        if (programs->entries[i].unsaved)
+            return &programs->entries[i];
+    return NULL;
+}
+
+static void *run_builder(void *context)
+{
+    struct programs *programs = context;
+    pthread_mutex_lock(&programs->lock);
+    while (!programs->stopping) {
+        struct entry *unbuilt = next_to_build(programs), *unsaved = next_to_save(programs);
+        if (unbuilt)
+            build(programs, unbuilt);
+        else if (unsaved)
+            save(programs, unsaved);
+        else
+            pthread_cond_wait(&programs->changed, &programs->lock);
+    }
+    pthread_mutex_unlock(&programs->lock);
+    return NULL;
+}
+
+/* ---- The cache, whose static functions need the lock ---- */
+
+static void clear(struct entry *entry)
+{
+    if (entry->program.kernel)
+        clReleaseKernel(entry->program.kernel);
+    if (entry->program.handle)
+        clReleaseProgram(entry->program.handle);
+    free(entry->source);
+    *entry = (struct entry){0};
+}
+
+/* The entry with this key, or else the one to replace with it, or NULL if all are in use. A flood
+ * of requests replaces its own, and leaves what is built alone. */
+static struct entry *place_for(struct programs *programs, XXH128_hash_t key)
+{
+    struct entry *stalest = NULL, *stalest_queued = NULL;
+    size_t queued = 0;
+    for (size_t i = 1; i <= MAX_PROGRAMS; i++) {
+        struct entry *entry = &programs->entries[i];
+        if (entry->stage != STAGE_EMPTY && XXH128_isEqual(entry->key, key))
+            return entry;
+        struct entry **best = entry->stage == STAGE_QUEUED ? &stalest_queued : &stalest;
+        queued += entry->stage == STAGE_QUEUED;
+        if (!entry->users && (!*best || entry->asked_ms < (*best)->asked_ms))
+            *best = entry;
+    }
+    return queued >= MAX_QUEUED ? stalest_queued : stalest;
+}
+
+/* Queues the recipe in this entry unless it is there, and says how far it has got. */
+static enum status request(struct programs *programs, struct entry *entry,
+                           const struct recipe *recipe, XXH128_hash_t key, struct error *err)
+{
+    bool retry = entry->stage == STAGE_FAILED && entry->error.status == STATUS_FAILED &&
+                 now_ms() - entry->ended_ms > RETRY_MS;
+    if (entry->stage == STAGE_EMPTY || !XXH128_isEqual(entry->key, key) || retry) {
+        clear(entry);
+        TRY(recipe_source(recipe, &entry->source, err));
+        entry->stage = STAGE_QUEUED;
+        entry->key = key;
+        entry->options = recipe_options(recipe);
+        entry->real_bits = recipe->code.real_bits;
+        pthread_cond_signal(&programs->changed);
+    }
+    entry->asked_ms = now_ms();
+    if (entry->stage != STAGE_FAILED)
+        return entry->stage == STAGE_BUILT ? STATUS_OK : STATUS_WAIT;
+    *err = entry->error;
+    return err->status;
+}
+
+static enum status get(struct programs *programs, const struct recipe *recipe, struct program **out,
+                       struct error *err)
+{
+    const struct device *device = programs->device;
+    if (recipe->code.real_bits == 64 && !device->engine.f64)
+        return fail(err, STATUS_UNSUPPORTED, "engine",
+                    "%s (%s) has no f64: use precision=f32 or another engine", device->engine.id,
+                    device->engine.name);
+    enum status base =
+        request(programs, programs->entries, &programs->base_recipe, (XXH128_hash_t){0}, err);
+    if (base != STATUS_OK && base != STATUS_WAIT)
+        return base;
+    TRY(selftest_allows(device, base == STATUS_OK ? programs->flaws : (struct flaws){0}, recipe,
+                        err));
+
+    XXH128_hash_t key = recipe_key(recipe);
+    struct entry *entry = place_for(programs, key);
+    if (!entry)
+        return STATUS_WAIT;
+    TRY(request(programs, entry, recipe, key, err));
+    entry->users++;
+    *out = &entry->program;
+    return STATUS_OK;
+}
+
+enum status programs_get(struct programs *programs, const struct recipe *recipe,
+                         struct program **out, struct error *err)
+{
+    pthread_mutex_lock(&programs->lock);
+    enum status status = get(programs, recipe, out, err);
+    pthread_mutex_unlock(&programs->lock);
+    return status;
+}
+
+enum status programs_await(struct programs *programs, const struct recipe *recipe,
+                           struct program **out, struct error *err)
+{
+    static const struct timespec nap = {.tv_nsec = 2000000};
+    enum status status;
+    while ((status = programs_get(programs, recipe, out, err)) == STATUS_WAIT)
+        nanosleep(&nap, NULL);
+    return status;
+}
+
+void programs_release(struct programs *programs, struct program *program)
+{
+    if (!program)
+        return;
+    pthread_mutex_lock(&programs->lock);
+    ((struct entry *)program)->users--;
+    pthread_mutex_unlock(&programs->lock);
+}
+
+cl_kernel programs_tally(const struct programs *programs)
+{
+    return programs->entries[0].program.kernel;
+}
+
+static void free_programs(struct programs *programs)
+{
+    for (size_t i = 0; i < COUNT_OF(programs->entries); i++)
+        clear(&programs->entries[i]);
+    if (programs->queue)
+        clReleaseCommandQueue(programs->queue);
+    free(programs->cache_dir);
+    free(programs);
+}
+
+enum status programs_create(const struct device *device, const char *cache_dir,
+                            struct programs **out, struct error *err)
+{
+    struct programs *programs = malloc(sizeof *programs);
+    if (!programs)
+        return fail_memory(err);
+    *programs = (struct programs){
+        .device = device,
+        .cache_dir = cache_dir ? strdup(cache_dir) : NULL,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .base_recipe.code = {.real_bits = device->engine.f64 ? 64 : 32,
+                             .files = {"kernels/opencl/known_answer.h", "kernels/opencl/tally.cl"},
+                             .exact_f32_division = device->exact_f32_division},
+    };
+    enum status status = queue_create(device->context, device->id, &programs->queue, err);
+    if (status == STATUS_OK && pthread_create(&programs->builder, NULL, run_builder, programs))
+        status = fail(err, STATUS_FAILED, NULL, "cannot start a thread to build OpenCL programs");
+    if (status == STATUS_OK)
+        *out = programs;
+    else
+        free_programs(programs);
+    return status;
+}
+
+void programs_destroy(struct programs *programs)
+{
+    if (!programs)
+        return;
+    pthread_mutex_lock(&programs->lock);
+    programs->stopping = true;
+    pthread_cond_signal(&programs->changed);
+    pthread_mutex_unlock(&programs->lock);
+    pthread_join(programs->builder, NULL);
+    free_programs(programs);
+}

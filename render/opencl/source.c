@@ -1,0 +1,111 @@
+#include "render/opencl/source.h"
+
+#include <stdlib.h>
+
+#include "render/embedded.h"
+#include "render/util.h"
+
+extern const struct embedded_file kernel_files[];
+
+static const char *const prelude[] = {"kernels/dialect.h", "kernels/frame.h", "kernels/step.h",
+                                      "kernels/opencl/contract.h"};
+
+struct recipe method_recipe(const struct plan *plan)
+{
+    struct recipe recipe = {.math = plan->view.math};
+    plan->method->device_code(plan, &recipe.code);
+    return recipe;
+}
+
+struct recipe shader_recipe(const struct plan *plan)
+{
+    struct recipe recipe = {.shader = true, .math = plan->view.math};
+    plan->shader->device_code(plan, &recipe.code);
+    return recipe;
+}
+
+static size_t file_count(const struct device_code *code)
+{
+    size_t count = 0;
+    while (count < DEVICE_MAX_FILES && code->files[count])
+        count++;
+    return count;
+}
+
+static XXH128_hash_t hash_text(const char *text)
+{
+    return XXH3_128bits(text, text ? strlen(text) : 0);
+}
+
+XXH128_hash_t recipe_key(const struct recipe *recipe)
+{
+    const struct device_code *code = &recipe->code;
+    XXH128_hash_t parts[4 + DEVICE_MAX_FILES] = {{code->real_bits, recipe->shader},
+                                                 hash_text(recipe_options(recipe)),
+                                                 hash_text(code->defines),
+                                                 hash_text(code->generated)};
+    for (size_t i = 0; i < file_count(code); i++)
+        parts[4 + i] = hash_text(code->files[i]);
+    return XXH3_128bits(parts, sizeof parts);
+}
+
+/* #line makes a build log name the file. */
+static enum status paste_file(FILE *out, const char *name, struct error *err)
+{
+    const struct embedded_file *file = embedded_find(kernel_files, name);
+    if (!file)
+        return fail(err, STATUS_FAILED, NULL, "there is no kernel file %s", name);
+    fprintf(out, "\n#line 1 \"%s\"\n%s", name, file->data);
+    return STATUS_OK;
+}
+
+static enum status paste_all(FILE *out, const struct recipe *recipe, struct error *err)
+{
+    static const char colour[] = "kernels/colour.h";
+    const struct device_code *code = &recipe->code;
+    fprintf(out, "#define REAL_BITS %u\n%s\n", code->real_bits, code->defines);
+    for (size_t i = 0; i < COUNT_OF(prelude); i++)
+        TRY(paste_file(out, prelude[i], err));
+
+    bool has_colour = false;
+    for (size_t i = 0, count = file_count(code); i < count; i++) {
+        if (code->generated && i + 1 == count)
+            fprintf(out, "\n#line 1 \"generated\"\n%s", code->generated);
+        TRY(paste_file(out, code->files[i], err));
+        has_colour |= strcmp(code->files[i], colour) == 0;
+    }
+    if (!recipe->shader)
+        return STATUS_OK;
+    if (!has_colour)
+        TRY(paste_file(out, colour, err));
+    return paste_file(out, "kernels/opencl/shade.cl", err);
+}
+
+enum status recipe_source(const struct recipe *recipe, char **out, struct error *err)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return fail_memory(err);
+    enum status status = paste_all(stream, recipe, err);
+    if (fclose(stream) != 0 && status == STATUS_OK)
+        status = fail_memory(err);
+    if (status == STATUS_OK)
+        *out = text;
+    else
+        free(text);
+    return status;
+}
+
+/* Relaxed math stops short of two options. -cl-finite-math-only would let a NaN stay inside for
+ * ever, and -cl-unsafe-math-optimizations would cancel the low parts of split constants. */
+const char *recipe_options(const struct recipe *recipe)
+{
+#define ALWAYS "-cl-std=CL1.2 -w"
+#define RELAXED ALWAYS " -cl-mad-enable -cl-no-signed-zeros"
+    if (recipe->math == MATH_RELAXED)
+        return recipe->code.real_bits == 32 ? RELAXED " -cl-denorms-are-zero" : RELAXED;
+    return recipe->code.exact_f32_division ? ALWAYS " -cl-fp32-correctly-rounded-divide-sqrt"
+                                           : ALWAYS;
+}

@@ -1,0 +1,23 @@
+/* render/opencl/source.h: the text of an OpenCL program, and the options that build it. */
+#pragma once
+#include <xxhash.h>
+
+#include "render/method.h"
+
+struct recipe {
+    struct device_code code;
+    bool shader; /* the engine's shading kernel follows the code */
+    enum math math;
+};
+
+struct recipe method_recipe(const struct plan *plan);
+struct recipe shader_recipe(const struct plan *plan);
+
+/* Equal for recipes with the same source and options, and far quicker to make than those. */
+XXH128_hash_t recipe_key(const struct recipe *recipe);
+
+/* The caller frees *out. */
+MUST_USE enum status recipe_source(const struct recipe *recipe, char **out, struct error *err);
+
+/* Static text. */
+const char *recipe_options(const struct recipe *recipe);

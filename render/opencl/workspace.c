@@ -1,0 +1,88 @@
+#include "render/opencl/workspace.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MAX_IDLE = 4 }; /* two for a poster's bands, and two for the tiles that overtake them */
+
+struct workspaces {
+    const struct device *device;
+    pthread_mutex_t lock;
+    struct workspace *idle[MAX_IDLE];
+    size_t idle_count;
+};
+
+struct workspaces *workspaces_create(const struct device *device)
+{
+    struct workspaces *pool = malloc(sizeof *pool);
+    if (pool)
+        *pool = (struct workspaces){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return pool;
+}
+
+/* OpenCL frees each object once the commands that use it have ended, so this need not wait. */
+static void discard(struct workspace *workspace)
+{
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        buffer_release(&workspace->buffers[slot]);
+    pinned_release(workspace->queue, &workspace->host);
+    if (workspace->queue)
+        clReleaseCommandQueue(workspace->queue);
+    free(workspace);
+}
+
+void workspaces_destroy(struct workspaces *pool)
+{
+    for (size_t i = 0; pool && i < pool->idle_count; i++)
+        discard(pool->idle[i]);
+    free(pool);
+}
+
+static enum status fit(const struct device *device, struct workspace *workspace,
+                       const struct workspace_sizes *sizes, struct error *err)
+{
+    if (!workspace->queue)
+        TRY(queue_create(device->context, device->id, &workspace->queue, err));
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        if (workspace->sizes[slot] >= sizes->device[slot])
+            continue;
+        buffer_release(&workspace->buffers[slot]);
+        workspace->sizes[slot] = sizes->device[slot];
+        TRY(buffer_create(device->context, CL_MEM_READ_WRITE, sizes->device[slot], NULL,
+                          &workspace->buffers[slot], err));
+    }
+    if (workspace->host.size >= sizes->host)
+        return STATUS_OK;
+    pinned_release(workspace->queue, &workspace->host);
+    return pinned_create(device->context, workspace->queue, sizes->host, &workspace->host, err);
+}
+
+enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,
+                           struct workspace **out, struct error *err)
+{
+    pthread_mutex_lock(&pool->lock);
+    struct workspace *workspace = pool->idle_count ? pool->idle[--pool->idle_count] : NULL;
+    pthread_mutex_unlock(&pool->lock);
+    if (!workspace)
+        workspace = calloc(1, sizeof *workspace);
+    if (!workspace)
+        return fail_memory(err);
+
+    enum status status = fit(pool->device, workspace, sizes, err);
+    if (status == STATUS_OK)
+        *out = workspace;
+    else
+        discard(workspace);
+    return status;
+}
+
+void workspace_give_back(struct workspaces *pool, struct workspace *workspace, bool sound)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool kept = sound && pool->idle_count < MAX_IDLE;
+    if (kept)
+        pool->idle[pool->idle_count++] = workspace;
+    pthread_mutex_unlock(&pool->lock);
+    if (!kept)
+        discard(workspace);
+}

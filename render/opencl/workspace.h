@@ -1,0 +1,32 @@
+/* render/opencl/workspace.h: the queue and the memory of one task. Allocating and pinning cost more
+ * than a tile does, so workspaces are reused. Each has a queue of its own, which lets one task's
+ * result travel while another task computes. */
+#pragma once
+#include "render/opencl/device.h"
+
+enum slot { SLOT_COUNT, SLOT_Z, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
+
+struct workspace_sizes { /* bytes */
+    size_t device[SLOTS];
+    size_t host;
+};
+
+struct workspace {
+    cl_command_queue queue;
+    cl_mem buffers[SLOTS];
+    size_t sizes[SLOTS];
+    struct pinned host;
+};
+
+/* NULL if memory ran out. */
+struct workspaces *workspaces_create(const struct device *device);
+
+/* Every workspace must have been given back. Destroying NULL does nothing. */
+void workspaces_destroy(struct workspaces *pool);
+
+/* Any thread. The caller holds *out, whose memory is not cleared, until workspace_give_back(). */
+MUST_USE enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,
+                                    struct workspace **out, struct error *err);
+
+/* One that saw a failure is not `sound`, and is never used again. */
+void workspace_give_back(struct workspaces *pool, struct workspace *workspace, bool sound);
