@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "render/engine.h"
+#include "render/image/png.h"
 #include "render/manager/model.h"
 
 struct manager;
@@ -53,14 +54,7 @@ enum format {
     FORMAT_ITERATIONS,
     FORMAT_JSON, /* renders the pixels, and gives no bytes */
 };
-enum compression { COMPRESSION_FAST, COMPRESSION_SMALL };
-
-/* Indexed by the enums above, and ended by NULL. */
-extern const char *const format_names[];
-extern const char *const compression_names[];
-
-/* The keyword of the iTXt chunk, never compressed, that holds job_params.png_text. */
-#define PNG_REQUEST_KEYWORD "fractile"
+extern const char *const format_names[]; /* ended by NULL */
 
 /* Nothing is borrowed past job_submit(), but `context`. */
 struct job_params {
@@ -86,11 +80,6 @@ struct job_params {
 /* The caller owns *out until job_release(). STATUS_BUSY: the queue is full. */
 MUST_USE enum status job_submit(struct manager *manager, const struct job_params *params,
                                 struct job **out, struct error *err);
-
-struct chunk {
-    void *data; /* the reader frees it, with free() */
-    size_t size;
-};
 
 /* Takes the next piece of the output, which is never empty.
  * STATUS_OK: *chunk is set, with data NULL at the end. STATUS_WAIT: none yet. Otherwise the job

@@ -1,0 +1,171 @@
+/* Cutting a job into bands, and bands into pieces. */
+#include <stdlib.h>
+
+#include "render/manager/internal.h"
+
+enum {
+    POOL_BAND_BYTES = 512 << 10, /* stays in the cache for its checksum, and deflates in parallel */
+    DEVICE_BAND_BYTES = 16 << 20,
+    WINDOW_BYTES = 16 << 20, /* how far rendering may run ahead of the output... */
+    WINDOW_BANDS = 3,        /* ...or this, if it is more */
+    MIN_PIECE_SAMPLES = 2048,
+    MIN_SHARE_OF_TASK = 8, /* a device that works alone takes no less than an eighth of a task */
+    /* Cuts fall on multiples of these, so that vectors and work-groups are full. */
+    CUT_ROWS = 8,
+    CUT_COLUMNS = 16,
+};
+
+static uint32_t samples_per_pixel(const struct job *job)
+{
+    uint32_t side = job->params.plan->view.samples;
+    return side * side;
+}
+
+static uint64_t round_down_unless_small(uint64_t value, uint32_t multiple)
+{
+    return value < multiple ? MAX(value, 1) : value - value % multiple;
+}
+
+void bands_begin(struct job *job)
+{
+    const struct manager *manager = job->manager;
+    uint32_t width = job->params.plan->view.crop.width;
+    uint64_t bytes = POOL_BAND_BYTES;
+    for (size_t i = POOL + 1; i < manager->count; i++) {
+        uint64_t task_pixels = manager->stations[i].engine->task_samples / samples_per_pixel(job);
+        if (job->share[i] > 0)
+            bytes = MAX(bytes, MIN(task_pixels * job->row_bytes / width, DEVICE_BAND_BYTES));
+    }
+    bytes = MAX(bytes, MIN(job->row_bytes * CUT_ROWS, DEVICE_BAND_BYTES));
+    job->band_rows = (uint32_t)round_down_unless_small(bytes / job->row_bytes, CUT_ROWS);
+    job->phase = PHASE_RENDER;
+}
+
+bool bands_can_open(const struct job *job)
+{
+    size_t band_bytes = job->band_rows * job->row_bytes;
+    return job->rows_opened < job->params.plan->view.crop.height &&
+           job->held_bytes + band_bytes <= MAX(WINDOW_BYTES, WINDOW_BANDS * band_bytes);
+}
+
+static struct piece *piece_create(struct band *band, struct rect rect)
+{
+    struct piece *piece = malloc(sizeof *piece);
+    if (piece)
+        *piece = (struct piece){.band = band, .rect = rect};
+    return piece;
+}
+
+/* Returns the new band's one piece, which waits with the others. */
+static struct piece *open_band(struct job *job)
+{
+    struct rect rect = job->params.plan->view.crop;
+    rect.y += job->rows_opened;
+    rect.height = MIN(job->band_rows, rect.height - job->rows_opened);
+    size_t size = rect.height * job->row_bytes;
+    struct band *band = malloc(sizeof *band);
+    struct piece *piece = piece_create(band, rect);
+    void *data = malloc(size);
+    if (!band || !piece || !data) {
+        free(band);
+        free(piece);
+        free(data);
+        return NULL;
+    }
+    *band = (struct band){.y = rect.y, .height = rect.height, .raw = {data, size},
+                          .pixels_left = rect_pixels(rect)};
+    TAILQ_INSERT_TAIL(&job->bands, band, link);
+    TAILQ_INSERT_TAIL(&job->pieces, piece, link);
+    job->rows_opened += rect.height;
+    job->held_bytes += size;
+    return piece;
+}
+
+void band_free(struct band *band)
+{
+    png_band_free(band->encoder);
+    free(band->encoded.data);
+    free(band->raw.data);
+    free(band);
+}
+
+struct piece *bands_waiting_piece(const struct job *job, size_t engine, bool may_start)
+{
+    struct piece *piece;
+    TAILQ_FOREACH (piece, &job->pieces, link)
+        if (piece->task ? piece->engine == engine : may_start)
+            return piece;
+    return NULL;
+}
+
+/* Pieces shrink as the job nears its end, so that all workers finish together. */
+static uint64_t piece_pixels(const struct job *job, size_t index)
+{
+    const struct engine *engine = job->manager->stations[index].engine;
+    unsigned workers = index == POOL ? job->threads : engine->workers;
+    bool alone = job->share[index] == 1;
+    uint64_t samples = engine->task_samples;
+    if (workers > 1 || !alone) {
+        uint64_t least = alone ? MAX(samples / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES) : MIN_PIECE_SAMPLES;
+        double left = (double)job->pixels_unstarted * samples_per_pixel(job) * job->share[index];
+        samples = MIN(samples, MAX(least, (uint64_t)(left / (2 * workers))));
+    }
+    return samples / samples_per_pixel(job);
+}
+
+/* Leaves `rest`, a part of the piece's rectangle, waiting behind it. */
+static bool split_off(struct job *job, struct piece *piece, struct rect rest)
+{
+    if (rect_pixels(rest) == 0)
+        return true;
+    struct piece *remainder = piece_create(piece->band, rest);
+    if (remainder)
+        TAILQ_INSERT_AFTER(&job->pieces, piece, remainder, link);
+    return remainder != NULL;
+}
+
+static bool cut_to_size(struct job *job, struct piece *piece, uint64_t pixels)
+{
+    struct rect all = piece->rect;
+    if (rect_pixels(all) <= pixels)
+        return true;
+    uint64_t rows = round_down_unless_small(MAX(pixels / all.width, CUT_ROWS), CUT_ROWS);
+    uint32_t height = (uint32_t)MIN(all.height, rows);
+    uint64_t columns = pixels / height;
+    uint32_t width =
+        columns >= all.width ? all.width : (uint32_t)round_down_unless_small(columns, CUT_COLUMNS);
+    piece->rect = (struct rect){all.x, all.y, width, height};
+    struct rect below = {all.x, all.y + height, all.width, all.height - height};
+    struct rect beside = {all.x + width, all.y, all.width - width, height};
+    return split_off(job, piece, below) && split_off(job, piece, beside);
+}
+
+struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start)
+{
+    struct piece *piece = bands_waiting_piece(job, engine, may_start) ?: open_band(job);
+    if (!piece || (!piece->task && !cut_to_size(job, piece, piece_pixels(job, engine))))
+        return NULL;
+    TAILQ_REMOVE(&job->pieces, piece, link);
+    return piece;
+}
+
+static bool needs_encoding(const struct job *job, const struct band *band)
+{
+    return job->params.format == FORMAT_PNG && !band->encoded.data;
+}
+
+struct band *bands_unencoded(const struct job *job)
+{
+    struct band *band;
+    TAILQ_FOREACH (band, &job->bands, link)
+        if (band->pixels_left == 0 && !band->encoding && needs_encoding(job, band))
+            return band;
+    return NULL;
+}
+
+bool bands_can_retire(const struct job *job)
+{
+    const struct band *first = TAILQ_FIRST(&job->bands);
+    return !job->retiring && first && first->pixels_left == 0 && !first->encoding &&
+           !needs_encoding(job, first);
+}

@@ -1,0 +1,100 @@
+/* From finished bands to the job's output. */
+#include <stdlib.h>
+
+#include "render/manager/internal.h"
+
+static enum status encode_slice(const struct job *job, struct band *band, struct error *err)
+{
+    struct rect crop = job->params.plan->view.crop;
+    if (!band->encoder)
+        band->encoder = png_band_create(&(struct png_band_params){
+            .pixels = band->raw.data,
+            .width = crop.width,
+            .height = band->height,
+            .first = band->y == crop.y,
+            .compression = job->params.compression,
+            .isa = job->manager->isa,
+        });
+    if (!band->encoder)
+        return fail_memory(err);
+    TRY(png_band_advance(band->encoder, POOL_SLICE_US, &band->encoded, &band->sum, err));
+    png_band_free(band->encoder);
+    band->encoder = NULL;
+    return STATUS_OK;
+}
+
+enum status run_encode(struct job *job, struct error *err)
+{
+    struct band *band = bands_unencoded(job);
+    band->encoding = true;
+    pthread_mutex_unlock(&job->manager->lock);
+    double start = now_ms();
+    enum status status = encode_slice(job, band, err);
+    double spent = now_ms() - start;
+    pthread_mutex_lock(&job->manager->lock);
+    band->encoding = false;
+    if (job->phase != PHASE_ENDED)
+        job->report.timing.encode += spent;
+    return status;
+}
+
+/* Moves *chunk, if there is one, to the end of the output. */
+static enum status emit(struct job *job, struct chunk *chunk, struct error *err)
+{
+    if (!chunk->data)
+        return STATUS_OK;
+    struct queued_chunk *queued = malloc(sizeof *queued);
+    if (!queued)
+        return fail_memory(err);
+    queued->chunk = *chunk;
+    STAILQ_INSERT_TAIL(&job->chunks, queued, link);
+    if (job->params.stream)
+        job->held_bytes += chunk->size;
+    *chunk = (struct chunk){0};
+    return STATUS_OK;
+}
+
+static enum status emit_band(struct job *job, struct band *band, bool last, struct error *err)
+{
+    if (job->params.format == FORMAT_JSON)
+        return STATUS_OK;
+    if (job->params.format != FORMAT_PNG)
+        return emit(job, &band->raw, err);
+    TRY(emit(job, &job->png_head, err));
+    TRY(emit(job, &band->encoded, err));
+    png_sum_append(&job->png_sum, band->sum);
+    if (!last)
+        return STATUS_OK;
+    TRY(png_tail(job->png_sum, &band->encoded, err));
+    return emit(job, &band->encoded, err);
+}
+
+enum status run_retire(struct job *job, struct error *err)
+{
+    struct band *band = TAILQ_FIRST(&job->bands);
+    job->retiring = true;
+    pthread_mutex_unlock(&job->manager->lock);
+    XXH3_64bits_update(job->checksum, band->raw.data, band->raw.size);
+    pthread_mutex_lock(&job->manager->lock);
+    job->retiring = false;
+    if (job->phase == PHASE_ENDED)
+        return STATUS_OK;
+
+    struct rect crop = job->params.plan->view.crop;
+    bool last = band->y + band->height == crop.y + crop.height;
+    job->held_bytes -= band->raw.size;
+    TRY(emit_band(job, band, last, err));
+    TAILQ_REMOVE(&job->bands, band, link);
+    band_free(band);
+
+    if (last) {
+        job->report.checksum = XXH3_64bits_digest(job->checksum);
+        choice_learn(job);
+        job_end(job, NULL);
+    } else if (job->params.stream && !STAILQ_EMPTY(&job->chunks)) {
+        if (TAILQ_EMPTY(&job->bands) && !bands_can_open(job))
+            job->stalled_since_ms = now_ms();
+        job_notify(job);
+    }
+    return STATUS_OK;
+}
