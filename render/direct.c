@@ -1,12 +1,7 @@
 /* The method for built-in formulas in f32 and f64, and the shader for palettes. */
 #include "kernels/cpu/shade.h"
 #include "kernels/cpu/wavefront.h"
-#if __has_include("kernels/opencl/direct.h")
 #include "kernels/opencl/direct.h"
-#else
-#define DIRECT_SAMPLES_PER_ITEM 1
-#define DIRECT_STATE_BYTES(b) 0
-#endif
 #include "render/method.h"
 
 struct direct_state {

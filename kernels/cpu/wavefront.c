@@ -239,7 +239,7 @@ INLINE uint32_t run_live(enum formula formula, struct wavefront *w, int vectors,
         uint32_t steps = careful ? 1 : leap_for(run + w->last_run / 2);
         /* Samples that came here together also reach the limit together: land on it. */
         uint32_t left = frame->limit - (uint32_t)group[0].count[0];
-        if (left < steps && m_bits(group[0].alive) & 1)
+        if (left > 0 && left < steps && m_bits(group[0].alive) & 1)
             steps = left;
         leap(formula, group, vectors, steps);
         run += steps;

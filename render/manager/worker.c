@@ -138,6 +138,8 @@ static void serve(struct job *job, size_t engine)
     job->report.state = JOB_RUNNING;
     if (kind != WORK_BUILD && job->started_ms == 0)
         job->started_ms = start;
+    if (kind == WORK_PIECE && job->rows_opened == 0 && job->params.stream)
+        job_notify(job);
     if (manager->job_count > 1 && !manager->exclusive) {
         job->contended = true;
         pthread_cond_signal(&manager->stations[engine].wake); /* for the others */
