@@ -1,0 +1,150 @@
+"""deploy/nginx/fractile.conf, in real nginx, before three real replicas."""
+
+import getpass
+import http.client
+import itertools
+import json
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+from support import ENDLESS, Server, receive, wait_until
+from tools import DEPLOY, free_port, is_listening, running
+
+
+class Cluster:
+    def __init__(self, stack, directory, *flags):
+        self.replicas = []
+        for index in range(3):
+            replica = Server(directory / f"replica{index}", "--no-opencl", "--threads", 1, *flags)
+            stack.callback(replica.stop)
+            self.replicas.append(replica)
+        self.port = free_port()
+        self.write_settings(directory)
+        log = directory / "nginx.log"
+        command = ["nginx", "-e", "stderr", "-p", directory, "-c", directory / "nginx.conf"]
+        nginx = stack.enter_context(running(log, *command))
+        wait_until(lambda: is_listening(self.port) or nginx.poll() is not None)
+        assert nginx.poll() is None, log.read_text()
+
+    def write_settings(self, directory):
+        """The shipped files, with nothing changed but ports and paths."""
+        site = (DEPLOY / "nginx/fractile.conf").read_text()
+        site = site.replace("listen 8000", f"listen 127.0.0.1:{self.port}")
+        site = site.replace("/var/cache/", f"{directory}/")
+        servers = (DEPLOY / "nginx/fractile-replicas.conf").read_text()
+        for index, replica in enumerate(self.replicas):
+            servers = servers.replace(f":{8081 + index} ", f":{replica.port} ")
+        (directory / "fractile-replicas.conf").write_text(servers)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (directory / "nginx.conf").write_text(
+            f"daemon off; pid nginx.pid; user {getpass.getuser()}; events {{}}\n"
+            f"http {{ access_log off; {' '.join(f'{k}_temp_path {k};' for k in kinds)}\n{site}}}\n"
+        )
+
+    def send(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection.request(method, path, body and json.dumps(body), headers or {})
+        return connection
+
+    def ask(self, *request, **options):
+        return receive(self.send(*request, **options))
+
+    def knowing(self, run_id):
+        return [each for each in self.replicas if each.get(f"/v1/runs/{run_id}").status == 200]
+
+
+@pytest.fixture
+def start(tmp_path):
+    with ExitStack() as stack:
+        yield lambda *flags: Cluster(stack, tmp_path, *flags)
+
+
+def nth_request(n):
+    """No two are alike, so that the caches cannot hide a replica's death."""
+    iterations = 100 + n
+    if n % 4 == 0:
+        return "POST", "/v1/render", {"width": 96, "height": 64, "iterations": iterations}
+    if n % 4 == 1:
+        return "POST", "/v1/tiles", {"z": 3, "x": "2", "y": "3", "iterations": iterations}
+    return "GET", f"/v1/tiles/3/{n % 5}/{2 + n % 3}.png?iterations={iterations}", None
+
+
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_a_replica_dies_under_load_and_no_request_fails_or_differs(start, death):
+    cluster = start()
+    answers, numbers, done = {}, itertools.count(), threading.Event()
+
+    def client():
+        while not done.is_set() and (n := next(numbers)) < 20_000:
+            answers[n] = cluster.ask(*nth_request(n))
+
+    with ThreadPoolExecutor(12) as pool:
+        clients = [pool.submit(client) for _ in range(12)]
+        try:
+            wait_until(lambda: len(answers) >= 150)
+            # The one that this client's POSTs go to, so that every kind of request must move.
+            [victim] = cluster.knowing(answers[1].headers["Fractile-Run"])
+            victim.process.send_signal(death)
+            assert victim.process.wait(30) == (0 if death == signal.SIGTERM else -death)
+            before = len(answers)
+            wait_until(lambda: len(answers) >= before + 150)
+        finally:
+            done.set()
+    for each in clients:
+        each.result()
+
+    assert {answer.status for answer in answers.values()} == {200}
+    # Each answer against both survivors in turn: most came from another process.
+    survivors = itertools.cycle(each for each in cluster.replicas if each is not victim)
+    for n, answer in answers.items():
+        assert answer.body == receive(next(survivors).send(*nth_request(n))).body, n
+
+
+def test_tiles_are_spread_by_url_and_cached(start):
+    cluster = start()
+    paths = [f"/v1/tiles/3/{x}/{y}.png" for x in range(8) for y in range(6)]
+    first = [cluster.ask("GET", path).ok() for path in paths]
+    homes = [cluster.knowing(answer.headers["Fractile-Run"])[0] for answer in first]
+    assert set(homes) == set(cluster.replicas)
+
+    again = cluster.ask("GET", paths[0])
+    assert (again.headers["Fractile-Proxy-Cache"], again.body) == ("HIT", first[0].body)
+    fresh = cluster.ask("GET", paths[0], headers={"If-None-Match": again.headers["ETag"]})
+    assert fresh.status == 304
+
+
+def test_deep_urls_pass_and_are_cached(start):
+    cluster = start()
+    path = f"/v1/tiles/0/0/0.png?span=1e-20&iterations=50&im=0.5&re=0.4{'7' * 20_000}"
+    states = [cluster.ask("GET", path).ok().headers["Fractile-Proxy-Cache"] for _ in range(2)]
+    assert states == ["MISS", "HIT"]
+    cluster.ask("GET", path + "7" * 40_000).ok()
+
+
+def test_tilejson_points_at_the_proxy(start):
+    cluster = start()
+    [template] = cluster.ask("GET", "/v1/tiles.json").ok().json()["tiles"]
+    assert template.startswith(f"http://127.0.0.1:{cluster.port}/v1/tiles/")
+
+
+def test_a_run_is_watched_and_cancelled_on_whichever_replica_has_it(start):
+    cluster = start()
+    renders = [cluster.send("POST", "/v1/render", {**ENDLESS, "id": f"r{n}"}) for n in range(3)]
+    homes = {wait_until(lambda n=n: cluster.knowing(f"r{n}"))[0] for n in range(3)}
+    assert len(homes) == 3
+    for n, render in enumerate(renders):
+        assert cluster.ask("GET", f"/v1/runs/r{n}").ok().json()["id"] == f"r{n}"
+        assert cluster.ask("DELETE", f"/v1/runs/r{n}").status < 300
+        assert receive(render).status != 200
+    assert cluster.ask("GET", "/v1/runs/nobody").status == 404
+
+
+def test_the_cache_does_not_hand_out_what_needs_a_token(start, tmp_path):
+    (tmp_path / "token").write_text("a-token-for-this-test\n")
+    cluster = start("--token-file", tmp_path / "token")
+    path = "/v1/tiles/0/0/0.png"
+    cluster.ask("GET", path, headers={"Authorization": "Bearer a-token-for-this-test"}).ok()
+    assert cluster.ask("GET", path).status == 401
