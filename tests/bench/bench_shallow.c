@@ -1,0 +1,134 @@
+/* The f32 and f64 kernels on one core, beside the loops that people write. */
+#include <math.h>
+#include <string.h>
+
+#include "render/cpu/engine.h"
+#include "render/util.h"
+#include "tests/bench/baselines/loops.h"
+#include "tests/bench/stopwatch.h"
+#include "tests/support/harness.h"
+
+struct heat {
+    struct engine *engine;
+    const struct loops *loops;
+    struct plan *plan;
+    uint32_t *counts;
+    uint64_t iterations;
+};
+
+static void run_ours(void *context)
+{
+    struct heat *heat = context;
+    heat->iterations = render_into(heat->engine, heat->plan, OUTPUT_COUNTS, 2000, heat->counts);
+}
+
+static void run_textbook(void *context)
+{
+    struct heat *heat = context;
+    heat->loops->textbook(&heat->plan->f64, heat->counts);
+}
+
+static void run_one_vector(void *context)
+{
+    struct heat *heat = context;
+    heat->loops->one_vector(&heat->plan->f64, heat->counts);
+}
+
+static void run_ceiling(void *context)
+{
+    struct heat *heat = context;
+    heat->loops->ceiling(heat->iterations);
+}
+
+static void load(struct heat *heat, struct view view, enum precision precision, bool shortcuts)
+{
+    view.precision = precision;
+    view.shortcuts = shortcuts;
+    plan_release(heat->plan);
+    free(heat->counts);
+    heat->plan = must_plan(&view);
+    heat->counts = malloc(output_words(heat->plan, OUTPUT_COUNTS) * sizeof *heat->counts);
+}
+
+/* Returns our speed over the one-vector loop's. */
+static double race_scene(struct heat *heat, const struct scene *scene, enum precision precision)
+{
+    load(heat, scene->view, precision, true);
+    struct rival rivals[] = {{run_ours, heat, 0}, {run_one_vector, heat, 0}, {run_textbook, heat, 0}};
+    race(rivals + 2, 1, CLOCK_PROCESS_CPUTIME_ID, 0);
+    race(rivals, 2, CLOCK_PROCESS_CPUTIME_ID, 0.5);
+    double ours = rivals[0].best_ms;
+    printf("%-12s %4s %9.2f %11.2f %9.1f %12.1fx %10.0fx\n", scene->name, precision_names[precision],
+           ours, rivals[1].best_ms, rivals[2].best_ms, rivals[1].best_ms / ours,
+           rivals[2].best_ms / ours);
+    return rivals[1].best_ms / ours;
+}
+
+static void race_ceiling(struct heat *heat, const struct scene *scene, enum precision precision)
+{
+    load(heat, scene->view, precision, false);
+    struct rival rivals[] = {{run_ours, heat, 0}, {run_ceiling, heat, 0}};
+    race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 1);
+    printf("%s %s, shortcuts=false: %.1f billion steps/s, %.0f%% of the step ceiling (target 90%%)\n",
+           scene->name, precision_names[precision], (double)heat->iterations / rivals[0].best_ms / 1e6,
+           100 * rivals[1].best_ms / rivals[0].best_ms);
+}
+
+/* Views that no tuning has looked at, to show whether the listed scenes are typical. */
+static void race_other_views(struct heat *heat, enum precision precision)
+{
+    static const char *const places[][4] = {
+        {"elephants", "0.2925", "0.0149", "0.01"},
+        {"dendrite", "-0.1011", "0.9563", "0.05"},
+        {"spirals", "-0.0886", "0.6547", "0.008"},
+        {"scepters", "-1.2563", "0.0463", "0.02"},
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct scene scene = {.name = places[i][0], .view = view_defaults};
+        scene.view.re = places[i][1];
+        scene.view.im = places[i][2];
+        scene.view.span = places[i][3];
+        scene.view.width = scene.view.height = 512;
+        race_scene(heat, &scene, precision);
+    }
+}
+
+static void race_precision(struct heat *heat, enum precision precision)
+{
+    printf("\n%-12s %4s %9s %11s %9s %13s %11s\n", "scene", "", "ours ms", "one-vector", "textbook",
+           "/ one-vector", "/ textbook");
+    double log_sum = 0;
+    double least = INFINITY;
+    int count = 0;
+    for (const struct scene *scene = scenes(); scene->name; scene++) {
+        if (strcmp(scene->group, "shallow") != 0)
+            continue;
+        double ratio = race_scene(heat, scene, precision);
+        log_sum += log(ratio);
+        least = fmin(least, ratio);
+        count++;
+    }
+    printf("over the one-vector loop: least %.1fx (target 1.8x), geometric mean %.1fx (target 6x)\n",
+           least, exp(log_sum / count));
+    race_other_views(heat, precision);
+    for (const struct scene *scene = scenes(); scene->name; scene++)
+        if (strcmp(scene->name, "interior") == 0)
+            race_ceiling(heat, scene, precision);
+}
+
+int main(void)
+{
+    enum isa isa = ISA_SCALAR;
+    struct error err;
+    if (cpu_isa(&isa, &err))
+        fail_msg("%s", err.detail);
+    struct heat heat = {.engine = cpu_engine_create(isa, 1)};
+    printf("%s, %s, one core, counts only\n", heat.engine->name, isa_names[isa]);
+    heat.loops = PICK_VARIANT(loops, f32, isa);
+    race_precision(&heat, PRECISION_F32);
+    heat.loops = PICK_VARIANT(loops, f64, isa);
+    race_precision(&heat, PRECISION_F64);
+    plan_release(heat.plan);
+    free(heat.counts);
+    heat.engine->ops->destroy(heat.engine);
+}
