@@ -42,11 +42,26 @@ struct observation {
 struct model *model_create(struct engine *const *engines, size_t count);
 void model_destroy(struct model *model);
 
+/* Milliseconds, without the queue. */
 double model_predict(struct model *model, const struct workload *workload,
                      const struct candidate *candidate);
 
-/* The first candidate is the pool. */
+/* The first candidate is the pool. Picks the engine that would finish first or, now and then and
+ * at a bounded cost, one that might and has not been measured lately. */
 void model_choose(struct model *model, const struct workload *workload,
                   const struct candidate *candidates, size_t count, struct choice *out);
 
 void model_observe(struct model *model, const struct observation *observation);
+
+/* A device copied this much between the host's memory and its own. */
+void model_observe_transfer(struct model *model, size_t engine, double bytes, double ms);
+
+/* Names the hardware: the same for the same engines, drivers and number of cores. */
+uint64_t model_fingerprint(const struct model *model);
+
+/* What has been learned, as bytes that the caller frees. NULL if memory ran out. */
+void *model_export(struct model *model, size_t *size);
+
+/* False, with nothing changed, if the bytes are damaged, or come from other hardware or from a
+ * release that models costs differently. */
+bool model_import(struct model *model, const void *data, size_t size);
