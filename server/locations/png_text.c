@@ -7,7 +7,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "render/manager/manager.h"
+#include "render/image/png.h"
 
 enum {
     SIGNATURE_SIZE = 8,
