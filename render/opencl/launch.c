@@ -1,8 +1,8 @@
-/* An empty rectangle still gets one work-group, which is how a program is warmed up. */
 #include "render/opencl/launch.h"
 
 #include "render/util.h"
 
+/* An empty rectangle still gets one work-group, for the warm-up. */
 static size_t items_for(size_t things, size_t per_item)
 {
     return MAX(howmany(things, per_item), 1);
@@ -65,4 +65,51 @@ enum status launch_shade(cl_command_queue queue, cl_kernel kernel, const struct 
         .group = {GROUP_WIDTH, GROUP_HEIGHT},
     };
     return kernel_enqueue(queue, kernel, &call, done, err);
+}
+
+static enum status launch_on_nothing(cl_context context, cl_command_queue queue, cl_kernel kernel,
+                                     launcher *launch, unsigned real_bits, struct error *err)
+{
+    static const struct frame_f32 f32;
+    static const struct frame_f64 f64;
+    static const struct shading shading;
+    static const char zeros[4096];
+
+    cl_mem blank;
+    TRY(buffer_create(context, CL_MEM_READ_WRITE, sizeof zeros, zeros, &blank, err));
+    struct bindings nothing = {
+        .launch.first = 1,
+        .f32 = &f32,
+        .f64 = &f64,
+        .real_bits = real_bits,
+        .samples_per_item = 1,
+        .shading = &shading,
+        .side = 1,
+        .tally = blank,
+        .tables = {blank, blank, blank, blank},
+    };
+    enum status status = launch(queue, kernel, &nothing, NULL, err);
+    if (status == STATUS_OK)
+        status = queue_wait(queue, err);
+    buffer_release(&blank);
+    return status;
+}
+
+enum status launch_warm_up(cl_context context, cl_command_queue queue, cl_program program,
+                           unsigned real_bits, cl_kernel *kernel, struct error *err)
+{
+    static const struct {
+        const char *name;
+        launcher *launch;
+    } kernels[] = {{"iterate", launch_iterate}, {"shade", launch_shade}, {"tally", launch_tally}};
+
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        cl_int code;
+        *kernel = clCreateKernel(program, kernels[i].name, &code);
+        if (code == CL_INVALID_KERNEL_NAME)
+            continue;
+        TRY(check_call(code, "make a kernel", err));
+        return launch_on_nothing(context, queue, *kernel, kernels[i].launch, real_bits, err);
+    }
+    return STATUS_OK;
 }

@@ -22,3 +22,9 @@ typedef enum status launcher(cl_command_queue queue, cl_kernel kernel, const str
                              cl_event *done, struct error *err);
 
 MUST_USE launcher launch_iterate, launch_tally, launch_shade;
+
+/* Finds whichever of those kernels a program has, and runs it on an empty rectangle: drivers put
+ * off part of their compiling until the first launch. *kernel is NULL if there is none. The caller
+ * releases it, after a failure too. */
+MUST_USE enum status launch_warm_up(cl_context context, cl_command_queue queue, cl_program program,
+                                    unsigned real_bits, cl_kernel *kernel, struct error *err);

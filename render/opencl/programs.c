@@ -9,7 +9,7 @@
 #include "render/opencl/selftest.h"
 #include "render/util.h"
 
-enum { MAX_PROGRAMS = 64, MAX_QUEUED = 16, WARM_UP_BYTES = 1 << 16 };
+enum { MAX_PROGRAMS = 64, MAX_QUEUED = 16 };
 
 /* A failure of the device, unlike one of the source, may pass. */
 static const double RETRY_MS = 5e3;
@@ -17,7 +17,7 @@ static const double RETRY_MS = 5e3;
 enum stage { STAGE_EMPTY, STAGE_QUEUED, STAGE_BUILDING, STAGE_BUILT, STAGE_FAILED };
 
 struct entry {
-    struct program program;
+    struct program program; /* while queued, still the one that it replaces */
     enum stage stage;
     XXH128_hash_t key;
     char *source;
@@ -39,7 +39,7 @@ struct programs {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool stopping;
-    /* Entry 0 is the base, which has the self-test and the tally, and precedes all others. */
+    /* Entry 0 has the base recipe, and is built before any other. */
     struct entry entries[1 + MAX_PROGRAMS];
     struct recipe base_recipe;
     struct flaws flaws; /* once the base is built */
@@ -47,72 +47,46 @@ struct programs {
 
 /* ---- The builder ---- */
 
-/* Drivers put off part of their compiling until a kernel's first launch. */
-static enum status warm_up(struct programs *programs, struct entry *entry, launcher *launch,
-                           struct error *err)
+/* A driver may block this while it compiles, so only the builder does it, without the lock. */
+static void release_handles(struct program *program)
 {
-    static const struct frame_f32 f32;
-    static const struct frame_f64 f64;
-    static const struct shading shading;
-    static char zeros[WARM_UP_BYTES];
-
-    cl_mem blank;
-    TRY(buffer_create(programs->device->context, CL_MEM_READ_WRITE, sizeof zeros, zeros, &blank,
-                      err));
-    struct bindings nothing = {
-        .launch.first = 1,
-        .f32 = &f32,
-        .f64 = &f64,
-        .real_bits = entry->real_bits,
-        .samples_per_item = 1,
-        .shading = &shading,
-        .side = 1,
-        .tally = blank,
-        .tables = {blank, blank, blank, blank},
-    };
-    enum status status = launch(programs->queue, entry->program.kernel, &nothing, NULL, err);
-    if (status == STATUS_OK)
-        status = queue_wait(programs->queue, err);
-    buffer_release(&blank);
-    return status;
+    if (program->kernel)
+        clReleaseKernel(program->kernel);
+    if (program->handle)
+        clReleaseProgram(program->handle);
+    *program = (struct program){0};
 }
 
-static enum status make_ready(struct programs *programs, struct entry *entry, struct error *err)
+static struct compilation compilation_of(const struct programs *programs, const struct entry *entry)
 {
-    static const struct {
-        const char *name;
-        launcher *launch;
-    } kernels[] = {{"iterate", launch_iterate}, {"shade", launch_shade}, {"tally", launch_tally}};
+    return (struct compilation){programs->device, programs->cache_dir, entry->source,
+                                entry->options};
+}
 
+static enum status make_program(struct programs *programs, struct entry *entry, bool *cached)
+{
     struct program *program = &entry->program;
+    struct error *err = &entry->error;
+    struct compilation compilation = compilation_of(programs, entry);
+    release_handles(program);
+    TRY(compile(&compilation, &program->handle, cached, err));
     if (entry == programs->entries)
         TRY(selftest_run(programs->device, programs->queue, program->handle, &programs->flaws,
                          err));
-    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
-        cl_int code;
-        program->kernel = clCreateKernel(program->handle, kernels[i].name, &code);
-        if (code == CL_INVALID_KERNEL_NAME)
-            continue;
-        TRY(check_call(code, "make a kernel", err));
-        return warm_up(programs, entry, kernels[i].launch, err);
-    }
-    return STATUS_OK;
+    return launch_warm_up(programs->device->context, programs->queue, program->handle,
+                          entry->real_bits, &program->kernel, err);
 }
 
 /* Comes and leaves with the lock held. */
 static void build(struct programs *programs, struct entry *entry)
 {
-    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
-                                      entry->options};
     entry->stage = STAGE_BUILDING;
     entry->users++;
     pthread_mutex_unlock(&programs->lock);
 
     double start = now_ms();
     bool cached;
-    enum status status = compile(&compilation, &entry->program.handle, &cached, &entry->error);
-    if (status == STATUS_OK)
-        status = make_ready(programs, entry, &entry->error);
+    enum status status = make_program(programs, entry, &cached);
 
     pthread_mutex_lock(&programs->lock);
     entry->stage = status == STATUS_OK ? STAGE_BUILT : STAGE_FAILED;
@@ -125,8 +99,7 @@ static void build(struct programs *programs, struct entry *entry)
 /* Comes and leaves with the lock held. */
 static void save(struct programs *programs, struct entry *entry)
 {
-    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
-                                      entry->options};
+    struct compilation compilation = compilation_of(programs, entry);
     entry->unsaved = false;
     entry->users++;
     pthread_mutex_unlock(&programs->lock);
@@ -174,16 +147,6 @@ static void *run_builder(void *context)
 
 /* ---- The cache, whose static functions need the lock ---- */
 
-static void clear(struct entry *entry)
-{
-    if (entry->program.kernel)
-        clReleaseKernel(entry->program.kernel);
-    if (entry->program.handle)
-        clReleaseProgram(entry->program.handle);
-    free(entry->source);
-    *entry = (struct entry){0};
-}
-
 /* The entry with this key, or else the one to replace with it, or NULL if all are in use. A flood
  * of requests replaces its own, and leaves what is built alone. */
 static struct entry *place_for(struct programs *programs, XXH128_hash_t key)
@@ -209,12 +172,15 @@ static enum status request(struct programs *programs, struct entry *entry,
     bool retry = entry->stage == STAGE_FAILED && entry->error.status == STATUS_FAILED &&
                  now_ms() - entry->ended_ms > RETRY_MS;
     if (entry->stage == STAGE_EMPTY || !XXH128_isEqual(entry->key, key) || retry) {
-        clear(entry);
-        TRY(recipe_source(recipe, &entry->source, err));
-        entry->stage = STAGE_QUEUED;
-        entry->key = key;
+        char *source;
+        TRY(recipe_source(recipe, &source, err));
+        free(entry->source);
+        entry->source = source;
         entry->options = recipe_options(recipe);
         entry->real_bits = recipe->code.real_bits;
+        entry->key = key;
+        entry->stage = STAGE_QUEUED;
+        entry->unsaved = false;
         pthread_cond_signal(&programs->changed);
     }
     entry->asked_ms = now_ms();
@@ -284,8 +250,10 @@ cl_kernel programs_tally(const struct programs *programs)
 
 static void free_programs(struct programs *programs)
 {
-    for (size_t i = 0; i < COUNT_OF(programs->entries); i++)
-        clear(&programs->entries[i]);
+    for (size_t i = 0; i < COUNT_OF(programs->entries); i++) {
+        release_handles(&programs->entries[i].program);
+        free(programs->entries[i].source);
+    }
     if (programs->queue)
         clReleaseCommandQueue(programs->queue);
     free(programs->cache_dir);
@@ -303,9 +271,7 @@ enum status programs_create(const struct device *device, const char *cache_dir,
         .cache_dir = cache_dir ? strdup(cache_dir) : NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .base_recipe.code = {.real_bits = device->engine.f64 ? 64 : 32,
-                             .files = {"kernels/opencl/known_answer.h", "kernels/opencl/tally.cl"},
-                             .exact_f32_division = device->exact_f32_division},
+        .base_recipe = base_recipe(device->engine.f64, device->exact_f32_division),
     };
     enum status status = queue_create(device->context, device->id, &programs->queue, err);
     if (status == STATUS_OK && pthread_create(&programs->builder, NULL, run_builder, programs))

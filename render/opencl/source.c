@@ -24,6 +24,14 @@ struct recipe shader_recipe(const struct plan *plan)
     return recipe;
 }
 
+struct recipe base_recipe(bool f64, bool exact_f32_division)
+{
+    return (struct recipe){
+        .code = {.real_bits = f64 ? 64 : 32,
+                 .files = {"kernels/opencl/known_answer.h", "kernels/opencl/tally.cl"},
+                 .exact_f32_division = exact_f32_division}};
+}
+
 static size_t file_count(const struct device_code *code)
 {
     size_t count = 0;

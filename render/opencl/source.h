@@ -13,6 +13,9 @@ struct recipe {
 struct recipe method_recipe(const struct plan *plan);
 struct recipe shader_recipe(const struct plan *plan);
 
+/* What a device needs before all else: its self-test, and the tally. */
+struct recipe base_recipe(bool f64, bool exact_f32_division);
+
 /* Equal for recipes with the same source and options, and far quicker to make than those. */
 XXH128_hash_t recipe_key(const struct recipe *recipe);
 

@@ -1,0 +1,14 @@
+/* tests/support/device.h: an OpenCL device beside the CPU. Failure aborts. */
+#pragma once
+#include "tests/support/harness.h"
+
+/* The best device. The caller destroys it. */
+struct engine *must_open_device(const char *cache_dir);
+
+/* A cmocka group's set-up and tear-down, between which these two engines exist. */
+int open_test_engines(void **state);
+int close_test_engines(void **state);
+extern struct engine *test_cpu, *test_device;
+
+/* The device, advanced by budget_us at a time, gives the CPU's counts, pixels and sums. */
+void assert_same_bytes(const struct view *view, uint32_t budget_us);

@@ -1,0 +1,215 @@
+/* The OpenCL engine gives the bytes that the CPU does. */
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "render/util.h"
+#include "tests/support/device.h"
+
+#define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]
+
+static const enum precision precisions[] = {PRECISION_F32, PRECISION_F64};
+
+struct texts {
+    char re[32], im[32], span[32], julia_re[32], julia_im[32];
+};
+
+static const char *number(char text[32], double value)
+{
+    snprintf(text, 32, "%.17g", value);
+    return text;
+}
+
+static struct rect random_crop(uint64_t *seed, uint32_t width, uint32_t height)
+{
+    struct rect crop = {.x = random_below(seed, width), .y = random_below(seed, height)};
+    crop.width = 1 + random_below(seed, width - crop.x);
+    crop.height = 1 + random_below(seed, height - crop.y);
+    return crop;
+}
+
+static struct view random_view(uint64_t *seed, struct texts *texts)
+{
+    static const char *const formulas[] = {"mandelbrot", "burning_ship", "tricorn"};
+    static const uint32_t sides[] = {1, 1, 2, 7, 8, 9, 31, 33, 63, 65, 67};
+    static const uint32_t limits[] = {1, 7, 8, 9, 15, 16, 17, 65, 300, 300, 1500, 1500};
+    static const uint32_t samples[] = {1, 1, 1, 2, 3};
+    static const double radii[] = {2, 2, 2.5, 256, 1e6};
+
+    struct view view = view_defaults;
+    view.formula = PICK(seed, formulas);
+    view.precision = PICK(seed, precisions);
+    view.re = number(texts->re, random_between(seed, -2, 0.5));
+    view.im = number(texts->im, random_between(seed, -1, 1));
+    view.span = number(texts->span, exp2(random_between(seed, -4, 4)));
+    view.width = PICK(seed, sides);
+    view.height = PICK(seed, sides);
+    view.samples = PICK(seed, samples);
+    view.iterations = PICK(seed, limits);
+    view.escape_radius = PICK(seed, radii);
+    view.shortcuts = random_below(seed, 2);
+    view.flip = random_below(seed, 2);
+    view.palette_offset = random_between(seed, 0, 1);
+    if (random_below(seed, 2))
+        view.rotate = random_between(seed, -180, 180);
+    if (random_below(seed, 3) == 0)
+        view.crop = random_crop(seed, view.width, view.height);
+    if (random_below(seed, 3) == 0) {
+        double reach = random_below(seed, 4) ? 1 : 4; /* beyond the radius, an orbit may return */
+        view.julia_re = number(texts->julia_re, random_between(seed, -reach, reach / 2));
+        view.julia_im = number(texts->julia_im, random_between(seed, -reach, reach) / 2);
+    }
+    return view;
+}
+
+static void random_views_match(void **state)
+{
+    (void)state;
+    uint64_t seed = 20;
+    for (int i = 0; i < 600; i++) {
+        struct texts texts;
+        struct view view = random_view(&seed, &texts);
+        assert_same_bytes(&view, 5000);
+    }
+}
+
+/* A budget of nothing gives one step a launch, and small ones end launches within a burst. */
+static void slicing_changes_no_byte(void **state)
+{
+    (void)state;
+    static const uint32_t budgets_us[] = {0, 20, 60, 200};
+    uint64_t seed = 21;
+    for (int i = 0; i < 60; i++) {
+        struct texts texts;
+        struct view view = random_view(&seed, &texts);
+        view.iterations = MIN(view.iterations, 100);
+        assert_same_bytes(&view, PICK(&seed, budgets_us));
+    }
+}
+
+/* From its second step this orbit sits on the circle, and so never escapes. */
+static void minus_two_stays_inside_radius_two(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 4; i++) {
+        struct view view = view_defaults;
+        view.re = "-2";
+        view.width = view.height = 3;
+        view.span = "0.001";
+        view.escape_radius = 2;
+        view.iterations = 100;
+        view.precision = precisions[i % 2];
+        view.shortcuts = i / 2;
+        uint32_t *counts = render_view(test_device, &view, OUTPUT_COUNTS);
+        assert_int_equal(counts[3], 1);
+        assert_int_equal(counts[4], 0);
+        free(counts);
+        assert_same_bytes(&view, 5000);
+    }
+}
+
+static struct view seahorse(uint32_t width, uint32_t height)
+{
+    struct view view = view_defaults;
+    view.re = "-0.743643887";
+    view.im = "0.131825904";
+    view.span = "0.002";
+    view.width = width;
+    view.height = height;
+    view.iterations = 400;
+    return view;
+}
+
+static void pictures_of_many_tasks_match(void **state)
+{
+    (void)state;
+    struct view view = seahorse(33, 1 + test_device->task_samples / (33 * 256) * 2);
+    view.samples = VIEW_MAX_SAMPLES;
+    assert_same_bytes(&view, 5000);
+}
+
+static void the_far_corner_of_the_largest_picture_matches(void **state)
+{
+    (void)state;
+    struct view view = seahorse(VIEW_MAX_SIDE, VIEW_MAX_SIDE);
+    view.samples = VIEW_MAX_SAMPLES;
+    view.crop = (struct rect){VIEW_MAX_SIDE - 3, VIEW_MAX_SIDE - 5, 3, 5};
+    for (size_t i = 0; i < COUNT_OF(precisions); i++) {
+        view.precision = precisions[i];
+        assert_same_bytes(&view, 5000);
+    }
+}
+
+/* These samples lie in the bulb of period 3, so only a cycle can end them in time. */
+static void cycles_end_the_largest_limit_and_sum_past_32_bits(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.re = "-0.1225";
+    view.im = "0.7449";
+    view.span = "0.02";
+    view.width = view.height = 99;
+    view.iterations = VIEW_MAX_ITERATIONS;
+    struct plan *plan = must_plan(&view);
+    uint32_t *counts = malloc(output_words(plan, OUTPUT_COUNTS) * sizeof *counts);
+    assert_int_equal(render_into(test_device, plan, OUTPUT_COUNTS, 5000, counts),
+                     UINT64_C(99) * 99 * VIEW_MAX_ITERATIONS);
+    free(counts);
+    plan_release(plan);
+}
+
+static void *render_random_views(void *seed)
+{
+    for (int i = 0; i < 30; i++) {
+        struct texts texts;
+        struct view view = random_view(seed, &texts);
+        view.formula = "mandelbrot";
+        assert_same_bytes(&view, 1000);
+    }
+    return NULL;
+}
+
+static void threads_share_a_device(void **state)
+{
+    (void)state;
+    pthread_t threads[6];
+    uint64_t seeds[COUNT_OF(threads)];
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        seeds[i] = 100 + i;
+        assert_int_equal(pthread_create(&threads[i], NULL, render_random_views, &seeds[i]), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* Most of these orbits overflow to NaN within a burst, and must still count as escaped. */
+static void relaxed_math_stays_close(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.width = view.height = 100;
+    uint32_t *strict = render_view(test_cpu, &view, OUTPUT_COUNTS);
+    view.math = MATH_RELAXED;
+    uint32_t *relaxed = render_view(test_device, &view, OUTPUT_COUNTS);
+    int differing = 0;
+    for (int i = 0; i < 100 * 100; i++)
+        differing += strict[i] != relaxed[i];
+    assert_in_range(differing, 0, 100);
+    free(strict);
+    free(relaxed);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_views_match),
+        cmocka_unit_test(slicing_changes_no_byte),
+        cmocka_unit_test(minus_two_stays_inside_radius_two),
+        cmocka_unit_test(pictures_of_many_tasks_match),
+        cmocka_unit_test(the_far_corner_of_the_largest_picture_matches),
+        cmocka_unit_test(cycles_end_the_largest_limit_and_sum_past_32_bits),
+        cmocka_unit_test(threads_share_a_device),
+        cmocka_unit_test(relaxed_math_stays_close),
+    };
+    return cmocka_run_group_tests(tests, open_test_engines, close_test_engines);
+}
