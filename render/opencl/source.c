@@ -40,6 +40,14 @@ static size_t file_count(const struct device_code *code)
     return count;
 }
 
+static bool has_file(const struct device_code *code, const char *name)
+{
+    for (size_t i = 0; i < file_count(code); i++)
+        if (strcmp(code->files[i], name) == 0)
+            return true;
+    return false;
+}
+
 static XXH128_hash_t hash_text(const char *text)
 {
     return XXH3_128bits(text, text ? strlen(text) : 0);
@@ -75,16 +83,17 @@ static enum status paste_all(FILE *out, const struct recipe *recipe, struct erro
     for (size_t i = 0; i < COUNT_OF(prelude); i++)
         TRY(paste_file(out, prelude[i], err));
 
-    bool has_colour = false;
-    for (size_t i = 0, count = file_count(code); i < count; i++) {
-        if (code->generated && i + 1 == count)
-            fprintf(out, "\n#line 1 \"generated\"\n%s", code->generated);
+    size_t count = file_count(code);
+    for (size_t i = 0; i + 1 < count; i++)
         TRY(paste_file(out, code->files[i], err));
-        has_colour |= strcmp(code->files[i], colour) == 0;
-    }
+    if (code->generated)
+        fprintf(out, "\n#line 1 \"generated\"\n%s", code->generated);
+    if (count)
+        TRY(paste_file(out, code->files[count - 1], err));
+
     if (!recipe->shader)
         return STATUS_OK;
-    if (!has_colour)
+    if (!has_file(code, colour))
         TRY(paste_file(out, colour, err));
     return paste_file(out, "kernels/opencl/shade.cl", err);
 }

@@ -83,7 +83,7 @@ static void launches_stay_within_the_budget(void **state)
 
 static struct device_code code_of(const char *text)
 {
-    return (struct device_code){.real_bits = 32, .files = {"kernels/colour.h"}, .generated = text};
+    return (struct device_code){.real_bits = 32, .generated = text};
 }
 
 static void one_work_item_sees_the_frame_and_both_buffers(void **state)

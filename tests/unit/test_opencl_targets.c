@@ -1,0 +1,158 @@
+/* Every kernel compiles for NVIDIA and AMD cards, and keeps all its values in registers. Neither
+ * vendor's own OpenCL compiler runs without a card, so this is clang with libclc. */
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "render/opencl/source.h"
+#include "tests/support/device_views.h"
+#include "tests/support/harness.h"
+
+#define CLANG "clang-15 -x cl -O3 -S -o - - $1 -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/"
+
+static const char for_amd[] =
+    CLANG "amdgcn--amdhsa.bc -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib";
+static const char for_nvidia[] =
+    CLANG "nvptx64--nvidiacl.bc -target nvptx64-nvidia-nvcl -march=sm_80";
+static const char assemble_ptx[] = "cat >\"$1\" && ptxas -arch=sm_90 -v -o /dev/null \"$1\" 2>&1";
+
+/* What a script prints, given its input and its $1. The caller frees it. NULL if it fails. */
+static char *run(const char *script, const char *argument, const char *input)
+{
+    int in = memfd_create("input", MFD_CLOEXEC), out = memfd_create("output", MFD_CLOEXEC);
+    assert_int_equal(pwrite(in, input, strlen(input), 0), strlen(input));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    const char *arguments[] = {"sh", "-c", script, "sh", argument, NULL};
+    pid_t child;
+    int status;
+    assert_int_equal(posix_spawnp(&child, "sh", &actions, NULL, (char **)arguments, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    posix_spawn_file_actions_destroy(&actions);
+
+    size_t size = (size_t)lseek(out, 0, SEEK_END);
+    char *output = status == 0 ? calloc(size + 1, 1) : NULL;
+    if (output)
+        assert_int_equal(pread(out, output, size, 0), size);
+    close(in);
+    close(out);
+    return output;
+}
+
+/* The largest number that follows `label`, which must occur. */
+static long most(const char *text, const char *label)
+{
+    long most = -1;
+    for (const char *at = text; (at = strstr(at, label)); at++)
+        if (strtol(at + strlen(label), NULL, 10) > most)
+            most = strtol(at + strlen(label), NULL, 10);
+    if (most < 0)
+        fail_msg("no \"%s\" in:\n%s", label, text);
+    return most;
+}
+
+static char *must_compile(const char *script, const struct recipe *recipe)
+{
+    char *source;
+    struct error err;
+    assert_int_equal(recipe_source(recipe, &source, &err), STATUS_OK);
+    char *assembly = run(script, recipe_options(recipe), source);
+    assert_non_null(assembly);
+    free(source);
+    return assembly;
+}
+
+static void print_name(const struct recipe *recipe)
+{
+    const char *const *last = recipe->code.files;
+    while (last + 1 < recipe->code.files + DEVICE_MAX_FILES && last[1])
+        last++;
+    print_message("%-36s f%u", *last, recipe->code.real_bits);
+}
+
+static void check_amd(const struct recipe *recipe)
+{
+    char *assembly = must_compile(for_amd, recipe);
+    print_name(recipe);
+    print_message("  gfx90a: %3ld vector registers\n", most(assembly, ".vgpr_count:"));
+    assert_int_equal(most(assembly, ".vgpr_spill_count:"), 0);
+    assert_int_equal(most(assembly, ".private_segment_fixed_size:"), 0);
+    free(assembly);
+}
+
+static bool have_ptxas;
+
+static void check_nvidia(const struct recipe *recipe)
+{
+    char *ptx = must_compile(for_nvidia, recipe);
+    /* Without .rn, ptxas would be free to fuse a product with a sum. */
+    assert_null(strstr(ptx, "\tmul.f32"));
+    assert_null(strstr(ptx, "\tmul.f64"));
+    if (have_ptxas) {
+        char path[] = "/tmp/fractile-ptx-XXXXXX";
+        close(mkstemp(path));
+        char *report = run(assemble_ptx, path, ptx);
+        unlink(path);
+        assert_non_null(report);
+        print_name(recipe);
+        print_message("  sm_90: %3ld registers\n", most(report, "Used "));
+        assert_int_equal(most(report, "stack frame, "), 0); /* bytes of spill stores */
+        free(report);
+    }
+    free(ptx);
+}
+
+static void check_every_program(void (*check)(const struct recipe *recipe))
+{
+    enum { MAX_RECIPES = 64 };
+    XXH128_hash_t seen[MAX_RECIPES];
+    size_t seen_count = 0;
+    struct recipe base = base_recipe(true, true);
+    check(&base);
+
+    struct view view;
+    for (size_t i = 0; device_view(i, &view); i++) {
+        struct plan *plan = must_plan(&view);
+        struct recipe recipes[] = {method_recipe(plan), shader_recipe(plan)};
+        for (struct recipe *recipe = recipes; recipe < recipes + 2; recipe++) {
+            XXH128_hash_t key = recipe_key(recipe);
+            if (memmem(seen, seen_count * sizeof key, &key, sizeof key))
+                continue;
+            assert_true(seen_count < MAX_RECIPES);
+            seen[seen_count++] = key;
+            check(recipe);
+        }
+        plan_release(plan);
+    }
+}
+
+static void kernels_fit_an_amd_card(void **state)
+{
+    (void)state;
+    check_every_program(check_amd);
+}
+
+static void kernels_fit_an_nvidia_card(void **state)
+{
+    (void)state;
+    char *path = run("command -v ptxas", "", "");
+    have_ptxas = path != NULL;
+    free(path);
+    if (!have_ptxas)
+        print_message("ptxas is not installed, so spills on NVIDIA cards go unchecked\n");
+    check_every_program(check_nvidia);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(kernels_fit_an_amd_card),
+        cmocka_unit_test(kernels_fit_an_nvidia_card),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
