@@ -7,7 +7,7 @@
  */
 
 #define BURST 16
-#define EACH_SAMPLE(k) _Pragma("unroll") for (uint k = 0; k < SAMPLES_PER_ITEM; k++)
+#define EACH(k, count) _Pragma("unroll") for (uint k = 0; k < (count); k++)
 
 struct orbit {
     struct point c;
@@ -46,55 +46,52 @@ INLINE struct orbit begin_orbit(const frame_t *frame, uint column, uint row)
     orbit.z.y = frame->julia ? sample.y : 0;
     orbit.earlier = orbit.z;
     orbit.step = 0;
-    bool inside = FORMULA == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia &&
-                  in_main_bulbs(sample);
+    bool inside =
+        FORMULA == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && in_main_bulbs(sample);
     orbit.count = inside ? 0 : COUNT_UNFINISHED;
     return orbit;
 }
 
-/* Takes whole bursts from `step` towards `end`, for as long as some orbit stays inside. */
+/* Takes whole bursts from `step` towards `end`, for as long as some orbit stays inside. An orbit
+ * that has no part in this runs on as NaN. Like one that has escaped it fails every test, so the
+ * loop needs no flags. */
 INLINE void run_bursts(const frame_t *frame, struct orbit *orbits, uint step, uint end)
 {
     struct point ahead[SAMPLES_PER_ITEM];
-    bool running[SAMPLES_PER_ITEM];
     bool some = false;
-    EACH_SAMPLE(k) {
-        ahead[k] = orbits[k].z;
-        running[k] =
-            orbits[k].count == COUNT_UNFINISHED && point_norm(orbits[k].c) <= frame->safe_c2;
-        some |= running[k];
+    EACH (k, SAMPLES_PER_ITEM) {
+        bool runs =
+            orbits[k].count == COUNT_UNFINISHED && point_within(orbits[k].c, frame->safe_c2);
+        ahead[k].x = runs ? orbits[k].z.x : NAN;
+        ahead[k].y = orbits[k].z.y;
+        some |= runs;
     }
     while (some && end - step >= BURST) {
-#pragma unroll
-        for (uint i = 0; i < BURST; i++) {
-            EACH_SAMPLE(k) {
+        EACH (i, BURST)
+            EACH (k, SAMPLES_PER_ITEM)
                 ahead[k] = formula_step(FORMULA, ahead[k], orbits[k].c);
-            }
-        }
         bool doubled = (step ^ (step + BURST)) > step;
         step += BURST;
 
-        EACH_SAMPLE(k) {
-            running[k] &= point_within(ahead[k], frame->radius2);
-            orbits[k].z.x = running[k] ? ahead[k].x : orbits[k].z.x;
-            orbits[k].z.y = running[k] ? ahead[k].y : orbits[k].z.y;
-            orbits[k].step = running[k] ? step : orbits[k].step;
-        }
-        if (frame->shortcuts) {
-            /* Brent's method: compare with the z at the last power of two. */
-            EACH_SAMPLE(k) {
-                bool cycled =
-                    running[k] & has_returned(ahead[k], orbits[k].earlier, frame->cycle_tolerance);
-                orbits[k].count = cycled ? 0 : orbits[k].count;
-                running[k] &= !cycled;
-                if (doubled)
-                    orbits[k].earlier = orbits[k].z;
-            }
-        }
         some = false;
-        EACH_SAMPLE(k) {
-            some |= running[k];
+        EACH (k, SAMPLES_PER_ITEM) {
+            bool inside = point_within(ahead[k], frame->radius2);
+            orbits[k].z.x = inside ? ahead[k].x : orbits[k].z.x;
+            orbits[k].z.y = inside ? ahead[k].y : orbits[k].z.y;
+            orbits[k].step = inside ? step : orbits[k].step;
+            some |= inside;
         }
+        if (!frame->shortcuts)
+            continue;
+        /* Brent's method: compare with the z at the last power of two. */
+        EACH (k, SAMPLES_PER_ITEM) {
+            bool cycled = has_returned(ahead[k], orbits[k].earlier, frame->cycle_tolerance);
+            orbits[k].count = cycled ? 0 : orbits[k].count;
+            ahead[k].x = cycled ? NAN : ahead[k].x;
+        }
+        if (doubled)
+            EACH (k, SAMPLES_PER_ITEM)
+                orbits[k].earlier = orbits[k].z;
     }
 }
 
@@ -120,11 +117,19 @@ ITERATE_KERNEL
         return;
     struct planes planes = {state, launch.width * launch.height};
 
-    struct orbit orbits[SAMPLES_PER_ITEM];
     bool open[SAMPLES_PER_ITEM]; /* whether this launch owes the sample a result */
-    EACH_SAMPLE(k) {
+    bool some = false;
+    EACH (k, SAMPLES_PER_ITEM) {
         uint index = (top + k) * launch.width + i;
         open[k] = top + k < launch.height && (launch.first || count[index] == COUNT_UNFINISHED);
+        some |= open[k];
+    }
+    if (!some)
+        return;
+
+    struct orbit orbits[SAMPLES_PER_ITEM];
+    EACH (k, SAMPLES_PER_ITEM) {
+        uint index = (top + k) * launch.width + i;
         orbits[k] = begin_orbit(&frame, launch.column + i, launch.row + top + k);
         if (!open[k]) {
             orbits[k].count = 0;
@@ -139,7 +144,7 @@ ITERATE_KERNEL
     run_bursts(&frame, orbits, launch.taken, end);
 
     bool more = false;
-    EACH_SAMPLE(k) {
+    EACH (k, SAMPLES_PER_ITEM) {
         if (!open[k])
             continue;
         if (orbits[k].count == COUNT_UNFINISHED)

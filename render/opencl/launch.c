@@ -1,5 +1,7 @@
 #include "render/opencl/launch.h"
 
+#include <string.h>
+
 #include "render/util.h"
 
 /* An empty rectangle still gets one work-group, for the warm-up. */
@@ -95,6 +97,16 @@ static enum status launch_on_nothing(cl_context context, cl_command_queue queue,
     return status;
 }
 
+static bool has_kernel(cl_program program, const char *name)
+{
+    char names[256] = "", *rest = names;
+    clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
+    while (rest)
+        if (strcmp(strsep(&rest, ";"), name) == 0)
+            return true;
+    return false;
+}
+
 enum status launch_warm_up(cl_context context, cl_command_queue queue, cl_program program,
                            unsigned real_bits, cl_kernel *kernel, struct error *err)
 {
@@ -104,10 +116,10 @@ enum status launch_warm_up(cl_context context, cl_command_queue queue, cl_progra
     } kernels[] = {{"iterate", launch_iterate}, {"shade", launch_shade}, {"tally", launch_tally}};
 
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        if (!has_kernel(program, kernels[i].name))
+            continue;
         cl_int code;
         *kernel = clCreateKernel(program, kernels[i].name, &code);
-        if (code == CL_INVALID_KERNEL_NAME)
-            continue;
         TRY(check_call(code, "make a kernel", err));
         return launch_on_nothing(context, queue, *kernel, kernels[i].launch, real_bits, err);
     }

@@ -79,9 +79,9 @@ static void run_ceiling(void *context)
 
 static struct ceiling open_ceiling(struct device *device, unsigned real_bits, unsigned orbits)
 {
-    struct ceiling ceiling = {.device = device, .items = device->busy_samples * 4, .orbits = orbits};
-    struct recipe recipe = {
-        .code = {real_bits, .generated = ceiling_source}};
+    struct ceiling ceiling = {
+        .device = device, .items = device->busy_samples * 4, .orbits = orbits};
+    struct recipe recipe = {.code = {real_bits, .generated = ceiling_source}};
     snprintf(recipe.code.defines, sizeof recipe.code.defines, "#define ORBITS %u\n", orbits);
     must(programs_await(device->programs, &recipe, &ceiling.program, &err));
     ceiling.kernel = clCreateKernel(ceiling.program->handle, "ceiling", NULL);
@@ -194,8 +194,8 @@ static double report_ceiling(struct device *device, enum precision precision)
     run_ceiling(&few);
     struct picture picture;
     open_picture(&picture, &device->engine, precision, few.best_rate * RUN_MS * 2);
-    struct rival rivals[] = {{run_ceiling, &few, 0}, {run_ceiling, &many, 0},
-                             {run_picture, &picture, 0}};
+    struct rival rivals[] = {
+        {run_ceiling, &few, 0}, {run_ceiling, &many, 0}, {run_picture, &picture, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 5);
 
     double ceiling = fmax(few.best_rate, many.best_rate);

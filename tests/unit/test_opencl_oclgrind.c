@@ -1,38 +1,25 @@
-/* Every kernel under oclgrind, a simulated device that reports bad addresses, races, reads of
- * memory that was never written, and misuse of the API. The program starts itself under it. */
-#include <stdio.h>
+/* Every kernel under oclgrind, a simulated device that reports bad addresses, races and misuse of
+ * the API. Each test starts this program again under it, with the name of an exercise. */
 #include <string.h>
-#include <unistd.h>
 
+#include "render/opencl/once.h"
 #include "render/opencl/transfer.h"
+#include "render/util.h"
 #include "tests/support/device.h"
 #include "tests/support/device_views.h"
+#include "tests/support/script.h"
 
-static void assert_nothing_reported(void)
+static void pictures(void)
 {
-    FILE *log = fopen(getenv("OCLGRIND_LOG"), "re");
-    assert_non_null(log);
-    char report[4096] = "";
-    size_t size = fread(report, 1, sizeof report - 1, log);
-    fclose(log);
-    if (size)
-        fail_msg("%s", report);
-}
-
-static void pictures_are_clean(void **state)
-{
-    (void)state;
-    assert_non_null(strstr(test_device->name, "Oclgrind"));
     struct view view;
     for (size_t i = 0; device_view(i, &view); i++) {
+        assert_same_bytes(&view, 0); /* a step at a time, through the saved state */
         assert_same_bytes(&view, 10000);
-        assert_nothing_reported();
     }
 }
 
-static void the_transfer_is_clean(void **state)
+static void vectors(void)
 {
-    (void)state;
     enum { VECTORS = 131 };
     static const float doubling[16] = {[0] = 2, [5] = 2, [10] = 2, [15] = 2};
     struct transfer *transfer;
@@ -45,25 +32,71 @@ static void the_transfer_is_clean(void **state)
     assert_int_equal(transfer_run(transfer, doubling, true, &times, &err), STATUS_OK);
     assert_true(transfer_output(transfer)[4 * VECTORS - 1] == 2 * (4 * VECTORS - 1));
     transfer_destroy(transfer);
-    assert_nothing_reported();
+}
+
+static void overrun(void)
+{
+    struct device_code code = {
+        .real_bits = 32,
+        .generated = "__kernel void overrun(frame_t frame, __global int *in, __global int *out)\n"
+                     "{ out[1] = 1; }\n"};
+    int output = 0;
+    struct plan *plan = must_plan(&view_defaults);
+    struct single_run run = {"overrun", plan, .output = &output, .output_size = sizeof output};
+    struct error err;
+    assert_int_equal(opencl_run_once(test_device, &code, &run, &err), STATUS_OK);
+    plan_release(plan);
+}
+
+static int exercise(const char *name)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } exercises[] = {{"pictures", pictures}, {"vectors", vectors}, {"overrun", overrun}};
+
+    open_test_engines(NULL);
+    for (size_t i = 0; i < COUNT_OF(exercises); i++)
+        if (strcmp(exercises[i].name, name) == 0)
+            exercises[i].run();
+    return close_test_engines(NULL);
+}
+
+/* --uninitialized is left out because it crashes when a second thread makes a buffer. The runtime
+ * is preloaded, which a sanitizer must be told to allow. */
+static char *report_of(const char *name)
+{
+    static const char script[] =
+        "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 oclgrind --check-api --data-races "
+        "--uniform-writes --max-errors 3 \"/proc/$PPID/exe\" \"$1\" 2>&1; echo \"exit $?\"";
+    char *report = run_script(script, name, "");
+    assert_non_null(report);
+    return report;
+}
+
+static void is_clean(void **name)
+{
+    char *report = report_of(*name);
+    assert_string_equal(report, "exit 0\n");
+    free(report);
+}
+
+static void a_fault_would_be_seen(void **state)
+{
+    (void)state;
+    char *report = report_of("overrun");
+    assert_non_null(strstr(report, "Invalid write"));
+    free(report);
 }
 
 int main(int argc, char **argv)
 {
-    (void)argc;
-    if (!getenv("OCLGRIND_LOG")) {
-        char log[] = "/tmp/fractile-oclgrind-XXXXXX";
-        close(mkstemp(log));
-        execlp("oclgrind", "oclgrind", "--check-api", "--data-races", "--uniform-writes",
-               "--uninitialized", "--log", log, argv[0], NULL);
-        perror("oclgrind");
-        return 1;
-    }
+    if (argc > 1)
+        return exercise(argv[1]);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pictures_are_clean),
-        cmocka_unit_test(the_transfer_is_clean),
+        {"pictures_are_clean", is_clean, .initial_state = "pictures"},
+        {"the_transfer_is_clean", is_clean, .initial_state = "vectors"},
+        cmocka_unit_test(a_fault_would_be_seen),
     };
-    int failed = cmocka_run_group_tests(tests, open_test_engines, close_test_engines);
-    unlink(getenv("OCLGRIND_LOG"));
-    return failed;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,48 +1,24 @@
 /* Every kernel compiles for NVIDIA and AMD cards, and keeps all its values in registers. Neither
  * vendor's own OpenCL compiler runs without a card, so this is clang with libclc. */
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "render/opencl/source.h"
 #include "tests/support/device_views.h"
 #include "tests/support/harness.h"
+#include "tests/support/script.h"
 
-#define CLANG "clang-15 -x cl -O3 -S -o - - $1 -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/"
+/* A driver defines the version itself. */
+#define CLANG                                                   \
+    "clang-15 -x cl -O3 -S -o - - $1 -D__OPENCL_VERSION__=120 " \
+    "-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/"
 
 static const char for_amd[] =
     CLANG "amdgcn--amdhsa.bc -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib";
 static const char for_nvidia[] =
     CLANG "nvptx64--nvidiacl.bc -target nvptx64-nvidia-nvcl -march=sm_80";
 static const char assemble_ptx[] = "cat >\"$1\" && ptxas -arch=sm_90 -v -o /dev/null \"$1\" 2>&1";
-
-/* What a script prints, given its input and its $1. The caller frees it. NULL if it fails. */
-static char *run(const char *script, const char *argument, const char *input)
-{
-    int in = memfd_create("input", MFD_CLOEXEC), out = memfd_create("output", MFD_CLOEXEC);
-    assert_int_equal(pwrite(in, input, strlen(input), 0), strlen(input));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    const char *arguments[] = {"sh", "-c", script, "sh", argument, NULL};
-    pid_t child;
-    int status;
-    assert_int_equal(posix_spawnp(&child, "sh", &actions, NULL, (char **)arguments, environ), 0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    posix_spawn_file_actions_destroy(&actions);
-
-    size_t size = (size_t)lseek(out, 0, SEEK_END);
-    char *output = status == 0 ? calloc(size + 1, 1) : NULL;
-    if (output)
-        assert_int_equal(pread(out, output, size, 0), size);
-    close(in);
-    close(out);
-    return output;
-}
 
 /* The largest number that follows `label`, which must occur. */
 static long most(const char *text, const char *label)
@@ -61,7 +37,7 @@ static char *must_compile(const char *script, const struct recipe *recipe)
     char *source;
     struct error err;
     assert_int_equal(recipe_source(recipe, &source, &err), STATUS_OK);
-    char *assembly = run(script, recipe_options(recipe), source);
+    char *assembly = run_script(script, recipe_options(recipe), source);
     assert_non_null(assembly);
     free(source);
     return assembly;
@@ -96,7 +72,7 @@ static void check_nvidia(const struct recipe *recipe)
     if (have_ptxas) {
         char path[] = "/tmp/fractile-ptx-XXXXXX";
         close(mkstemp(path));
-        char *report = run(assemble_ptx, path, ptx);
+        char *report = run_script(assemble_ptx, path, ptx);
         unlink(path);
         assert_non_null(report);
         print_name(recipe);
@@ -140,7 +116,7 @@ static void kernels_fit_an_amd_card(void **state)
 static void kernels_fit_an_nvidia_card(void **state)
 {
     (void)state;
-    char *path = run("command -v ptxas", "", "");
+    char *path = run_script("command -v ptxas", "", "");
     have_ptxas = path != NULL;
     free(path);
     if (!have_ptxas)
