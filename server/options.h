@@ -6,9 +6,11 @@
 
 #include "render/error.h"
 
+enum { MAX_THREADS = 4096, MAX_TOKEN_SIZE = 4096 };
+
 /* What one request may ask for. 0 is no limit. */
 struct limits {
-    uint64_t pixels;  /* of the crop; for `iterations`, its samples */
+    uint64_t pixels;  /* of the crop */
     uint64_t samples; /* of the crop */
     uint64_t iterations;
     uint64_t digits; /* characters in one coordinate */
@@ -32,7 +34,7 @@ struct options {
 
     struct limits limits;
     struct limits public_limits; /* for a tile that came without the token */
-    uint32_t max_body_kb, max_url_kb, max_connections, max_queue, max_memory_mb;
+    uint32_t max_body_kb, max_file_mb, max_url_kb, max_connections, max_queue, max_memory_mb;
     double idle_seconds, grace_seconds;
     bool quiet;
 };
@@ -40,5 +42,8 @@ struct options {
 /* Fills *options from the defaults, then the environment, then the arguments. */
 MUST_USE enum status options_parse(struct options *options, int argc, char **argv,
                                    struct error *err);
+
+/* Reads the token of --token-file. The caller frees it. */
+MUST_USE enum status options_read_token(const struct options *options, char **out, struct error *err);
 
 void options_print_help(FILE *out);

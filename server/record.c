@@ -56,7 +56,7 @@ json_t *run_record_json(const struct run_record *record)
         {"host", json_text(record->host)},
         {"started", json_string(started)},
         {"status", json_string(job_state_names[report->state])},
-        {"progress", json_real(done ? 1 : report->progress)},
+        {"progress", json_real(done ? 1 : floor(report->progress * 1e6) / 1e6)},
         {"label", json_text(record->label)},
         {"request", json_loads(record->request, 0, NULL)},
         {"render_version", json_integer(record->render_version)},

@@ -43,6 +43,10 @@ MUST_USE enum status request_set_json(struct request *request, const json_t *obj
 
 bool request_has(const struct request *request, const char *name);
 
+/* The limits that need no plan. STATUS_TOO_LARGE names the field. */
+MUST_USE enum status request_check_limits(const struct request *request,
+                                          const struct limits *limits, struct error *err);
+
 /* plan_create(), once the request is within limits (NULL: none), and has no coordinate that JSON
  * rounded too far. */
 MUST_USE enum status request_plan(const struct request *request, const struct limits *limits,

@@ -30,7 +30,14 @@ enum { SCALAR_TEXT_SIZE = 32 };
  * fewest digits that give it back. NULL for any other kind of value. */
 const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE]);
 
-/* A JSON string of any bytes: what is not UTF-8 becomes U+FFFD. NULL gives null. */
+/* Fails for such another kind. */
+enum status fail_not_scalar(struct error *err, const char *field);
+
+/* Compact text, in which 0.1 stays 0.1. Takes the reference to value, which may be NULL. The caller
+ * frees the text; NULL if memory ran out. */
+char *json_to_text(json_t *value);
+
+/* A JSON string of any bytes: unless they are UTF-8, only ASCII is kept. NULL gives null. */
 json_t *json_text(const char *text);
 
 struct member {

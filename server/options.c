@@ -1,0 +1,206 @@
+#include "server/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/util.h"
+#include "server/flags.h"
+#include "server/request/values.h"
+
+enum option_type { OPTION_TEXT, OPTION_SWITCH, OPTION_U32, OPTION_U64, OPTION_SECONDS };
+
+struct option {
+    const char *name, *placeholder;
+    enum option_type type;
+    size_t offset;
+    const char *default_value; /* or NULL */
+    const char *help;
+    uint64_t min, max;
+};
+
+#define AT(member) offsetof(struct options, member)
+#define ANY (1ULL << 53)
+
+/* clang-format off */
+static const struct option table[] = {
+    {"bind", "ADDRESS", OPTION_TEXT, AT(bind), "127.0.0.1", .help = "where to listen"},
+    {"port", "N", OPTION_U32, AT(port), "8080", .max = 65535, .help = "0 picks a free port"},
+    {"data_dir", "DIR", OPTION_TEXT, AT(data_dir), NULL,
+     .help = "for the history ($XDG_STATE_HOME/fractile)"},
+    {"host_name", "NAME", OPTION_TEXT, AT(host_name), NULL,
+     .help = "the name in records (the machine's)"},
+    {"no_history", "", OPTION_SWITCH, AT(no_history), NULL, .help = "store nothing"},
+    {"threads", "N", OPTION_U32, AT(threads), NULL, .max = MAX_THREADS,
+     .help = "size of the CPU pool (every usable core)"},
+    {"no_opencl", "", OPTION_SWITCH, AT(no_opencl), NULL, .help = "leave OpenCL drivers unloaded"},
+    {"require_gpu", "", OPTION_SWITCH, AT(require_gpu), NULL,
+     .help = "refuse to start without a real GPU"},
+    {"cache_mb", "N", OPTION_U32, AT(cache_mb), "256", .max = UINT32_MAX,
+     .help = "size of the tile cache; 0 turns it off"},
+    {"token_file", "FILE", OPTION_TEXT, AT(token_file), NULL,
+     .help = "all but the probes need this bearer token"},
+    {"public_tiles", "", OPTION_SWITCH, AT(public_tiles), NULL,
+     .help = "leave the map open, under the public limits"},
+    {"public_url", "URL", OPTION_TEXT, AT(public_url), NULL,
+     .help = "scheme, host and prefix that TileJSON gives out"},
+    {"cors_origins", "LIST", OPTION_TEXT, AT(cors_origins), NULL,
+     .help = "origins, * or none (any, for pictures only)"},
+    {"max_pixels", "N", OPTION_U64, AT(limits.pixels), "4294967296", .max = ANY,
+     .help = "pixels in a picture or its crop"},
+    {"max_samples", "N", OPTION_U64, AT(limits.samples), "68719476736", .max = ANY,
+     .help = "samples in a picture or its crop"},
+    {"max_iterations", "N", OPTION_U64, AT(limits.iterations), "2000000000", .max = ANY,
+     .help = "the highest iteration limit"},
+    {"max_digits", "N", OPTION_U64, AT(limits.digits), "200000", .max = ANY,
+     .help = "characters in one number"},
+    {"max_seconds", "X", OPTION_SECONDS, AT(limits.seconds), "600", .help = "time for one render"},
+    {"public_max_samples", "N", OPTION_U64, AT(public_limits.samples), "1048576", .max = ANY,
+     .help = "as above, for a tile without the token"},
+    {"public_max_iterations", "N", OPTION_U64, AT(public_limits.iterations), "1000000", .max = ANY,
+     .help = "likewise"},
+    {"public_max_digits", "N", OPTION_U64, AT(public_limits.digits), "2000", .max = ANY,
+     .help = "likewise"},
+    {"public_max_seconds", "X", OPTION_SECONDS, AT(public_limits.seconds), "20", .help = "likewise"},
+    {"max_body_kb", "N", OPTION_U32, AT(max_body_kb), "1024", .min = 1, .max = 1 << 20,
+     .help = "a JSON body"},
+    {"max_file_mb", "N", OPTION_U32, AT(max_file_mb), "64", .min = 1, .max = 1 << 10,
+     .help = "a location file"},
+    {"max_url_kb", "N", OPTION_U32, AT(max_url_kb), "64", .min = 1, .max = 1 << 10,
+     .help = "a path with its query"},
+    {"max_connections", "N", OPTION_U32, AT(max_connections), "4096", .min = 1, .max = 1 << 20,
+     .help = "open connections"},
+    {"max_queue", "N", OPTION_U32, AT(max_queue), "1024", .min = 1, .max = 1 << 20,
+     .help = "renders waiting or running"},
+    {"max_memory_mb", "N", OPTION_U32, AT(max_memory_mb), "2048", .min = 1, .max = UINT32_MAX,
+     .help = "bodies and pictures in flight"},
+    {"idle_seconds", "X", OPTION_SECONDS, AT(idle_seconds), "75",
+     .help = "wait for a silent or dripping client"},
+    {"grace_seconds", "X", OPTION_SECONDS, AT(grace_seconds), "25",
+     .help = "time to finish accepted work after SIGTERM"},
+    {"quiet", "", OPTION_SWITCH, AT(quiet), NULL, .help = "log no requests"},
+};
+/* clang-format on */
+
+enum { OPTION_COUNT = COUNT_OF(table) };
+
+/* `source` is what to call the option in a message. */
+static enum status store(struct options *options, const struct option *option, const char *source,
+                         const char *text, struct error *err)
+{
+    void *value = (char *)options + option->offset;
+    uint64_t number;
+    switch (option->type) {
+    case OPTION_TEXT:
+        *(const char **)value = text;
+        return *text ? STATUS_OK : fail(err, STATUS_INVALID, source, "%s is empty", source);
+    case OPTION_SWITCH:
+        return parse_bool(text, source, value, err);
+    case OPTION_U32:
+        TRY(parse_integer(text, source, option->min, option->max, &number, err));
+        *(uint32_t *)value = (uint32_t)number;
+        return STATUS_OK;
+    case OPTION_U64:
+        return parse_integer(text, source, option->min, option->max, value, err);
+    default:
+        return parse_real(text, source, 0, 1e6, value, err);
+    }
+}
+
+static enum status read_flags(const char *texts[OPTION_COUNT], struct arguments arguments,
+                              struct error *err)
+{
+    const char *names[OPTION_COUNT + 1] = {0};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        names[i] = table[i].name;
+
+    for (struct flag flag; flag_next(&arguments, &flag);) {
+        if (!flag.name[0])
+            return fail(err, STATUS_INVALID, NULL, "\"%.40s\" is not a flag", flag.value);
+        unsigned i;
+        if (parse_choice(flag.name, flag.name, names, &i, err) != STATUS_OK)
+            return fail_unknown(err, flag.name, names, NULL);
+        TRY(flag_take_value(&arguments, &flag, table[i].type == OPTION_SWITCH, err));
+        texts[i] = flag.value;
+    }
+    return STATUS_OK;
+}
+
+static enum status store_unflagged(struct options *options, const struct option *option,
+                                   struct error *err)
+{
+    char variable[64];
+    snprintf(variable, sizeof variable, "FRACTILE_%s", option->name);
+    for (char *c = variable; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    const char *text = getenv(variable);
+    if (!text || !*text)
+        text = option->default_value;
+    return text ? store(options, option, variable, text, err) : STATUS_OK;
+}
+
+/* 0 is no limit. */
+#define TIGHTER(a, b) ((a) == 0 ? (b) : (b) == 0 ? (a) : MIN(a, b))
+
+static enum status reconcile(struct options *options, struct error *err)
+{
+    const char *url = options->public_url;
+    if (url && ((strncmp(url, "http://", 7) && strncmp(url, "https://", 8)) || strpbrk(url, " ?#")))
+        return fail(err, STATUS_INVALID, "public_url",
+                    "public_url must be such as https://example.org/fractile");
+
+    struct limits *public = &options->public_limits;
+    public->pixels = options->limits.pixels;
+    public->samples = TIGHTER(public->samples, options->limits.samples);
+    public->iterations = TIGHTER(public->iterations, options->limits.iterations);
+    public->digits = TIGHTER(public->digits, options->limits.digits);
+    public->seconds = TIGHTER(public->seconds, options->limits.seconds);
+    return STATUS_OK;
+}
+
+enum status options_parse(struct options *options, int argc, char **argv, struct error *err)
+{
+    const char *texts[OPTION_COUNT] = {0};
+    TRY(read_flags(texts, (struct arguments){argv, argv + argc}, err));
+    struct options parsed = {0};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        TRY(texts[i] ? store(&parsed, &table[i], table[i].name, texts[i], err)
+                     : store_unflagged(&parsed, &table[i], err));
+    TRY(reconcile(&parsed, err));
+    *options = parsed;
+    return STATUS_OK;
+}
+
+enum status options_read_token(const struct options *options, char **out, struct error *err)
+{
+    const char *path = options->token_file;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail(err, STATUS_INVALID, "token_file", "cannot read %s: %s", path, strerror(errno));
+    char text[MAX_TOKEN_SIZE + 1];
+    size_t size = fread(text, 1, MAX_TOKEN_SIZE, file);
+    fclose(file);
+    text[size] = 0;
+
+    const char *token = strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
+    token += strspn(token, " \t\r\n");
+    size_t length = 0;
+    while (isgraph((unsigned char)token[length]))
+        length++;
+    const char *end = token + length + strspn(token + length, " \t\r\n");
+    if (length == 0 || end != text + size || size == MAX_TOKEN_SIZE)
+        return fail(err, STATUS_INVALID, "token_file",
+                    "%s must hold one token of ASCII without spaces, shorter than %d bytes", path,
+                    MAX_TOKEN_SIZE);
+    *out = strndup(token, length);
+    return *out ? STATUS_OK : fail_memory(err);
+}
+
+void options_print_help(FILE *out)
+{
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++)
+        flag_print_help(out, option->name, option->placeholder, option->help,
+                        option->default_value);
+}

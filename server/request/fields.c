@@ -1,0 +1,273 @@
+#include "server/request/fields.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "render/util.h"
+#include "server/flags.h"
+#include "server/record.h"
+#include "server/request/values.h"
+
+#define AT(member) offsetof(struct request, member)
+
+/* clang-format off */
+const struct field fields[] = {
+    {"re", FIELD_DECIMAL, AT(view.re), FIELD_DECIDES | FIELD_COORDINATE,
+     .help = "real part of the centre, of any length (-0.5)"},
+    {"im", FIELD_DECIMAL, AT(view.im), FIELD_DECIDES | FIELD_COORDINATE,
+     .help = "imaginary part of the centre (0)"},
+    {"span", FIELD_DECIMAL, AT(view.span), FIELD_DECIDES, .rival = "span_y",
+     .help = "width of the view in the plane (3.5)"},
+    {"span_y", FIELD_DECIMAL, AT(view.span_y), FIELD_DECIDES, .rival = "span",
+     .help = "its height instead"},
+    {"rotate", FIELD_REAL, AT(view.rotate), FIELD_DECIDES, .min = -DBL_MAX, .max = DBL_MAX,
+     .help = "degrees that the sample grid turns anticlockwise"},
+    {"flip", FIELD_BOOL, AT(view.flip), FIELD_DECIDES,
+     .help = "the imaginary axis points down"},
+    {"width", FIELD_INTEGER, AT(view.width), FIELD_DECIDES | FIELD_SIZE,
+     .min = 1, .max = VIEW_MAX_SIDE, .help = "in pixels"},
+    {"height", FIELD_INTEGER, AT(view.height), FIELD_DECIDES | FIELD_SIZE,
+     .min = 1, .max = VIEW_MAX_SIDE, .help = "in pixels"},
+    {"crop", FIELD_RECT, AT(view.crop), FIELD_DECIDES,
+     .help = "only these pixels of the whole"},
+    {"samples", FIELD_INTEGER, AT(view.samples), FIELD_DECIDES, .min = 1, .max = VIEW_MAX_SAMPLES,
+     .help = "samples along each side of a pixel"},
+    {"iterations", FIELD_INTEGER, AT(view.iterations), FIELD_DECIDES | FIELD_SIZE,
+     .min = 1, .max = VIEW_MAX_ITERATIONS, .zero = "auto", .help = "the iteration limit"},
+    {"escape_radius", FIELD_REAL, AT(view.escape_radius), FIELD_DECIDES, .min = 2, .max = 1e6,
+     .help = "an orbit beyond it has escaped"},
+    {"formula", FIELD_TEXT, AT(view.formula), FIELD_DECIDES,
+     .help = "mandelbrot, burning_ship, tricorn, or such as z^3 + c"},
+    {"julia_re", FIELD_DECIMAL, AT(view.julia_re), FIELD_DECIDES | FIELD_COORDINATE,
+     .help = "real part of a Julia set's c"},
+    {"julia_im", FIELD_DECIMAL, AT(view.julia_im), FIELD_DECIDES | FIELD_COORDINATE,
+     .help = "its imaginary part"},
+    {"palette", FIELD_WORD, AT(view.palette), FIELD_DECIDES,
+     .help = "a name, or stops such as 000764,edffff (classic)"},
+    {"palette_period", FIELD_REAL, AT(view.palette_period), FIELD_DECIDES,
+     .min = DBL_MIN, .max = DBL_MAX, .zero = "auto", .help = "counts in one cycle of the palette"},
+    {"palette_offset", FIELD_REAL, AT(view.palette_offset), FIELD_DECIDES,
+     .min = -DBL_MAX, .max = DBL_MAX, .help = "cycles by which the palette is shifted"},
+    {"color", FIELD_TEXT, AT(view.color), FIELD_DECIDES,
+     .help = "a colour program, such as rgb(n/50, n/100, n/200)"},
+    {"precision", FIELD_CHOICE, AT(view.precision), FIELD_DECIDES, .choices = precision_names,
+     .help = "auto, f32, f64 or deep"},
+    {"math", FIELD_CHOICE, AT(view.math), FIELD_DECIDES, .choices = math_names,
+     .help = "strict, or relaxed to let engines approximate"},
+    {"shortcuts", FIELD_BOOL, AT(view.shortcuts), FIELD_DECIDES,
+     .help = "false performs every iteration of every sample"},
+    {"engine", FIELD_WORD, AT(engine), 0, .max = 32,
+     .help = "single, cpu, opencl, opencl:N, gpu, all or auto"},
+    {"threads", FIELD_INTEGER, AT(threads), 0, .min = 1, .max = MAX_THREADS, .zero = "all",
+     .help = "cores that the CPU engine may use"},
+    {"format", FIELD_CHOICE, AT(format), FIELD_ENCODES, .choices = format_names,
+     .help = "png, rgba, iterations or json"},
+    {"compression", FIELD_CHOICE, AT(compression), FIELD_ENCODES, .choices = compression_names,
+     .help = "fast, or small to spend time for size"},
+    {"stream", FIELD_BOOL, AT(stream), 0,
+     .help = "over HTTP, send rows as they finish"},
+    {"id", FIELD_NAME, AT(id), 0, .max = RUN_ID_SIZE - 1,
+     .help = "the run's name"},
+    {"label", FIELD_TEXT, AT(label), 0, .max = 4096,
+     .help = "free text kept with the run"},
+    {0},
+};
+/* clang-format on */
+
+_Static_assert(COUNT_OF(fields) <= REQUEST_MAX_FIELDS, "struct request has a bit for each field");
+
+static void *value_in(struct request *request, const struct field *field)
+{
+    return (char *)request + field->offset;
+}
+
+static const void *value_of(const struct request *request, const struct field *field)
+{
+    return (const char *)request + field->offset;
+}
+
+static size_t value_size(const struct field *field)
+{
+    static const size_t sizes[] = {
+        [FIELD_INTEGER] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
+        [FIELD_BOOL] = sizeof(bool),        [FIELD_CHOICE] = sizeof(unsigned),
+        [FIELD_RECT] = sizeof(struct rect),
+    };
+    return field_is_text(field) ? sizeof(char *) : sizes[field->type];
+}
+
+const struct field *field_find(const char *name)
+{
+    for (const struct field *field = fields; field->name; field++)
+        if (strcmp(field->name, name) == 0)
+            return field;
+    return NULL;
+}
+
+enum status fail_unknown_field(struct error *err, const char *name, const char *const *others)
+{
+    const char *names[COUNT_OF(fields)];
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        names[i] = fields[i].name;
+    return fail_unknown(err, name, names, others);
+}
+
+void field_reset(const struct field *field, struct request *request)
+{
+    struct request defaults;
+    request_init(&defaults);
+    memcpy(value_in(request, field), value_of(&defaults, field), value_size(field));
+}
+
+bool field_is_default(const struct field *field, const struct request *request)
+{
+    struct request defaults;
+    request_init(&defaults);
+    return memcmp(value_of(request, field), value_of(&defaults, field), value_size(field)) == 0;
+}
+
+const char *field_text(const struct field *field, const struct request *request)
+{
+    return *(const char *const *)value_of(request, field);
+}
+
+static json_t *number_json(const struct field *field, double number)
+{
+    if (number == 0 && field->zero)
+        return json_string(field->zero);
+    bool whole = number > -1e15 && number < 1e15 && number == (double)(json_int_t)number;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+json_t *field_json(const struct field *field, const struct request *request)
+{
+    const void *value = value_of(request, field);
+    const struct rect *rect = value;
+    switch (field->type) {
+    case FIELD_INTEGER:
+        return number_json(field, *(const uint32_t *)value);
+    case FIELD_REAL:
+        return number_json(field, *(const double *)value);
+    case FIELD_BOOL:
+        return json_boolean(*(const bool *)value);
+    case FIELD_CHOICE:
+        return json_string(field->choices[*(const unsigned *)value]);
+    case FIELD_RECT:
+        if (!rect->width)
+            return json_null();
+        return json_sprintf("%u,%u,%u,%u", rect->x, rect->y, rect->width, rect->height);
+    default:
+        return json_text(field_text(field, request));
+    }
+}
+
+static enum status check_text(const struct field *field, const char *text, struct error *err)
+{
+    static const char name_characters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-";
+    size_t length = strlen(text), longest = (size_t)field->max;
+    /* A name of dots alone would vanish from a path. */
+    if (field->type == FIELD_NAME &&
+        (length > longest || text[strspn(text, name_characters)] || !text[strspn(text, ".")]))
+        return fail(err, STATUS_INVALID, field->name,
+                    "%s must be 1 to %zu letters, digits or any of ._~-", field->name, longest);
+    if (longest && length > longest)
+        return fail(err, STATUS_TOO_LARGE, field->name, "%s may have at most %zu bytes",
+                    field->name, longest);
+    return STATUS_OK;
+}
+
+static enum status parse_text(const struct field *field, struct request *request, const char *text,
+                              struct error *err)
+{
+    TRY(check_text(field, text, err));
+    char *copy = strdup(text);
+    if (!copy)
+        return fail_memory(err);
+    if (field->type == FIELD_WORD)
+        for (char *c = copy; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+    free(request->owned[field - fields]);
+    request->owned[field - fields] = copy;
+    *(const char **)value_in(request, field) = copy;
+    return STATUS_OK;
+}
+
+static enum status parse_count(const struct field *field, const char *text, uint32_t *out,
+                               struct error *err)
+{
+    uint64_t count;
+    double number;
+    struct error ignored;
+    if (parse_integer(text, field->name, (uint64_t)field->min, (uint64_t)field->max, &count, err) ==
+        STATUS_OK) {
+        *out = (uint32_t)count;
+        return STATUS_OK;
+    }
+    if (field->flags & FIELD_SIZE &&
+        parse_real(text, field->name, field->max + 1, DBL_MAX, &number, &ignored) == STATUS_OK)
+        err->status = STATUS_TOO_LARGE;
+    return err->status;
+}
+
+static enum status parse_rect(const struct field *field, const char *text, struct rect *out,
+                              struct error *err)
+{
+    char copy[96];
+    bool valid = snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy;
+    char *rest = copy;
+    uint64_t parts[4] = {0};
+    for (size_t i = 0; valid && i < COUNT_OF(parts); i++)
+        valid = rest && parse_integer(strsep(&rest, ","), field->name, i >= 2, UINT32_MAX,
+                                      &parts[i], err) == STATUS_OK;
+    if (!valid || rest)
+        return fail(err, STATUS_INVALID, field->name,
+                    "%s must be \"x,y,w,h\" in whole pixels, with w and h at least 1", field->name);
+    *out = (struct rect){parts[0], parts[1], parts[2], parts[3]};
+    return STATUS_OK;
+}
+
+enum status field_parse(const struct field *field, struct request *request, const char *text,
+                        struct error *err)
+{
+    void *value = value_in(request, field);
+    if (field->zero && strcasecmp(text, field->zero) == 0) {
+        memset(value, 0, value_size(field));
+        return STATUS_OK;
+    }
+    switch (field->type) {
+    case FIELD_INTEGER:
+        return parse_count(field, text, value, err);
+    case FIELD_REAL:
+        return parse_real(text, field->name, field->min, field->max, value, err);
+    case FIELD_BOOL:
+        return parse_bool(text, field->name, value, err);
+    case FIELD_CHOICE:
+        return parse_choice(text, field->name, field->choices, value, err);
+    case FIELD_RECT:
+        return parse_rect(field, text, value, err);
+    default:
+        return parse_text(field, request, text, err);
+    }
+}
+
+void fields_print_help(FILE *out)
+{
+    static const char *const placeholders[] = {
+        [FIELD_DECIMAL] = "X", [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
+        [FIELD_NAME] = "NAME", [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
+        [FIELD_BOOL] = "[BOOL]", [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
+    };
+    struct request defaults;
+    request_init(&defaults);
+    for (const struct field *field = fields; field->name; field++) {
+        char buffer[SCALAR_TEXT_SIZE];
+        json_t *value = field_json(field, &defaults);
+        flag_print_help(out, field->name, placeholders[field->type], field->help,
+                        scalar_text(value, buffer));
+        json_decref(value);
+    }
+}

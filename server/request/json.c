@@ -1,0 +1,119 @@
+/* The half of values.h that deals in JSON. */
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/request/values.h"
+
+static const char *advice(const char *data, size_t size, const json_error_t *error)
+{
+    if (json_error_code(error) == json_error_numeric_overflow)
+        return "; put quotes round so large a number";
+    if (memchr(data, 0, size))
+        return "; save it as UTF-8, not UTF-16";
+    if (memchr(data, '=', size) && !memchr(data, '{', size))
+        return "; name=value pairs go in the query, as with curl -G";
+    return "";
+}
+
+enum status parse_json_object(const char *data, size_t size, json_t **out, struct error *err)
+{
+    if (size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0)
+        data += 3, size -= 3;
+    json_error_t error;
+    json_t *value = json_loadb(data, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    if (!value) {
+        fail(err, STATUS_INVALID, NULL, "this is not valid JSON: %s%s", error.text,
+             advice(data, size, &error));
+        err->line = error.line > 0 ? error.line : 1;
+        err->column = error.column > 0 ? error.column : 1;
+        return STATUS_INVALID;
+    }
+    if (!json_is_object(value)) {
+        json_decref(value);
+        return fail(err, STATUS_INVALID, NULL, "the JSON must be an object, in { }");
+    }
+    *out = value;
+    return STATUS_OK;
+}
+
+/* Writes value with the fewest digits, from 15 up, that give it back. Returns how many. */
+static int format_real(char buffer[SCALAR_TEXT_SIZE], double value)
+{
+    for (int digits = DBL_DIG;; digits++) {
+        snprintf(buffer, SCALAR_TEXT_SIZE, "%.*g", digits, value);
+        if (digits == DBL_DECIMAL_DIG || strtod(buffer, NULL) == value)
+            return digits;
+    }
+}
+
+const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
+{
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    if (json_is_integer(value))
+        snprintf(buffer, SCALAR_TEXT_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        format_real(buffer, json_real_value(value));
+    else
+        return json_string_value(value);
+    return buffer;
+}
+
+enum status fail_not_scalar(struct error *err, const char *field)
+{
+    return fail(err, STATUS_INVALID, field, "%.40s takes one value, as text or a number", field);
+}
+
+static bool has_long_real(const json_t *value)
+{
+    char buffer[SCALAR_TEXT_SIZE];
+    if (json_is_real(value))
+        return format_real(buffer, json_real_value(value)) > DBL_DIG;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (has_long_real(json_array_get(value, i)))
+            return true;
+    const char *key;
+    json_t *member;
+    json_object_foreach((json_t *)value, key, member) {
+        if (has_long_real(member))
+            return true;
+    }
+    return false;
+}
+
+char *json_to_text(json_t *value)
+{
+    int digits = has_long_real(value) ? DBL_DECIMAL_DIG : DBL_DIG;
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+    json_decref(value);
+    return text;
+}
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    char *ascii = string ? NULL : strdup(text);
+    if (!ascii)
+        return string;
+    for (char *c = ascii; *c; c++)
+        if (*c & 0x80)
+            *c = '?';
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+json_t *json_members(const struct member *members, size_t count)
+{
+    json_t *object = json_object();
+    bool failed = false;
+    for (size_t i = 0; i < count; i++)
+        failed |= json_object_set_new_nocheck(object, members[i].name, members[i].value) != 0;
+    if (!failed)
+        return object;
+    json_decref(object);
+    return NULL;
+}

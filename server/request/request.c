@@ -1,0 +1,248 @@
+#include "server/request/request.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/request/fields.h"
+#include "server/request/values.h"
+
+void request_init(struct request *request)
+{
+    *request = (struct request){.view = view_defaults, .engine = "auto"};
+}
+
+void request_free(struct request *request)
+{
+    for (size_t i = 0; i < REQUEST_MAX_FIELDS; i++)
+        free(request->owned[i]);
+}
+
+enum status request_copy(struct request *out, const struct request *request, struct error *err)
+{
+    *out = *request;
+    memset(out->owned, 0, sizeof out->owned);
+    for (const struct field *field = fields; field->name; field++)
+        if (field_is_text(field) && field_text(field, request))
+            TRY(field_parse(field, out, field_text(field, request), err));
+    return STATUS_OK;
+}
+
+static void unset(struct request *request, const struct field *field)
+{
+    field_reset(field, request);
+    request->given &= ~field_bit(field);
+    request->from_json_real &= ~field_bit(field);
+}
+
+static enum status set_text(struct request *request, const struct field *field, const char *text,
+                            struct error *err)
+{
+    unset(request, field);
+    /* An empty box of a form means none. An empty number is more likely a script's mistake. */
+    if (!*text && (field->type == FIELD_TEXT || field->type == FIELD_RECT))
+        return STATUS_OK;
+    TRY(field_parse(field, request, text, err));
+    request->given |= field_bit(field);
+    if (field->rival)
+        unset(request, field_find(field->rival));
+    return STATUS_OK;
+}
+
+enum status request_set(struct request *request, const char *name, const char *text,
+                        struct error *err)
+{
+    const struct field *field = field_find(name);
+    return field ? set_text(request, field, text, err) : fail_unknown_field(err, name, NULL);
+}
+
+static enum status set_value(struct request *request, const struct field *field,
+                             const json_t *value, struct error *err)
+{
+    if (json_is_null(value)) {
+        unset(request, field);
+        return STATUS_OK;
+    }
+    char buffer[SCALAR_TEXT_SIZE];
+    const char *text = scalar_text(value, buffer);
+    if (!text)
+        return fail_not_scalar(err, field->name);
+    if (json_is_boolean(value) && field->type != FIELD_BOOL)
+        return fail(err, STATUS_INVALID, field->name, "%s cannot be %s", field->name, text);
+
+    bool real = json_is_real(value), coordinate = field->flags & FIELD_COORDINATE;
+    if (real && field->type == FIELD_DECIMAL && !coordinate && !isnormal(json_real_value(value)))
+        return fail(err, STATUS_INVALID, field->name,
+                    "%s is 0, or too small for a JSON number: quote it, as in \"1e-400\"",
+                    field->name);
+    TRY(set_text(request, field, text, err));
+    if (real && coordinate)
+        request->from_json_real |= field_bit(field);
+    return STATUS_OK;
+}
+
+static bool has_value(const json_t *object, const char *name)
+{
+    const json_t *value = json_object_get(object, name);
+    return value && !json_is_null(value);
+}
+
+enum status request_set_json(struct request *request, const json_t *object,
+                             const char *const *others, struct error *err)
+{
+    if (!json_is_object(object))
+        return fail(err, STATUS_INVALID, NULL, "a request must be a JSON object, in { }");
+    const char *name;
+    json_t *value;
+    json_object_foreach((json_t *)object, name, value) {
+        if (names_hold(others, name))
+            continue;
+        const struct field *field = field_find(name);
+        if (!field)
+            return fail_unknown_field(err, name, others);
+        if (field->rival && has_value(object, name) && has_value(object, field->rival))
+            return fail(err, STATUS_INVALID, field->rival, "give %s or %s, not both", name,
+                        field->rival);
+        TRY(set_value(request, field, value, err));
+    }
+    return STATUS_OK;
+}
+
+bool request_has(const struct request *request, const char *name)
+{
+    const struct field *field = field_find(name);
+    return field && request->given & field_bit(field);
+}
+
+static enum status check_limit(uint64_t value, uint64_t limit, const char *field, const char *what,
+                               struct error *err)
+{
+    if (limit && value > limit)
+        return fail(err, STATUS_TOO_LARGE, field,
+                    "this server allows %" PRIu64 " %s, and the request has %" PRIu64, limit, what,
+                    value);
+    return STATUS_OK;
+}
+
+static enum status check_digits(const char *text, const char *field, const struct limits *limits,
+                                struct error *err)
+{
+    return check_limit(text ? strlen(text) : 0, limits->digits, field, "digits in a number", err);
+}
+
+enum status request_check_limits(const struct request *request, const struct limits *limits,
+                                 struct error *err)
+{
+    const struct view *view = &request->view;
+    for (const struct field *field = fields; field->name; field++)
+        if (field->type == FIELD_DECIMAL)
+            TRY(check_digits(field_text(field, request), field->name, limits, err));
+    TRY(check_digits(view->tile_x, "x", limits, err));
+    TRY(check_digits(view->tile_y, "y", limits, err));
+
+    /* A crop that leaves the picture is for the plan to refuse. */
+    uint64_t pixels = (uint64_t)view->width * view->height;
+    if (view->crop.width)
+        pixels = MIN(pixels, (uint64_t)view->crop.width * view->crop.height);
+    TRY(check_limit(pixels, limits->pixels, "width", "pixels", err));
+    TRY(check_limit(pixels * view->samples * view->samples, limits->samples, "samples",
+                    "samples in all", err));
+    return check_limit(view->iterations, limits->iterations, "iterations", "iterations", err);
+}
+
+/* Whatever precision the request forces. */
+static bool needs_deep(const struct request *request, const struct plan *plan)
+{
+    bool deep = plan->view.precision == PRECISION_DEEP;
+    if (request->view.precision == PRECISION_AUTO || !(deep || plan->precision_exhausted))
+        return deep;
+    struct view view = request->view;
+    view.precision = PRECISION_AUTO;
+    struct plan *unforced = NULL;
+    struct error ignored;
+    if (plan_create(&view, &unforced, &ignored) == STATUS_OK)
+        deep = unforced->view.precision == PRECISION_DEEP;
+    plan_release(unforced);
+    return deep;
+}
+
+static enum status check_plan(const struct request *request, const struct plan *plan,
+                              const struct limits *limits, struct error *err)
+{
+    if (request->from_json_real && needs_deep(request, plan)) {
+        const char *name = fields[__builtin_ctz(request->from_json_real)].name;
+        return fail(err, STATUS_INVALID, name,
+                    "this view needs more digits than a JSON number holds: quote %s as a string",
+                    name);
+    }
+    return check_limit(plan->view.iterations, limits ? limits->iterations : 0, "iterations",
+                       "iterations", err);
+}
+
+enum status request_plan(const struct request *request, const struct limits *limits,
+                         struct plan **out, struct error *err)
+{
+    if (limits)
+        TRY(request_check_limits(request, limits, err));
+    struct plan *plan;
+    TRY(plan_create(&request->view, &plan, err));
+    enum status status = check_plan(request, plan, limits, err);
+    if (status == STATUS_OK)
+        *out = plan;
+    else
+        plan_release(plan);
+    return status;
+}
+
+struct job_params request_job_params(const struct request *request, struct plan *plan,
+                                     const struct limits *limits)
+{
+    return (struct job_params){
+        .plan = plan,
+        .engine = request->engine,
+        .threads = request->threads,
+        .format = request->format,
+        .compression = request->compression,
+        .stream = request->stream && request->format != FORMAT_JSON,
+        .urgent = request->view.tile_x != NULL,
+        .time_limit_ms = limits ? limits->seconds * 1e3 : 0,
+    };
+}
+
+/* The fields whose bits are in `chosen`. */
+static json_t *fields_json(const struct request *request, uint32_t chosen)
+{
+    struct member members[REQUEST_MAX_FIELDS];
+    size_t count = 0;
+    for (const struct field *field = fields; field->name; field++)
+        if (chosen & field_bit(field))
+            members[count++] = (struct member){field->name, field_json(field, request)};
+    return json_members(members, count);
+}
+
+json_t *request_given_json(const struct request *request)
+{
+    return fields_json(request, request->given);
+}
+
+json_t *request_resolved_json(const struct request *request, const struct plan *plan)
+{
+    struct request resolved = *request;
+    resolved.view = plan->view;
+    return fields_json(&resolved, UINT32_MAX);
+}
+
+char *request_png_text(const struct plan *plan)
+{
+    struct request resolved = {.view = plan->view};
+    uint32_t chosen = 0;
+    for (const struct field *field = fields; field->name; field++)
+        if (field->flags & FIELD_DECIDES && (!field_is_text(field) || field_text(field, &resolved)))
+            chosen |= field_bit(field);
+    json_t *object = fields_json(&resolved, chosen);
+    if (json_object_set_new(object, "render_version", json_integer(RENDER_VERSION)) == 0)
+        return json_to_text(object);
+    json_decref(object);
+    return NULL;
+}

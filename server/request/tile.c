@@ -1,0 +1,126 @@
+#include "server/request/tile.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <xxhash.h>
+
+#include "server/request/fields.h"
+#include "server/request/values.h"
+
+enum status tile_path_parse(char *path, struct tile_address *out, struct error *err)
+{
+    struct tile_address address = {0};
+    address.z = strsep(&path, "/");
+    address.x = strsep(&path, "/");
+    char *dot = path ? strrchr(path, '.') : NULL;
+    if (!dot || strchr(path, '/'))
+        return fail(err, STATUS_NOT_FOUND, NULL,
+                    "a tile's path is /v1/tiles/{z}/{x}/{y}.png, with @2x before the dot for "
+                    "512 pixels");
+    *dot = 0;
+    address.format = dot + 1;
+    address.y = strsep(&path, "@");
+    if (path) {
+        char *x = strchr(path, 'x');
+        if (x && !x[1])
+            *x = 0;
+        address.scale = path;
+    }
+    *out = address;
+    return STATUS_OK;
+}
+
+static enum status check_side(const struct request *request, const char *name, uint32_t given,
+                              uint32_t side, struct error *err)
+{
+    if (request_has(request, name) && given != side)
+        return fail(err, STATUS_INVALID, name,
+                    "a tile is %d pixels square, or twice that with @2x or scale=2: leave %s out",
+                    TILE_SIDE, name);
+    return STATUS_OK;
+}
+
+enum status request_set_tile(struct request *request, const struct tile_address *address,
+                             struct error *err)
+{
+    struct view *view = &request->view;
+    uint64_t z, scale = 1;
+    TRY(parse_integer(address->z, "z", 0, UINT32_MAX, &z, err));
+    if (address->scale)
+        TRY(parse_integer(address->scale, "scale", 1, 2, &scale, err));
+    uint32_t side = TILE_SIDE * scale;
+    TRY(check_side(request, "width", view->width, side, err));
+    TRY(check_side(request, "height", view->height, side, err));
+
+    if (address->format) {
+        bool given = request_has(request, "format");
+        enum format earlier = request->format;
+        TRY(request_set(request, "format", address->format, err));
+        if (given && earlier != request->format)
+            return fail(err, STATUS_INVALID, "format", "format differs from the path's ending");
+    }
+    if (request->format == FORMAT_JSON)
+        return fail(err, STATUS_INVALID, "format", "a tile's format is png, rgba or iterations");
+
+    view->tile_z = (uint32_t)z;
+    view->tile_x = address->x;
+    view->tile_y = address->y;
+    view->width = view->height = side;
+    request->stream = false;
+    return STATUS_OK;
+}
+
+/* With its length, so that no value can pose as two. */
+static void put_text(FILE *key, const char *name, const char *text)
+{
+    fprintf(key, "%s=%zu:%s", name, strlen(text), text);
+}
+
+/* Defaults are left out, so that a new field changes no ETag. */
+static bool put_fields(FILE *key, const struct request *request, bool of_bytes)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        if (!(request->given & field_bit(field)) || field_is_default(field, request) ||
+            of_bytes != !!(field->flags & (FIELD_DECIDES | FIELD_ENCODES)))
+            continue;
+        char buffer[SCALAR_TEXT_SIZE];
+        json_t *value = field_json(field, request);
+        if (!value)
+            return false;
+        put_text(key, field->name, scalar_text(value, buffer));
+        json_decref(value);
+    }
+    return true;
+}
+
+enum status tile_key_make(const struct request *request, struct tile_key *out, struct error *err)
+{
+    const struct view *view = &request->view;
+    char *text = NULL;
+    size_t size;
+    FILE *key = open_memstream(&text, &size);
+    if (!key)
+        return fail_memory(err);
+    fprintf(key, "%d/%u/%u/", RENDER_VERSION, view->width, view->tile_z);
+    put_text(key, "x", view->tile_x);
+    put_text(key, "y", view->tile_y);
+    bool complete = put_fields(key, request, true);
+    long etag_size = ftell(key);
+
+    /* A forced engine must do the work itself, and a JSON real may be refused where its text is
+     * not. */
+    complete &= put_fields(key, request, false);
+    fputc(request->from_json_real ? 'r' : 't', key);
+    if (fclose(key) || !complete) {
+        free(text);
+        return fail_memory(err);
+    }
+
+    XXH128_hash_t hash = XXH3_128bits(text, etag_size);
+    out->text = text;
+    snprintf(out->etag, sizeof out->etag, "%s\"%016" PRIx64 "%016" PRIx64 "\"",
+             request->format == FORMAT_PNG ? "W/" : "", hash.high64, hash.low64);
+    return STATUS_OK;
+}
