@@ -44,6 +44,7 @@ MUST_USE enum status options_parse(struct options *options, int argc, char **arg
                                    struct error *err);
 
 /* Reads the token of --token-file. The caller frees it. */
-MUST_USE enum status options_read_token(const struct options *options, char **out, struct error *err);
+MUST_USE enum status options_read_token(const struct options *options, char **out,
+                                        struct error *err);
 
 void options_print_help(FILE *out);

@@ -2,7 +2,7 @@
 #pragma once
 #include "server/http/exchange.h"
 
-enum method { METHOD_GET = 1 << 0, METHOD_POST = 1 << 1, METHOD_DELETE = 1 << 2 };
+enum verb { VERB_GET = 1 << 0, VERB_POST = 1 << 1, VERB_DELETE = 1 << 2 };
 
 /* Where a handler runs. Errands have a few threads for each lane, and a bounded queue. */
 enum lane {
@@ -20,11 +20,12 @@ enum audience {
 
 struct route {
     const char *path; /* a final `*` matches the rest; NULL ends the table */
-    unsigned methods;
+    unsigned verbs;
     route_handler *handler;
     enum lane lane;
     enum audience audience;
     bool cross_origin; /* pages of any origin may use it, unless --cors-origins says otherwise */
+    bool takes_file;   /* its body is a file, not JSON */
 };
 
 /* The first row that matches both path and method answers. */

@@ -48,7 +48,7 @@ const struct field fields[] = {
     {"palette", FIELD_WORD, AT(view.palette), FIELD_DECIDES,
      .help = "a name, or stops such as 000764,edffff (classic)"},
     {"palette_period", FIELD_REAL, AT(view.palette_period), FIELD_DECIDES,
-     .min = DBL_MIN, .max = DBL_MAX, .zero = "auto", .help = "counts in one cycle of the palette"},
+     .min = 1, .max = 1e9, .zero = "auto", .help = "counts in one cycle of the palette"},
     {"palette_offset", FIELD_REAL, AT(view.palette_offset), FIELD_DECIDES,
      .min = -DBL_MAX, .max = DBL_MAX, .help = "cycles by which the palette is shifted"},
     {"color", FIELD_TEXT, AT(view.color), FIELD_DECIDES,
@@ -257,8 +257,8 @@ enum status field_parse(const struct field *field, struct request *request, cons
 void fields_print_help(FILE *out)
 {
     static const char *const placeholders[] = {
-        [FIELD_DECIMAL] = "X", [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
-        [FIELD_NAME] = "NAME", [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
+        [FIELD_DECIMAL] = "X",   [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
+        [FIELD_NAME] = "NAME",   [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
         [FIELD_BOOL] = "[BOOL]", [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
     };
     struct request defaults;

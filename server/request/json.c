@@ -75,7 +75,8 @@ static bool has_long_real(const json_t *value)
             return true;
     const char *key;
     json_t *member;
-    json_object_foreach((json_t *)value, key, member) {
+    json_object_foreach((json_t *)value, key, member)
+    {
         if (has_long_real(member))
             return true;
     }

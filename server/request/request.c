@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/util.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
 
@@ -95,7 +96,8 @@ enum status request_set_json(struct request *request, const json_t *object,
         return fail(err, STATUS_INVALID, NULL, "a request must be a JSON object, in { }");
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)object, name, value) {
+    json_object_foreach((json_t *)object, name, value)
+    {
         if (names_hold(others, name))
             continue;
         const struct field *field = field_find(name);

@@ -9,7 +9,8 @@ struct tile_address {
     const char *format; /* NULL: the request's */
 };
 
-/* Splits "z/x/y[@2x].format" in place, so *out points into path. STATUS_NOT_FOUND: another shape. */
+/* Splits "z/x/y[@2x].format" in place, so *out points into path. STATUS_NOT_FOUND: another shape.
+ */
 MUST_USE enum status tile_path_parse(char *path, struct tile_address *out, struct error *err);
 
 /* Makes the request one for that tile. It borrows x and y. */

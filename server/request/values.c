@@ -123,7 +123,8 @@ enum status check_keys(const json_t *object, const char *const *names, struct er
 {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)object, key, value) {
+    json_object_foreach((json_t *)object, key, value)
+    {
         if (!names_hold(names, key))
             return fail_unknown(err, key, names, NULL);
     }
