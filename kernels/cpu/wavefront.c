@@ -2,7 +2,7 @@
  * by side, in leaps of many steps with one test at the end. A sample found escaped goes back to its
  * last good z, and repeats that leap with a test at each step. It passes through up to three stages:
  *
- *     patch    Neighbours run in place, straight from the grid, for as long as most are alive.
+ *     patch    Neighbours run in place, straight from the grid, while a third are alive.
  *     live     The survivors are packed into full vectors, which are topped up as samples leave.
  *     ending   Those that left are packed again, to repeat their last leap.
  *
@@ -13,26 +13,12 @@
 
 #include "kernels/step.h"
 
-#ifndef T_PV
-#define T_PV 4
-#endif
-#ifndef T_PS
-#define T_PS 96
-#endif
-#ifndef T_PK
-#define T_PK 2
-#endif
-#ifndef T_LV
-#define T_LV 6
-#endif
-#ifndef T_LK
-#define T_LK 4
-#endif
 enum {
-    PATCH_VECTORS = T_PV, /* one above the other */
+    PATCH_VECTORS = 4, /* one above the other */
+    PATCH_TESTED_STEPS = 6, /* after its head start: enough to finish a smooth patch */
     PATCH_LEAP = 4,
-    PATCH_STEPS = T_PS, /* at most: the live stage leaps further, and looks for cycles */
-    LIVE_VECTORS = T_LV, /* enough to hide the latency on two FMA units */
+    PATCH_STEPS = 96, /* at most: the live stage leaps further, and looks for cycles */
+    LIVE_VECTORS = 6, /* enough to hide the latency on two FMA units */
     TAIL_VECTORS = 2, /* for a block's last samples: no slower than one */
     ENDING_VECTORS = 4,
     POOL_ROOM = (LIVE_VECTORS + PATCH_VECTORS + ENDING_VECTORS) * LANES,
@@ -54,6 +40,8 @@ struct wavefront {
     frame_t frame;
     struct block block;
     uint32_t column, row; /* of the next patch */
+    uint32_t all_survived; /* steps that every sample of the last patch survived */
+    bool all_escaped; /* the last patch did so, with no leap but its first */
     uint32_t last_run;    /* steps that the last live group took */
     uint64_t steps;
 };
@@ -290,69 +278,114 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
     }
 }
 
+/* Neighbours escape at much the same step. So a patch begins with one leap to just short of where
+ * the last one lost its first sample, and takes that back if it was too far. */
+INLINE uint32_t take_head_start(enum formula formula, const struct wavefront *w, struct lanes *group)
+{
+    uint32_t steps = w->all_survived - w->all_survived / 16;
+    leap(formula, group, PATCH_VECTORS, steps);
+    mask lost = first_lanes(0);
+    EACH (v, PATCH_VECTORS)
+        lost = m_or(lost, m_and(group[v].alive,
+                                m_not(point_within(group[v].z, r_splat(w->frame.radius2)))));
+    if (m_any(lost)) {
+        EACH (v, PATCH_VECTORS)
+            group[v].z = group[v].good;
+        return 0;
+    }
+    EACH (v, PATCH_VECTORS) {
+        group[v].good = group[v].z;
+        group[v].count = w_splat(steps);
+    }
+    return steps;
+}
+
+INLINE void store_patch(struct wavefront *w, const struct lanes *group, const mask *escaped)
+{
+    const struct block block = w->block;
+    uint32_t rows = block.height - w->row;
+    size_t at = (size_t)w->row * block.stride + w->column;
+    EACH (v, PATCH_VECTORS) {
+        if ((uint32_t)v >= rows)
+            break;
+        w_store_counts(block.count + at, w_select(escaped[v], group[v].count, w_splat(0)));
+        if (block.x) {
+            r_store_floats(block.x + at, group[v].good.x);
+            r_store_floats(block.y + at, group[v].good.y);
+        }
+        at += block.stride;
+    }
+    w->column += LANES;
+    if (w->column >= block.width) {
+        w->column = 0;
+        w->row += PATCH_VECTORS;
+    }
+}
+
+INLINE void push_patch(struct wavefront *w, const struct lanes *group)
+{
+    EACH (v, PATCH_VECTORS) {
+        scalar_word first = (w->row + v) * w->block.stride + w->column;
+        push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive, &group[v].good);
+    }
+}
+
 /* The patch stage. Returns the steps taken. */
 INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
 {
     const frame_t *frame = &w->frame;
-    const struct block *block = &w->block;
     real radius2 = r_splat(frame->radius2);
     struct lanes group[PATCH_VECTORS];
-    mask unresolved[PATCH_VECTORS];
+    mask escaped[PATCH_VECTORS], leapt[PATCH_VECTORS];
     load_patch(w, group);
-    EACH (v, PATCH_VECTORS) {
-        if (formula == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia)
-            group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
-        unresolved[v] = group[v].alive;
-    }
-
-    uint32_t most = frame->limit < PATCH_STEPS ? frame->limit : PATCH_STEPS;
-    uint32_t run = 0;
-    int alive = count_alive(group, PATCH_VECTORS);
-    if (most < PATCH_LEAP || must_test_every_step(frame, group, PATCH_VECTORS)) {
-        leap(formula, group, PATCH_VECTORS, ++run);
+    /* The test is wasted beside a patch that has just escaped whole, as the cycles are found anyway. */
+    if (formula == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && !w->all_escaped)
         EACH (v, PATCH_VECTORS)
-            test_leap(&group[v], radius2, 1);
-    } else {
-        for (int enough = alive / T_PK; alive > enough && run + PATCH_LEAP <= most; run += PATCH_LEAP) {
+            group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
+    EACH (v, PATCH_VECTORS)
+        escaped[v] = group[v].alive;
+
+    const int all = count_alive(group, PATCH_VECTORS);
+    const uint32_t most = frame->limit < PATCH_STEPS ? frame->limit : PATCH_STEPS;
+    bool careful = must_test_every_step(frame, group, PATCH_VECTORS);
+    uint32_t run = careful || !all ? 0 : take_head_start(formula, w, group);
+    uint32_t all_survived = run;
+    int alive = all;
+    for (int step = 0; step < PATCH_TESTED_STEPS && alive && run < most; step++) {
+        EACH (v, PATCH_VECTORS)
+            tested_step(formula, &group[v], radius2);
+        alive = count_alive(group, PATCH_VECTORS);
+        run++;
+        all_survived += alive == all;
+    }
+    w->all_escaped = all && !alive;
+
+    if (alive) {
+        EACH (v, PATCH_VECTORS)
+            leapt[v] = group[v].alive;
+        while (!careful && alive > all / 3 && run + PATCH_LEAP <= most) {
             leap(formula, group, PATCH_VECTORS, PATCH_LEAP);
             EACH (v, PATCH_VECTORS)
                 test_leap(&group[v], radius2, PATCH_LEAP);
-            w->steps += (uint64_t)alive * PATCH_LEAP;
             alive = count_alive(group, PATCH_VECTORS);
+            run += PATCH_LEAP;
+            all_survived += alive == all ? PATCH_LEAP : 0;
         }
-    }
-
-    size_t first = (size_t)w->row * block->stride + w->column;
-    mask escaped[PATCH_VECTORS];
-    mask any = first_lanes(0);
-    EACH (v, PATCH_VECTORS) {
-        word index = w_truncate(r_iota()) + (scalar_word)(first + (size_t)v * block->stride);
         if (alive && run < frame->limit)
-            push(&w->live, &group[v], index, group[v].alive, &group[v].good);
-        escaped[v] = group[v].alive = m_and(unresolved[v], m_not(group[v].alive));
-        group[v].z = group[v].good;
-        any = m_or(any, escaped[v]);
-    }
-    if (m_any(any))
-        _Pragma("GCC unroll 1") for (int step = 0; step < PATCH_LEAP; step++)
-            EACH (v, PATCH_VECTORS)
-                tested_step(formula, &group[v], radius2);
-
-    EACH (v, PATCH_VECTORS) {
-        size_t at = first + (size_t)v * block->stride;
-        if (w->row + v >= block->height)
-            break;
-        w_store_counts(block->count + at, w_select(escaped[v], group[v].count, w_splat(0)));
-        if (block->x) {
-            r_store_floats(block->x + at, group[v].good.x);
-            r_store_floats(block->y + at, group[v].good.y);
+            push_patch(w, group);
+        EACH (v, PATCH_VECTORS) {
+            escaped[v] = m_and(escaped[v], m_not(group[v].alive));
+            group[v].alive = m_and(leapt[v], m_not(group[v].alive));
+            group[v].z = group[v].good;
         }
+        if (alive < all)
+            _Pragma("GCC unroll 1") for (int step = 0; step < PATCH_LEAP; step++)
+                EACH (v, PATCH_VECTORS)
+                    tested_step(formula, &group[v], radius2);
     }
-    w->column += LANES;
-    if (w->column >= block->width) {
-        w->column = 0;
-        w->row += PATCH_VECTORS;
-    }
+    store_patch(w, group, escaped);
+    w->all_survived = all_survived;
+    w->steps += (uint64_t)run * all;
     return run + PATCH_LEAP;
 }
 
@@ -369,7 +402,7 @@ INLINE bool run_slice(enum formula formula, struct wavefront *w)
         } else if (patches_left && live < LIVE_VECTORS * LANES) {
             work += run_patch(formula, w);
         } else if (live > TAIL_VECTORS * LANES) {
-            int enough = patches_left ? LIVE_VECTORS * LANES * T_LK / 6 : TAIL_VECTORS * LANES;
+            int enough = patches_left ? LIVE_VECTORS * LANES * 2 / 3 : TAIL_VECTORS * LANES;
             work += run_live(formula, w, LIVE_VECTORS, enough);
         } else {
             work += run_live(formula, w, TAIL_VECTORS, 0);
