@@ -15,17 +15,30 @@ static const struct location_format *const formats[] = {
     &json_format, &f3_format, &xpf_format, &par_format, &kfr_format,
 };
 
-/* A copy with a NUL at its end and \n at each line's. Ctrl-Z ends a file from DOS. */
-static char *plain_text(const char *bytes, size_t size)
+static bool skip(const char **at, const char *end, const char *prefix)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t length = strlen(prefix);
+    if ((size_t)(end - *at) < length || memcmp(*at, prefix, length))
+        return false;
+    *at += length;
+    return true;
+}
+
+/* A copy with a NUL at its end and \n at each line's. Ctrl-Z ends a file from DOS, and locations
+ * that were copied from a web page are indented with no-break spaces. */
+static char *plain_text(const char *at, size_t size)
+{
+    const char *end = at + size;
     char *text = malloc(size + 1), *out = text;
     if (!text)
         return NULL;
-    size_t i = size >= 3 && !memcmp(bytes, byte_order_mark, 3) ? 3 : 0;
-    for (; i < size && bytes[i] != '\x1a'; i++)
-        if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
-            *out++ = bytes[i] == '\r' ? '\n' : bytes[i];
+    skip(&at, end, "\xef\xbb\xbf"); /* a byte order mark */
+    while (at < end && *at != '\x1a') {
+        if (skip(&at, end, "\r\n") || skip(&at, end, "\r"))
+            *out++ = '\n';
+        else
+            *out++ = skip(&at, end, "\xc2\xa0") ? ' ' : *at++;
+    }
     *out = 0;
     return text;
 }

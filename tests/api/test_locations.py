@@ -72,6 +72,7 @@ def test_files_read_alike_however_they_were_saved(read, name):
         text.replace("\n", "\r\n"),
         text.replace("\n", "\r"),
         text.replace("\n", " \t\n"),
+        text.replace(" ", "\xa0"),
         "\ufeff" + text,
         "\n\n" + text.rstrip(),
         text + "\x1a",
