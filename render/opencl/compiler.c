@@ -69,24 +69,25 @@ static enum status from_source(const struct compilation *compilation, cl_program
     return status;
 }
 
-enum status compile(const struct compilation *compilation, cl_program *out, bool *cached,
-                    struct error *err)
-{
-    cl_program program = compilation->cache_dir ? from_disk(compilation) : NULL;
-    *cached = program != NULL;
-    if (!program)
-        return from_source(compilation, out, err);
-    *out = program;
-    return STATUS_OK;
-}
-
-void compile_save(const struct compilation *compilation, cl_program program)
+/* Only before the program's first launch: PoCL 3.1 aborts if it is asked during one. */
+static void to_disk(const struct compilation *compilation, cl_program program)
 {
     size_t size = 0;
-    if (compilation->cache_dir)
-        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     unsigned char *binary = size ? malloc(size) : NULL;
     if (binary && !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
         binary_store(compilation->cache_dir, disk_key(compilation), binary, size);
     free(binary);
+}
+
+enum status compile(const struct compilation *compilation, cl_program *out, struct error *err)
+{
+    cl_program program = compilation->cache_dir ? from_disk(compilation) : NULL;
+    if (!program) {
+        TRY(from_source(compilation, &program, err));
+        if (compilation->cache_dir)
+            to_disk(compilation, program);
+    }
+    *out = program;
+    return STATUS_OK;
 }

@@ -8,11 +8,8 @@ struct compilation {
     const char *source, *options;
 };
 
-/* The caller releases *out. *cached says whether it came from the disk.
+/* The caller releases *out.
  * STATUS_UNSUPPORTED: the device's compiler rejects the source, and err has the start of its log.
  */
-MUST_USE enum status compile(const struct compilation *compilation, cl_program *out, bool *cached,
+MUST_USE enum status compile(const struct compilation *compilation, cl_program *out,
                              struct error *err);
-
-/* Keeps a program on disk. This is apart because a driver may take long to hand a binary over. */
-void compile_save(const struct compilation *compilation, cl_program program);

@@ -47,9 +47,9 @@ static enum status attach(struct device *device, const char *cache_dir, struct e
     TRY(buffer_create(device->context, CL_MEM_READ_ONLY, sizeof(struct gamma), gamma_tables(),
                       &device->gamma, err));
     device->tables = table_cache_create(device);
-    device->workspaces = workspaces_create(device);
-    if (!device->tables || !device->workspaces)
+    if (!device->tables)
         return fail_memory(err);
+    TRY(workspaces_create(device, &device->workspaces, err));
     return programs_create(device, cache_dir, &device->programs, err);
 }
 

@@ -24,7 +24,6 @@ struct entry {
     const char *options;
     unsigned real_bits;
 
-    bool unsaved; /* built, but not yet on disk */
     unsigned users;
     double asked_ms, ended_ms;
     struct error error;
@@ -57,19 +56,14 @@ static void release_handles(struct program *program)
     *program = (struct program){0};
 }
 
-static struct compilation compilation_of(const struct programs *programs, const struct entry *entry)
-{
-    return (struct compilation){programs->device, programs->cache_dir, entry->source,
-                                entry->options};
-}
-
-static enum status make_program(struct programs *programs, struct entry *entry, bool *cached)
+static enum status make_program(struct programs *programs, struct entry *entry)
 {
     struct program *program = &entry->program;
     struct error *err = &entry->error;
-    struct compilation compilation = compilation_of(programs, entry);
+    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
+                                      entry->options};
     release_handles(program);
-    TRY(compile(&compilation, &program->handle, cached, err));
+    TRY(compile(&compilation, &program->handle, err));
     if (entry == programs->entries)
         TRY(selftest_run(programs->device, programs->queue, program->handle, &programs->flaws,
                          err));
@@ -85,26 +79,12 @@ static void build(struct programs *programs, struct entry *entry)
     pthread_mutex_unlock(&programs->lock);
 
     double start = now_ms();
-    bool cached;
-    enum status status = make_program(programs, entry, &cached);
+    enum status status = make_program(programs, entry);
 
     pthread_mutex_lock(&programs->lock);
     entry->stage = status == STATUS_OK ? STAGE_BUILT : STAGE_FAILED;
     entry->ended_ms = now_ms();
     entry->program.build_ms = entry->ended_ms - start;
-    entry->unsaved = status == STATUS_OK && !cached;
-    entry->users--;
-}
-
-/* Comes and leaves with the lock held. */
-static void save(struct programs *programs, struct entry *entry)
-{
-    struct compilation compilation = compilation_of(programs, entry);
-    entry->unsaved = false;
-    entry->users++;
-    pthread_mutex_unlock(&programs->lock);
-    compile_save(&compilation, entry->program.handle);
-    pthread_mutex_lock(&programs->lock);
     entry->users--;
 }
 
@@ -120,24 +100,14 @@ static struct entry *next_to_build(struct programs *programs)
     return latest;
 }
 
-static struct entry *next_to_save(struct programs *programs)
-{
-    for (size_t i = 0; i < COUNT_OF(programs->entries); i++)
-        if (programs->entries[i].unsaved)
-            return &programs->entries[i];
-    return NULL;
-}
-
 static void *run_builder(void *context)
 {
     struct programs *programs = context;
     pthread_mutex_lock(&programs->lock);
     while (!programs->stopping) {
-        struct entry *unbuilt = next_to_build(programs), *unsaved = next_to_save(programs);
+        struct entry *unbuilt = next_to_build(programs);
         if (unbuilt)
             build(programs, unbuilt);
-        else if (unsaved)
-            save(programs, unsaved);
         else
             pthread_cond_wait(&programs->changed, &programs->lock);
     }
@@ -180,7 +150,6 @@ static enum status request(struct programs *programs, struct entry *entry,
         entry->real_bits = recipe->code.real_bits;
         entry->key = key;
         entry->stage = STAGE_QUEUED;
-        entry->unsaved = false;
         pthread_cond_signal(&programs->changed);
     }
     entry->asked_ms = now_ms();

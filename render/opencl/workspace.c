@@ -10,14 +10,26 @@ struct workspaces {
     pthread_mutex_t lock;
     struct workspace *idle[MAX_IDLE];
     size_t idle_count;
+    cl_command_queue shared_queue; /* or NULL */
 };
 
-struct workspaces *workspaces_create(const struct device *device)
+enum status workspaces_create(const struct device *device, struct workspaces **out,
+                              struct error *err)
 {
     struct workspaces *pool = malloc(sizeof *pool);
-    if (pool)
-        *pool = (struct workspaces){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return pool;
+    if (!pool)
+        return fail_memory(err);
+    *pool = (struct workspaces){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    /* A CPU has no transfer to overlap, and PoCL 3.1 aborts if one kernel runs in two queues at
+     * once on grids of different sizes. */
+    enum status status = device->engine.kind == ENGINE_OPENCL_CPU
+                             ? queue_create(device->context, device->id, &pool->shared_queue, err)
+                             : STATUS_OK;
+    if (status == STATUS_OK)
+        *out = pool;
+    else
+        free(pool);
+    return status;
 }
 
 /* OpenCL frees each object once the commands that use it have ended, so this need not wait. */
@@ -33,14 +45,23 @@ static void discard(struct workspace *workspace)
 
 void workspaces_destroy(struct workspaces *pool)
 {
-    for (size_t i = 0; pool && i < pool->idle_count; i++)
+    if (!pool)
+        return;
+    for (size_t i = 0; i < pool->idle_count; i++)
         discard(pool->idle[i]);
+    if (pool->shared_queue)
+        clReleaseCommandQueue(pool->shared_queue);
     free(pool);
 }
 
-static enum status fit(const struct device *device, struct workspace *workspace,
+static enum status fit(const struct workspaces *pool, struct workspace *workspace,
                        const struct workspace_sizes *sizes, struct error *err)
 {
+    const struct device *device = pool->device;
+    if (!workspace->queue && pool->shared_queue) {
+        workspace->queue = pool->shared_queue;
+        clRetainCommandQueue(workspace->queue);
+    }
     if (!workspace->queue)
         TRY(queue_create(device->context, device->id, &workspace->queue, err));
     for (size_t slot = 0; slot < SLOTS; slot++) {
@@ -68,7 +89,7 @@ enum status workspace_take(struct workspaces *pool, const struct workspace_sizes
     if (!workspace)
         return fail_memory(err);
 
-    enum status status = fit(pool->device, workspace, sizes, err);
+    enum status status = fit(pool, workspace, sizes, err);
     if (status == STATUS_OK)
         *out = workspace;
     else

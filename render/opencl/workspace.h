@@ -1,6 +1,6 @@
 /* render/opencl/workspace.h: the queue and the memory of one task. Allocating and pinning cost more
- * than a tile does, so workspaces are reused. Each has a queue of its own, which lets one task's
- * result travel while another task computes. */
+ * than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
+ * task's result travel while another task computes. */
 #pragma once
 #include "render/opencl/device.h"
 
@@ -18,8 +18,8 @@ struct workspace {
     struct pinned host;
 };
 
-/* NULL if memory ran out. */
-struct workspaces *workspaces_create(const struct device *device);
+MUST_USE enum status workspaces_create(const struct device *device, struct workspaces **out,
+                                       struct error *err);
 
 /* Every workspace must have been given back. Destroying NULL does nothing. */
 void workspaces_destroy(struct workspaces *pool);

@@ -226,9 +226,12 @@ static void report_overlap(struct engine *engine, double f32_ceiling)
     race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 2);
     double transfer_ms = sum_totals(&serial).transfer_ms;
     double hidden = (rivals[0].best_ms - rivals[1].best_ms) / transfer_ms;
-    printf("  transfer  %.2f ms of %.2f ms in turn; %.2f ms overlapped: %.0f%% hidden (target "
-           "100%%)\n",
-           transfer_ms, rivals[0].best_ms, rivals[1].best_ms, 100 * fmax(0, fmin(hidden, 1)));
+    printf("  transfer  %.2f ms of %.2f ms in turn; %.2f ms overlapped: ", transfer_ms,
+           rivals[0].best_ms, rivals[1].best_ms);
+    if (transfer_ms < rivals[0].best_ms / 20)
+        printf("too little to judge\n");
+    else
+        printf("%.0f%% hidden (target 100%%)\n", 100 * fmax(0, fmin(hidden, 1)));
     close_picture(&serial);
     close_picture(&overlapped);
 }

@@ -158,12 +158,18 @@ static void cycles_end_the_largest_limit_and_sum_past_32_bits(void **state)
     plan_release(plan);
 }
 
+/* Each grid is wider than any before it, which PoCL 3.1 mishandles across queues. */
 static void *render_random_views(void *seed)
 {
-    for (int i = 0; i < 30; i++) {
+    static atomic_uint width = 1000;
+    for (int i = 0; i < 15; i++) {
         struct texts texts;
         struct view view = random_view(seed, &texts);
         view.formula = "mandelbrot";
+        view.width = width += 16;
+        view.height = 8;
+        view.samples = 1;
+        view.crop = (struct rect){0};
         assert_same_bytes(&view, 1000);
     }
     return NULL;

@@ -146,7 +146,7 @@ static void binaries_are_checked_and_bounded(void **state)
     assert_int_equal(count_files("not/yet/made/*", file), BINARIES_MAX_FILES);
 }
 
-/* Renders with a cache on disk, and waits for that to hold the base program and the method's. */
+/* The cache then holds the base program and the method's. Describes the first of the two. */
 static struct stat render_with_cache(const uint32_t *expected, char file[PATH_MAX])
 {
     struct engine *device = must_open_device(in_folder("programs"));
@@ -154,11 +154,10 @@ static struct stat render_with_cache(const uint32_t *expected, char file[PATH_MA
     uint32_t counts[32 * 32];
     render_into(device, plan, OUTPUT_COUNTS, 5000, counts);
     assert_memory_equal(counts, expected, sizeof counts);
-    struct stat info;
-    while (count_files("programs/*.clbin", file) < 2 || stat(file, &info) || info.st_size <= 100)
-        usleep(1000);
     plan_release(plan);
     device->ops->destroy(device);
+    assert_int_equal(count_files("programs/*", file), 2);
+    struct stat info;
     assert_int_equal(stat(file, &info), 0);
     return info;
 }
@@ -180,7 +179,7 @@ static void programs_come_from_disk_unless_damaged(void **state)
     assert_int_not_equal(reused.st_mtime, 0);
 
     assert_int_equal(truncate(file, 100), 0);
-    render_with_cache(expected, file);
+    assert_true(render_with_cache(expected, file).st_size > 100);
 }
 
 /* Building them all would take minutes. */
