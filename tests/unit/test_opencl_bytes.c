@@ -166,7 +166,7 @@ static void *render_random_views(void *seed)
         struct texts texts;
         struct view view = random_view(seed, &texts);
         view.formula = "mandelbrot";
-        view.width = width += 16;
+        view.width = atomic_fetch_add(&width, 16);
         view.height = 8;
         view.samples = 1;
         view.crop = (struct rect){0};
