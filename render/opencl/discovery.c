@@ -14,7 +14,8 @@ enum {
     MAX_PLATFORM_DEVICES = 64,
     MAX_TASK_SAMPLES = 1 << 22,
     MIN_TASK_SAMPLES = 1 << 12,
-    ROOM_PER_SAMPLE = 256, /* bytes; more than any method's state */
+    SAMPLE_BYTES = 128, /* no method needs more */
+    HELD_TASKS = 16,    /* a task that is overtaken keeps its memory */
 };
 
 /* Every number that is asked for is an unsigned integer of 32 or 64 bits. 0 if it is unknown. */
@@ -73,7 +74,8 @@ static void size_tasks(struct device *device)
     bool cpu = engine->kind == ENGINE_OPENCL_CPU;
     device->busy_samples = engine->compute_units * (cpu ? 512 : 2048);
     uint64_t wanted = (uint64_t)engine->compute_units * (cpu ? 32768 : 65536);
-    uint64_t room = number_of(device->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / ROOM_PER_SAMPLE;
+    uint64_t bytes = number_of(device->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    uint64_t room = MIN(bytes, engine->memory_bytes / HELD_TASKS) / SAMPLE_BYTES;
     engine->task_samples = MAX(MIN(MIN(wanted, room), MAX_TASK_SAMPLES), MIN_TASK_SAMPLES);
     engine->workers = 2;
 }
