@@ -23,3 +23,4 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

@@ -1,0 +1,184 @@
+/* Every CPU kernel gives the counts of the plain loop, and the same pixels as every other. */
+#include <math.h>
+
+#include "render/cpu/engine.h"
+#include "render/method.h"
+#include "tests/support/random_view.h"
+
+struct result {
+    uint32_t count;
+    float x, y;
+};
+
+/* One sample, one step at a time, in the operations that the design prescribes. */
+#define DEFINE_PLAIN_LOOP(name, T, frame_type, FMA)                                         \
+    static struct result name(const struct frame_type *f, uint32_t column, uint32_t row)    \
+    {                                                                                       \
+        T u = (T)(2 * (int)column + 1 - f->columns), v = (T)(f->rows - 2 * (int)row - 1);   \
+        T re = FMA(u, f->re_u, FMA(v, f->re_v, f->re_low)) + f->re;                         \
+        T im = FMA(u, f->im_u, FMA(v, f->im_v, f->im_low)) + f->im;                         \
+        T x = f->julia ? re : 0, y = f->julia ? im : 0;                                     \
+        re = f->julia ? f->julia_re : re;                                                   \
+        im = f->julia ? f->julia_im : im;                                                   \
+        for (uint32_t step = 1; step <= f->limit; step++) {                                 \
+            T next_x = FMA(x, x, FMA(-y, y, re));                                           \
+            bool negate = f->formula == FORMULA_TRICORN ||                                  \
+                          (f->formula == FORMULA_BURNING_SHIP && (x < 0) != (y < 0));       \
+            y = FMA(negate ? -2 * x : 2 * x, y, im);                                        \
+            x = next_x;                                                                     \
+            if (!(FMA(x, x, y * y) <= f->radius2))                                          \
+                return (struct result){step, (float)x, (float)y};                           \
+        }                                                                                   \
+        return (struct result){0, (float)x, (float)y};                                      \
+    }
+DEFINE_PLAIN_LOOP(plain_f32, float, frame_f32, fmaf)
+DEFINE_PLAIN_LOOP(plain_f64, double, frame_f64, fma)
+
+static struct result plain(const struct plan *plan, uint32_t column, uint32_t row)
+{
+    return plan->view.precision == PRECISION_F32 ? plain_f32(&plan->f32, column, row)
+                                                 : plain_f64(&plan->f64, column, row);
+}
+
+static struct engine *engines[ISA_COUNT];
+static size_t engine_count;
+
+static void assert_plain_counts(const struct view *view)
+{
+    struct plan *plan = must_plan(view);
+    struct rect crop = plan->view.crop;
+    size_t size = output_words(plan, OUTPUT_COUNTS) * sizeof(uint32_t);
+    uint32_t *expected = malloc(size), *counts = malloc(size), *next = expected;
+    uint64_t total = 0;
+    for (uint32_t row = 0; row < crop.height * view->samples; row++) {
+        for (uint32_t column = 0; column < crop.width * view->samples; column++) {
+            *next = plain(plan, crop.x * view->samples + column, crop.y * view->samples + row).count;
+            total += *next++ ?: view->iterations;
+        }
+    }
+    for (size_t i = 0; i < engine_count; i++) {
+        assert_int_equal(render_into(engines[i], plan, OUTPUT_COUNTS, 0, counts), total);
+        assert_memory_equal(counts, expected, size);
+    }
+    free(expected);
+    free(counts);
+    plan_release(plan);
+}
+
+static void random_views_have_the_plain_counts(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int i = 0; i < 800; i++) {
+        struct view_texts texts;
+        struct view view = random_view(&seed, &texts);
+        assert_plain_counts(&view);
+    }
+}
+
+static void pixels_depend_on_neither_width_nor_shortcuts_nor_crop(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    for (int i = 0; i < 300; i++) {
+        struct view_texts texts;
+        struct view view = random_view(&seed, &texts);
+        view.crop = (struct rect){0};
+        uint32_t *whole = render_view(engines[0], &view, OUTPUT_PIXELS);
+        for (size_t e = 0; e < engine_count; e++) {
+            view.shortcuts = !view.shortcuts;
+            struct rect crop = view.crop = random_crop(&seed, view.width, view.height);
+            uint32_t *part = render_view(engines[e], &view, OUTPUT_PIXELS);
+            for (size_t y = 0; y < crop.height; y++)
+                assert_memory_equal(part + y * crop.width,
+                                    whole + (crop.y + y) * view.width + crop.x, crop.width * 4);
+            free(part);
+        }
+        free(whole);
+    }
+}
+
+/* Colour programs read the last z of unescaped samples too. */
+static void every_sample_ends_on_the_plain_z(void **state)
+{
+    (void)state;
+    enum { SIDE = 32 };
+    _Alignas(64) static uint32_t count[SIDE * SIDE];
+    _Alignas(64) static float x[SIDE * SIDE], y[SIDE * SIDE];
+    const struct block block = {0, 0, SIDE, SIDE, 1, 1, SIDE, count, x, y};
+    uint64_t seed = 3;
+    for (int i = 0; i < 200; i++) {
+        struct view_texts texts;
+        struct view view = random_view(&seed, &texts);
+        view.width = view.height = SIDE;
+        view.crop = (struct rect){0};
+        view.shortcuts = false;
+        struct plan *plan = must_plan(&view);
+        void *memory = aligned_alloc(64, roundup(plan->method->state_bytes(plan, &block), 64));
+        plan->method->begin(plan, isa_best(random_below(&seed, ISA_COUNT)), &block, memory);
+        for (uint64_t steps = 0; !plan->method->advance(memory, &steps);)
+            continue;
+        for (uint32_t at = 0; at < SIDE * SIDE; at++) {
+            struct result expected = plain(plan, at % SIDE, at / SIDE);
+            assert_true(count[at] == expected.count && x[at] == expected.x && y[at] == expected.y);
+        }
+        free(memory);
+        plan_release(plan);
+    }
+}
+
+/* From its second step this orbit sits on the circle, so it never escapes; its neighbours cross the
+ * circle by a rounding error, which is where an untested leap could miss an escape. */
+static void minus_two_at_radius_two(void **state)
+{
+    (void)state;
+    static const char *const spans[] = {"1", "1e-3", "1e-5", "3e-6", "1e-14"};
+    for (size_t i = 0; i < 4 * COUNT_OF(spans); i++) {
+        struct view view = view_defaults;
+        view.re = "-2";
+        view.span = spans[i / 4];
+        view.width = view.height = 33;
+        view.escape_radius = 2;
+        view.iterations = 200;
+        view.precision = i % 2 ? PRECISION_F32 : PRECISION_F64;
+        view.shortcuts = i / 2 % 2;
+        assert_plain_counts(&view);
+        uint32_t *counts = render_view(engines[engine_count - 1], &view, OUTPUT_COUNTS);
+        assert_int_equal(counts[33 * 33 / 2], 0);
+        free(counts);
+    }
+}
+
+/* Small views across the rims of the cardioid and the period-2 bulb, where orbits settle slowest. */
+static void the_bulb_tests_keep_inside_the_bulbs(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (int i = 0; i < 60; i++) {
+        double angle = i < 12 ? 2 * M_PI / (i / 2 + 1) : random_between(&seed, 0, 2 * M_PI);
+        struct view_texts texts;
+        struct view view = view_defaults;
+        view.re = number(texts.re, i % 2 ? cos(angle) / 4 - 1 : cos(angle) / 2 - cos(2 * angle) / 4);
+        view.im = number(texts.im, i % 2 ? sin(angle) / 4 : sin(angle) / 2 - sin(2 * angle) / 4);
+        view.span = "0.002";
+        view.width = view.height = 13;
+        view.iterations = 20000;
+        view.precision = PRECISION_F32;
+        assert_plain_counts(&view);
+    }
+}
+
+int main(void)
+{
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++)
+        if (isa_supported(isa))
+            engines[engine_count++] = cpu_engine_create(isa, 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_views_have_the_plain_counts),
+        cmocka_unit_test(pixels_depend_on_neither_width_nor_shortcuts_nor_crop),
+        cmocka_unit_test(every_sample_ends_on_the_plain_z),
+        cmocka_unit_test(minus_two_at_radius_two),
+        cmocka_unit_test(the_bulb_tests_keep_inside_the_bulbs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

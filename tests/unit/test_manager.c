@@ -1,0 +1,307 @@
+/* The queue, the pool and the output. A second CPU engine stands where a device would, so that
+ * ThreadSanitizer sees only our own code. */
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <png.h>
+#include <xxhash.h>
+
+#include "render/cpu/engine.h"
+#include "render/manager/manager.h"
+#include "tests/support/random_view.h"
+
+enum { THREADS = 4, QUEUE_LIMIT = 24, PATIENCE_MS = 120000 };
+
+static struct manager *manager;
+static const char *const engines[] = {"single", "cpu", "opencl", "all", "auto"};
+
+static int open_manager(void **state)
+{
+    (void)state;
+    struct engine *device = cpu_engine_create(isa_best(ISA_AVX512), 2);
+    snprintf(device->id, sizeof device->id, "opencl:0");
+    device->kind = ENGINE_GPU;
+    struct manager_options options = {.threads = THREADS, .queue_limit = QUEUE_LIMIT,
+        .without_opencl = true, .extra_engines = &device, .extra_engine_count = 1};
+    struct error err;
+    return (int)manager_create(&options, &manager, &err);
+}
+
+static int close_manager(void **state)
+{
+    (void)state;
+    manager_destroy(manager);
+    return 0;
+}
+
+static enum status try_submit(const struct view *view, struct job_params params, struct job **job)
+{
+    struct error err;
+    params.plan = must_plan(view);
+    enum status status = job_submit(manager, &params, job, &err);
+    plan_release(params.plan);
+    return status;
+}
+
+static struct job *submit(const struct view *view, struct job_params params)
+{
+    struct job *job = NULL;
+    assert_int_equal(try_submit(view, params, &job), STATUS_OK);
+    return job;
+}
+
+static struct job_report report_of(struct job *job)
+{
+    struct job_report report;
+    job_report(job, &report);
+    return report;
+}
+
+static struct chunk read_all(struct job *job)
+{
+    char *data = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&data, &size);
+    struct chunk chunk = {0};
+    do {
+        struct error err;
+        free(chunk.data);
+        assert_true(job_wait(job, PATIENCE_MS));
+        assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
+    } while (chunk.data && fwrite(chunk.data, chunk.size, 1, memory));
+    fclose(memory);
+    return (struct chunk){data, size};
+}
+
+static struct chunk decode_png(struct chunk file)
+{
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    assert_true(png_image_begin_read_from_memory(&image, file.data, file.size));
+    image.format = PNG_FORMAT_RGBA;
+    struct chunk pixels = {malloc(PNG_IMAGE_SIZE(image)), PNG_IMAGE_SIZE(image)};
+    assert_true(png_image_finish_read(&image, NULL, pixels.data, 0, NULL));
+    assert_int_equal(image.warning_or_error, 0);
+    free(file.data);
+    return pixels;
+}
+
+/* The job's output is what one thread makes of the view without a manager. */
+static void assert_output(const struct view *view, struct job_params params)
+{
+    struct job *job = submit(view, params);
+    struct plan *plan = must_plan(view);
+    enum output output = params.format == FORMAT_ITERATIONS ? OUTPUT_COUNTS : OUTPUT_PIXELS;
+    size_t size = output_words(plan, output) * sizeof(uint32_t);
+    uint32_t *expected = malloc(size);
+    uint64_t total = render_into(manager_engine(manager, 0), plan, output, 1000, expected);
+
+    struct chunk bytes = read_all(job);
+    if (params.format == FORMAT_PNG)
+        bytes = decode_png(bytes);
+    assert_int_equal(bytes.size, params.format == FORMAT_JSON ? 0 : size);
+    assert_int_equal(memcmp(bytes.data, expected, bytes.size), 0);
+    struct job_report report = report_of(job);
+    assert_int_equal(report.state, JOB_DONE);
+    assert_int_equal(report.checksum, XXH3_64bits(expected, size));
+    assert_int_equal(report.iterations_total, total);
+    assert_true(report.progress == 1 && report.timing.compute > 0 && report.timing.queue >= 0);
+    assert_true(report.timing.queue + report.timing.compute <= report.timing.total);
+    free(bytes.data);
+    free(expected);
+    plan_release(plan);
+    job_release(job);
+}
+
+static struct job_params random_params(uint64_t *seed)
+{
+    struct job_params params = {.engine = PICK(seed, engines)};
+    params.threads = random_below(seed, THREADS + 2);
+    params.format = random_below(seed, 4);
+    params.compression = random_below(seed, 2);
+    params.stream = random_below(seed, 2);
+    params.urgent = random_below(seed, 2);
+    return params;
+}
+
+/* Hours of work. */
+static struct view endless(void)
+{
+    struct view view = view_defaults;
+    view.re = "-0.1";
+    view.span = "0.1";
+    view.iterations = 1000000000;
+    view.shortcuts = false;
+    return view;
+}
+
+static void wait_until_running(struct job *job)
+{
+    while (report_of(job).timing.compute < 20)
+        usleep(1000);
+}
+
+static void pictures_of_many_bands_come_out_whole(void **state)
+{
+    (void)state;
+    static const uint32_t sizes[][3] = {{701, 603, 1}, {20011, 19, 1}, {1, 140001, 1}, {131, 17, 16}};
+    uint64_t seed = 8;
+    for (size_t i = 0; i < 4 * COUNT_OF(sizes); i++) {
+        struct view view = view_defaults;
+        view.width = sizes[i / 4][0];
+        view.height = sizes[i / 4][1];
+        view.samples = sizes[i / 4][2];
+        view.iterations = 30;
+        if (i % 3 == 1)
+            view.crop = random_crop(&seed, view.width, view.height);
+        struct job_params params = random_params(&seed);
+        params.format = i % 4;
+        assert_output(&view, params);
+    }
+}
+
+static void *submit_and_abandon_at_random(void *seed)
+{
+    for (int i = 0; i < 60; i++) {
+        struct view_texts texts;
+        struct view view = random_view(seed, &texts);
+        view.iterations = MIN(view.iterations, 100);
+        struct job_params params = random_params(seed);
+        params.exclusive = random_below(seed, 40) == 0;
+        if (random_below(seed, 3)) {
+            assert_output(&view, params);
+            continue;
+        }
+        view = random_below(seed, 2) ? endless() : view;
+        struct job *job = submit(&view, params);
+        usleep(random_below(seed, 3000));
+        job_release(job);
+    }
+    return NULL;
+}
+
+static void many_clients_come_and_go(void **state)
+{
+    (void)state;
+    pthread_t threads[6];
+    uint64_t seeds[COUNT_OF(threads)];
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        seeds[i] = 10 + i;
+        pthread_create(&threads[i], NULL, submit_and_abandon_at_random, &seeds[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    struct manager_state left = manager_state(manager);
+    assert_int_equal(left.queued + left.running, 0);
+}
+
+static void nothing_waits_behind_endless_work(void **state)
+{
+    (void)state;
+    struct view hours = endless(), small = view_defaults;
+    small.width = small.height = 64;
+    for (int i = 0; i < 4; i++) {
+        struct job *job = submit(&hours, (struct job_params){.engine = "all", .urgent = i / 2});
+        wait_until_running(job);
+        assert_output(&small, (struct job_params){.engine = "cpu", .urgent = i % 2});
+        assert_output(&small, (struct job_params){.engine = "opencl", .urgent = i % 2});
+        job_cancel(job);
+        struct chunk chunk;
+        struct error err;
+        assert_int_equal(job_read(job, &chunk, &err), STATUS_CANCELLED);
+        assert_int_equal(report_of(job).state, JOB_CANCELLED);
+        job_release(job);
+    }
+}
+
+static void a_full_queue_refuses_until_a_job_leaves(void **state)
+{
+    (void)state;
+    struct view view = endless();
+    struct job *jobs[QUEUE_LIMIT];
+    for (int i = 0; i < QUEUE_LIMIT; i++)
+        jobs[i] = submit(&view, (struct job_params){0});
+    struct job *extra = NULL;
+    assert_int_equal(try_submit(&view, (struct job_params){0}, &extra), STATUS_BUSY);
+    job_release(jobs[0]);
+    jobs[0] = submit(&view, (struct job_params){0});
+    for (int i = 0; i < QUEUE_LIMIT; i++)
+        job_release(jobs[i]);
+}
+
+static void the_time_limit_ends_a_job(void **state)
+{
+    (void)state;
+    struct view view = endless();
+    for (size_t i = 0; i < COUNT_OF(engines); i++) {
+        struct job *job = submit(&view, (struct job_params){.engine = engines[i], .time_limit_ms = 20});
+        assert_true(job_wait(job, PATIENCE_MS));
+        assert_int_equal(report_of(job).error.status, STATUS_TIMEOUT);
+        job_release(job);
+    }
+}
+
+static void an_unread_stream_stops_and_holds_up_nobody(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.width = view.height = 16384;
+    view.iterations = 1;
+    struct job *job =
+        submit(&view, (struct job_params){.engine = "cpu", .format = FORMAT_RGBA, .stream = true});
+    assert_true(job_wait(job, PATIENCE_MS));
+    for (double before = -1; report_of(job).progress > before; usleep(200000))
+        before = report_of(job).progress;
+    double stalled = report_of(job).progress;
+    assert_true(stalled < 0.02);
+    assert_output(&view_defaults, (struct job_params){.format = FORMAT_JSON});
+
+    while (report_of(job).progress < 2 * stalled) {
+        struct chunk chunk;
+        struct error err;
+        assert_true(job_wait(job, PATIENCE_MS));
+        assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
+        free(chunk.data);
+    }
+    job_release(job);
+}
+
+static void an_exclusive_job_has_the_engines_to_itself(void **state)
+{
+    (void)state;
+    struct view view = endless();
+    struct job *alone = submit(&view, (struct job_params){.engine = "single", .exclusive = true});
+    wait_until_running(alone);
+    struct job *tile = submit(&view_defaults, (struct job_params){.urgent = true});
+    assert_false(job_wait(tile, 100));
+    assert_int_equal(report_of(tile).state, JOB_QUEUED);
+    job_release(alone);
+    assert_true(job_wait(tile, PATIENCE_MS));
+    assert_int_equal(report_of(tile).state, JOB_DONE);
+    job_release(tile);
+}
+
+static void a_missing_engine_is_refused(void **state)
+{
+    (void)state;
+    struct job *job = NULL;
+    assert_int_equal(try_submit(&view_defaults, (struct job_params){.engine = "opencl:1"}, &job),
+                     STATUS_UNSUPPORTED);
+    assert_int_equal(try_submit(&view_defaults, (struct job_params){.engine = "cuda"}, &job),
+                     STATUS_INVALID);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pictures_of_many_bands_come_out_whole),
+        cmocka_unit_test(many_clients_come_and_go),
+        cmocka_unit_test(nothing_waits_behind_endless_work),
+        cmocka_unit_test(a_full_queue_refuses_until_a_job_leaves),
+        cmocka_unit_test(the_time_limit_ends_a_job),
+        cmocka_unit_test(an_unread_stream_stops_and_holds_up_nobody),
+        cmocka_unit_test(an_exclusive_job_has_the_engines_to_itself),
+        cmocka_unit_test(a_missing_engine_is_refused),
+    };
+    return cmocka_run_group_tests(tests, open_manager, close_manager);
+}
