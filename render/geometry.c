@@ -53,8 +53,7 @@ static long reach_log2(const mpfr_t re, const mpfr_t im, const mpfr_t span)
     return ilogb(fmax(1, centre + mpfr_get_d(span, MPFR_RNDN) / 2));
 }
 
-/* Turns x + iy anticlockwise. Right angles are exact. */
-static void turn(mpfr_t x, mpfr_t y, double degrees)
+void geometry_turn(mpfr_t x, mpfr_t y, double degrees)
 {
     if (degrees == 0)
         return;
@@ -116,7 +115,7 @@ static enum status write_tile_square(struct geometry *g, const struct view *view
     tile_offset(im, g, g->tile_y);
     if (!view->flip)
         mpfr_neg(im, im, MPFR_RNDN);
-    turn(re, im, view->rotate);
+    geometry_turn(re, im, view->rotate);
     mpfr_add(re, re, g->root_re, MPFR_RNDN);
     mpfr_add(im, im, g->root_im, MPFR_RNDN);
 
@@ -152,7 +151,7 @@ static void set_basis(struct geometry *g, const struct view *view)
 {
     mpfr_div_2ui(g->re_u, g->spacing, 1, MPFR_RNDN);
     mpfr_set_zero(g->im_u, 1);
-    turn(g->re_u, g->im_u, view->rotate);
+    geometry_turn(g->re_u, g->im_u, view->rotate);
     mpfr_mul_si(g->re_v, g->im_u, view->flip ? 1 : -1, MPFR_RNDN);
     mpfr_mul_si(g->im_v, g->re_u, view->flip ? -1 : 1, MPFR_RNDN);
 }

@@ -29,3 +29,6 @@ struct geometry {
 MUST_USE enum status geometry_init(struct geometry *geometry, const struct view *view,
                                    struct error *err);
 void geometry_clear(struct geometry *geometry);
+
+/* Turns x + iy anticlockwise. Right angles are exact. */
+void geometry_turn(mpfr_t x, mpfr_t y, double degrees);

@@ -74,7 +74,7 @@ static void race_ceiling(struct heat *heat, const struct scene *scene, enum prec
            100 * rivals[1].best_ms / rivals[0].best_ms);
 }
 
-/* Views that no tuning has looked at, to show whether the listed scenes are typical. */
+/* Further views, to show whether the listed scenes are typical. */
 static void race_other_views(struct heat *heat, enum precision precision)
 {
     static const char *const places[][4] = {
@@ -111,9 +111,7 @@ static void race_precision(struct heat *heat, enum precision precision)
     printf("over the one-vector loop: least %.1fx (target 1.8x), geometric mean %.1fx (target 6x)\n",
            least, exp(log_sum / count));
     race_other_views(heat, precision);
-    for (const struct scene *scene = scenes(); scene->name; scene++)
-        if (strcmp(scene->name, "interior") == 0)
-            race_ceiling(heat, scene, precision);
+    race_ceiling(heat, scene_named("interior"), precision);
 }
 
 int main(void)

@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include <jansson.h>
@@ -137,4 +138,12 @@ const struct scene *scenes(void)
     for (void *it = json_object_iter(file); it; it = json_object_iter_next(file, it))
         *next++ = read_scene(json_object_iter_key(it), json_object_iter_value(it));
     return all;
+}
+
+const struct scene *scene_named(const char *name)
+{
+    for (const struct scene *scene = scenes(); scene->name; scene++)
+        if (strcmp(scene->name, name) == 0)
+            return scene;
+    fail_msg("no scene %s", name);
 }

@@ -46,3 +46,4 @@ struct scene {
 
 /* Every scene, then one whose name is NULL. They last as long as the process. */
 const struct scene *scenes(void);
+const struct scene *scene_named(const char *name);
