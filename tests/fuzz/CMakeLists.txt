@@ -11,3 +11,12 @@ foreach(source IN LISTS targets)
   endif()
   target_link_libraries(${name} PRIVATE server)
 endforeach()
+
+# Parsers never reach the unrolled kernels, which take clang minutes each to instrument.
+if(FRACTILE_SANITIZE MATCHES fuzzer)
+  foreach(isa IN LISTS KERNEL_ISAS)
+    foreach(bits 32 64)
+      target_compile_options(kernels_${isa}_f${bits} PRIVATE -O0 -fno-sanitize=all)
+    endforeach()
+  endforeach()
+endif()
