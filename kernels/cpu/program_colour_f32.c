@@ -1,0 +1,55 @@
+/* kernels/cpu/program_colour_f32.c: colours a block with the user's program. */
+#include <sys/param.h>
+
+#include "kernels/cpu/slots.h"
+#include "kernels/program_colour.h"
+
+/* Fills the inputs from the block's elements, padding and all, starting at `first`. */
+static void take_inputs(const frame_t *frame, const struct shading *shading,
+                        const struct block *block, uint32_t first, struct slot *slots,
+                        size_t vectors)
+{
+    uint32_t column = first % block->stride;
+    uint32_t row = first / block->stride;
+    for (size_t i = 0; i < vectors; i++) {
+        size_t at = first + i * LANES;
+        struct point z = point_of(r_load(block->x + at), r_load(block->y + at));
+        struct outcome outcome =
+            sample_outcome(frame, shading, w_load_counts(block->count + at), z);
+        struct point point = sample_point(frame, r_iota() + (scalar)(block->column + column),
+                                          r_splat((scalar)(block->row + row)));
+        set_point(&slots[INPUT_Z_RE], i, z);
+        set_point(&slots[INPUT_C_RE], i, start_c(frame, point));
+        slots[INPUT_N].vectors[i] = outcome.n;
+        slots[INPUT_SMOOTH].vectors[i] = outcome.smooth;
+        slots[INPUT_ESCAPED].vectors[i] = outcome.escaped;
+
+        column += LANES;
+        if (column == block->stride) {
+            column = 0;
+            row++;
+        }
+    }
+}
+
+static void shade(const struct routine *routine, const frame_t *frame,
+                  const struct shading *shading, const struct block *block, uint32_t *colours)
+{
+    struct slot slots[ROUTINE_MAX_SLOTS];
+    fill_constants(routine, slots, CHUNK_VECTORS);
+    const real *red = slots[routine->results[0]].vectors;
+    const real *green = slots[routine->results[1]].vectors;
+    const real *blue = slots[routine->results[2]].vectors;
+
+    uint32_t elements = block->stride * block->height;
+    for (uint32_t first = 0; first < elements; first += CHUNK_SAMPLES) {
+        size_t vectors = MIN(elements - first, CHUNK_SAMPLES) / LANES;
+        take_inputs(frame, shading, block, first, slots, vectors);
+        run_instructions(routine->instructions, routine->instructions + routine->instruction_count,
+                         slots, vectors);
+        for (size_t i = 0; i < vectors; i++)
+            w_store_counts(colours + first + i * LANES, pack_colour(red[i], green[i], blue[i]));
+    }
+}
+
+const struct colour_kernel VARIANT(colour_kernel) = {shade};

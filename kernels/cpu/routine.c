@@ -1,0 +1,72 @@
+/* kernels/cpu/routine.c: the interpreter. */
+#include "kernels/cpu/slots.h"
+
+#define PART(k) slots[at.in[k]].vectors[i]
+#define GET_REAL(k) PART(k)
+#define GET_COMPLEX(k) point_of(PART(PARTS_COMPLEX *(k)), PART(PARTS_COMPLEX *(k) + 1))
+#define OPERANDS_1(get) get(0)
+#define OPERANDS_2(get) get(0), get(1)
+#define OPERANDS_3(get) get(0), get(1), get(2)
+
+INLINE void put_REAL(struct slot *slots, const uint16_t *out, size_t i, real value)
+{
+    slots[out[0]].vectors[i] = value;
+}
+
+INLINE void put_COMPLEX(struct slot *slots, const uint16_t *out, size_t i, struct point value)
+{
+    slots[out[0]].vectors[i] = value.x;
+    slots[out[1]].vectors[i] = value.y;
+}
+
+/* The instruction is copied, or each store would make the compiler read it again. */
+#define AS_LOOP(name, function, result, operand, operands, cost)                          \
+    static void run_##function(const struct instruction *instruction, struct slot *slots, \
+                               size_t vectors)                                            \
+    {                                                                                     \
+        const struct instruction at = *instruction;                                       \
+        for (size_t i = 0; i < vectors; i++)                                              \
+            put_##result(slots, at.out, i, function(OPERANDS_##operands(GET_##operand))); \
+    }
+PROGRAM_OPERATIONS(AS_LOOP)
+
+#define AS_ENTRY(name, function, ...) run_##function,
+static void (*const loops[OP_COUNT])(const struct instruction *, struct slot *,
+                                     size_t) = {PROGRAM_OPERATIONS(AS_ENTRY)};
+
+void run_instructions(const struct instruction *first, const struct instruction *end,
+                      struct slot *slots, size_t vectors)
+{
+    for (; first != end; first++)
+        loops[first->operation](first, slots, vectors);
+}
+
+static void start(const void *frame, uint32_t column, uint32_t row, double inputs[INPUT_COUNT])
+{
+    struct point point = sample_point(frame, r_splat((scalar)column), r_splat((scalar)row));
+    inputs[INPUT_Z_RE] = start_z(frame, point).x[0];
+    inputs[INPUT_Z_IM] = start_z(frame, point).y[0];
+    inputs[INPUT_C_RE] = start_c(frame, point).x[0];
+    inputs[INPUT_C_IM] = start_c(frame, point).y[0];
+}
+
+static void evaluate(const struct routine *routine, const double inputs[INPUT_COUNT],
+                     double *results)
+{
+    struct slot slots[ROUTINE_MAX_SLOTS];
+    for (int i = 0; i < INPUT_COUNT; i++)
+        fill_slot(&slots[i], (scalar)inputs[i], 1);
+    fill_constants(routine, slots, 1);
+    run_instructions(routine->instructions, routine->instructions + routine->instruction_count,
+                     slots, 1);
+    for (uint32_t i = 0; i < routine->result_count; i++)
+        results[i] = slots[routine->results[i]].vectors[0][0];
+}
+
+static bool within(const void *frame, double re, double im)
+{
+    struct point z = point_of(r_splat((scalar)re), r_splat((scalar)im));
+    return m_any(point_within(z, r_splat(((const frame_t *)frame)->radius2)));
+}
+
+const struct routine_kernel VARIANT(routine_kernel) = {start, evaluate, within};

@@ -1,0 +1,66 @@
+/* kernels/cpu/routine.h: a user's program as the CPU runs it.
+ *
+ * Each instruction works through a whole chunk of samples, many vectors long, so that deciding what
+ * to do costs little beside doing it, and no vector waits for the one before. */
+#pragma once
+#include <stdbool.h>
+
+#include "kernels/cpu/block.h"
+#include "kernels/cpu/variant.h"
+#include "kernels/frame.h"
+#include "kernels/program.h"
+
+enum {
+    SLOT_BYTES = 512, /* a slot holds one real for each sample of a chunk */
+    ROUTINE_MAX_SLOTS = 512,
+};
+
+/* Operands and results are slots, a complex one two. A result may take an operand's slot. */
+struct instruction {
+    uint16_t operation;
+    uint16_t in[MAX_OPERAND_PARTS], out[PARTS_COMPLEX];
+};
+
+/* The first slots hold the inputs (enum input), and the next the constants. */
+struct routine {
+    struct instruction *instructions;
+    uint32_t instruction_count;
+    uint32_t setup_count; /* the first so many read c alone, so need not be run at each step */
+    double *constants;
+    uint32_t constant_count;
+    uint16_t *results; /* their slots */
+    uint32_t result_count;
+    uint32_t slot_count;
+    uint32_t cost;
+    bool reads_n;
+};
+
+/* One sample's values, each exactly as the variant's precision holds it. */
+struct routine_kernel {
+    /* Fills the inputs z and c with the start of a sample's orbit. frame is of this precision. */
+    void (*start)(const void *frame, uint32_t column, uint32_t row, double inputs[INPUT_COUNT]);
+    void (*evaluate)(const struct routine *routine, const double inputs[INPUT_COUNT],
+                     double *results);
+    /* Whether z has not escaped. */
+    bool (*within)(const void *frame, double re, double im);
+};
+DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f32);
+DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f64);
+
+/* As in struct method. The routine leaves its results, the next z, in the slots of z. The frame is
+ * of this precision, and it and the routine outlive the state. */
+struct formula_kernel {
+    size_t (*state_bytes)(const struct routine *routine, const struct block *block);
+    void (*begin)(const struct routine *routine, const void *frame, const struct block *block,
+                  void *state);
+    bool (*advance)(void *state, uint64_t *steps);
+};
+DECLARE_VARIANTS(struct formula_kernel, formula_kernel, f32);
+DECLARE_VARIANTS(struct formula_kernel, formula_kernel, f64);
+
+/* As in struct shader. The routine's results are red, green and blue. */
+struct colour_kernel {
+    void (*shade)(const struct routine *routine, const struct frame_f32 *frame,
+                  const struct shading *shading, const struct block *block, uint32_t *colours);
+};
+DECLARE_VARIANTS(struct colour_kernel, colour_kernel, f32);

@@ -1,0 +1,28 @@
+/* render/formula/types.h: the language's names, and what each takes and gives. */
+#pragma once
+#include "render/formula/tree.h"
+
+struct signature {
+    const char *name;
+    unsigned arity;
+    unsigned accepts;   /* a bit for each type */
+    enum type gives;    /* at least, where it `widens` */
+    bool widens;        /* a complex argument makes it complex */
+    enum language only; /* 0: both languages have it */
+};
+
+extern const struct signature signatures[NODE_KINDS];
+
+bool language_has(enum language language, enum node_kind kind);
+
+/* Finds an input, a constant or a function, of either language. */
+bool find_name(const char *name, enum node_kind *kind);
+
+/* Says what to write instead of a name that the program's language lacks. */
+enum status refuse_name(const struct tree *tree, const struct token *token, bool called);
+
+/* Sets the type of a node from its kind and its arguments. */
+MUST_USE enum status infer_type(const struct tree *tree, struct node *node);
+
+/* Whether the program gives what its language must. */
+MUST_USE enum status check_result(const struct tree *tree, struct position at);
