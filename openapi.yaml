@@ -2,4 +2,533 @@ openapi: 3.1.0
 info:
   title: Fractile
   version: "1"
-paths: {}
+  description: >
+    Renders escape-time fractals, to any depth, with the same bytes from every CPU and GPU.
+    A request's fields go in the query or in a JSON body, and the body wins. Names of choices
+    ignore letter case, and a number may come as a string. Every GET also answers HEAD.
+servers:
+  - url: .
+security:
+  - {}
+  - token: []
+
+paths:
+  /v1/render:
+    parameters:
+      - $ref: "#/components/parameters/Request"
+    get:
+      operationId: render
+      summary: Render a picture
+      responses:
+        "200": { $ref: "#/components/responses/Picture" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: renderFromBody
+      summary: Render a picture from a JSON request
+      requestBody: { $ref: "#/components/requestBodies/Request" }
+      responses:
+        "200": { $ref: "#/components/responses/Picture" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/tiles/{z}/{x}/{y}.{format}:
+    parameters:
+      - name: z
+        in: path
+        required: true
+        schema: { type: integer, minimum: 0, maximum: 200000 }
+      - name: x
+        in: path
+        required: true
+        description: From 0 to 2^z - 1, of any length.
+        schema: { type: string, pattern: "^[0-9]+$" }
+      - name: y
+        in: path
+        required: true
+        description: Likewise, growing downwards. With `@2x` after it, the tile has 512 pixels.
+        schema: { type: string, pattern: "^[0-9]+(@2x)?$" }
+      - name: format
+        in: path
+        required: true
+        schema: { type: string, enum: [png, rgba, iterations] }
+      - $ref: "#/components/parameters/Request"
+    get:
+      operationId: tile
+      summary: A 256-pixel XYZ tile
+      description: >
+        Tile 0/0/0 covers [-2, 2] x [-2, 2], unless `re`, `im` and `span` put it elsewhere. A tile
+        outside that square is 404. Unknown names in the query earn only a warning.
+      responses:
+        "200": { $ref: "#/components/responses/Tile" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: tileFromBody
+      summary: The same, with the request in JSON
+      requestBody: { $ref: "#/components/requestBodies/Request" }
+      responses:
+        "200": { $ref: "#/components/responses/Tile" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/tiles:
+    post:
+      operationId: deepTile
+      summary: A tile whose numbers are too long for a URL
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Request"
+              required: [z, x, y]
+              properties:
+                z: { type: [integer, string], minimum: 0, maximum: 200000 }
+                x: { type: [string, integer] }
+                y: { type: [string, integer] }
+                scale: { type: [integer, string], minimum: 1, maximum: 2, description: 2 is `@2x`. }
+      responses:
+        "200": { $ref: "#/components/responses/Tile" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/tiles.json:
+    get:
+      operationId: tileJson
+      summary: TileJSON for map clients, with this query carried into the tile URL
+      parameters:
+        - $ref: "#/components/parameters/Request"
+      responses:
+        "200":
+          description: TileJSON 3.0.0.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tilejson, tiles, minzoom, maxzoom]
+                additionalProperties: false
+                properties:
+                  tilejson: { const: 3.0.0 }
+                  name: { type: string }
+                  scheme: { const: xyz }
+                  tiles: { type: array, items: { type: string }, minItems: 1 }
+                  minzoom: { type: integer }
+                  maxzoom: { type: integer, description: The most that TileJSON allows. }
+                  tileSize: { type: integer }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/devices:
+    get:
+      operationId: devices
+      summary: This host's engines
+      responses:
+        "200":
+          description: The CPU pool, and then the OpenCL devices, the best first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [host, fingerprint, version, render_version, threads, devices]
+                additionalProperties: false
+                properties:
+                  host: { type: string }
+                  fingerprint: { $ref: "#/components/schemas/Hash" }
+                  version: { type: string }
+                  render_version: { type: integer }
+                  threads: { type: integer, description: The size of the CPU pool. }
+                  devices: { type: array, items: { $ref: "#/components/schemas/Device" } }
+                  no_opencl_reason: { type: [string, "null"] }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/locations:
+    post:
+      operationId: readLocation
+      summary: Turn a location file into a request
+      description: >
+        The body is the file itself: .kfr, .f3.toml, .par, .xpf, a PNG from Fractile, or a request
+        in JSON. Its content decides the format. With curl, use --data-binary.
+      parameters:
+        - name: entry
+          in: query
+          description: One of a .par file's entries, by name. The default is the first.
+          schema: { type: string }
+      requestBody:
+        required: true
+        content:
+          "*/*": {}
+      responses:
+        "200":
+          description: The place that the file means.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [format, request, warnings]
+                additionalProperties: false
+                properties:
+                  format: { type: string, enum: [kfr, f3, par, xpf, png, json] }
+                  request: { $ref: "#/components/schemas/Request" }
+                  warnings: { type: array, items: { type: string } }
+                  entry: { type: string, description: The entry that was read. }
+                  entries: { type: array, items: { type: string }, description: All of them. }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /:
+    get:
+      operationId: viewer
+      summary: The viewer. Its own files, below /viewer/, are no part of the API.
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html: {}
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This description
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/yaml: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Counters and gauges
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content:
+            text/plain: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /healthz:
+    get:
+      operationId: healthz
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /readyz:
+    get:
+      operationId: readyz
+      summary: Whether it takes new work; 503 once it has been told to stop
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Ok" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed only where the server has --token-file.
+
+  parameters:
+    Request:
+      name: request
+      in: query
+      description: The request's fields, each as a parameter of its own. Write a plus as %2B.
+      style: form
+      explode: true
+      schema: { $ref: "#/components/schemas/Request" }
+
+  requestBodies:
+    Request:
+      description: Read as JSON whatever its Content-Type, unless the request has an Origin.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Request" }
+
+  headers:
+    Run:
+      required: true
+      description: The id of the run that made the picture.
+      schema: { $ref: "#/components/schemas/RunId" }
+    Engine:
+      required: true
+      description: Where it ran.
+      schema: { type: string, pattern: "^(single|cpu|all|opencl:[0-9]+)$" }
+    Precision:
+      required: true
+      schema: { type: string, enum: [f32, f64, deep] }
+    Size:
+      required: true
+      description: In pixels, of the crop if there is one.
+      schema: { type: string, pattern: "^[0-9]+x[0-9]+$" }
+    Iterations:
+      required: true
+      description: The iteration limit, with `auto` resolved.
+      schema: { type: string, pattern: "^[0-9]+$" }
+    Warning:
+      description: '`precision_exhausted`, or `unknown_field; name="..."`. It may be repeated.'
+      schema: { type: string }
+    Timing:
+      description: >
+        Milliseconds of queue, compile, compute, transfer, encode and total. A stream has none, and
+        a cache hit has zeroes.
+      schema: { type: string }
+    ETag:
+      description: The same on every replica, and weak for a PNG. Relaxed tiles have none.
+      schema: { type: string }
+
+  responses:
+    Picture:
+      description: >
+        The picture, or for format=json its record. A stream that fails is cut without a valid
+        ending.
+      headers:
+        Fractile-Run: { $ref: "#/components/headers/Run" }
+        Fractile-Engine: { $ref: "#/components/headers/Engine" }
+        Fractile-Precision: { $ref: "#/components/headers/Precision" }
+        Fractile-Size: { $ref: "#/components/headers/Size" }
+        Fractile-Iterations: { $ref: "#/components/headers/Iterations" }
+        Fractile-Warning: { $ref: "#/components/headers/Warning" }
+        Server-Timing: { $ref: "#/components/headers/Timing" }
+      content:
+        image/png: {}
+        application/octet-stream: {}
+        application/json:
+          schema: { $ref: "#/components/schemas/Run" }
+    Tile:
+      description: The tile.
+      headers:
+        Fractile-Run: { $ref: "#/components/headers/Run" }
+        Fractile-Engine: { $ref: "#/components/headers/Engine" }
+        Fractile-Precision: { $ref: "#/components/headers/Precision" }
+        Fractile-Size: { $ref: "#/components/headers/Size" }
+        Fractile-Iterations: { $ref: "#/components/headers/Iterations" }
+        Fractile-Warning: { $ref: "#/components/headers/Warning" }
+        Fractile-Cache: { required: true, schema: { type: string, enum: [hit, miss] } }
+        Server-Timing: { $ref: "#/components/headers/Timing" }
+        Cache-Control: { required: true, schema: { type: string } }
+        ETag: { $ref: "#/components/headers/ETag" }
+      content:
+        image/png: {}
+        application/octet-stream: {}
+    NotModified:
+      description: If-None-Match named the ETag.
+      headers:
+        ETag: { $ref: "#/components/headers/ETag" }
+    Ok:
+      description: Yes.
+      content:
+        text/plain: {}
+    Problem:
+      description: An error, as RFC 9457 has them.
+      headers:
+        Retry-After: { description: Seconds; with 503., schema: { type: string } }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+
+  schemas:
+    Decimal:
+      description: >
+        Decimal text of any length, with any exponent. Where the view needs deep precision, a
+        coordinate that came as a JSON real is refused.
+      type: [string, number, "null"]
+    Hash: { type: string, pattern: "^[0-9a-f]{16}$" }
+    RunId: { type: string, pattern: "^[A-Za-z0-9._~-]{1,64}$" }
+
+    Request:
+      type: object
+      description: Any other name is refused. Null gives a field its default.
+      properties:
+        re:
+          $ref: "#/components/schemas/Decimal"
+          description: Real part of the centre. The default is -0.5, or 0 for tile 0/0/0.
+        im:
+          $ref: "#/components/schemas/Decimal"
+          description: Imaginary part of the centre. The default is 0.
+        span:
+          $ref: "#/components/schemas/Decimal"
+          description: Width of the view in the plane. The default is 3.5, or 4 for tile 0/0/0.
+        span_y:
+          $ref: "#/components/schemas/Decimal"
+          description: Its height instead. Give one of the two.
+        rotate:
+          type: [number, string]
+          default: 0
+          description: Degrees that the sample grid turns anticlockwise about the centre.
+        flip: { type: boolean, default: false, description: The imaginary axis points down. }
+        width: { type: [integer, string], minimum: 1, maximum: 524288, default: 1024 }
+        height: { type: [integer, string], minimum: 1, maximum: 524288, default: 768 }
+        crop:
+          type: [string, "null"]
+          description: "`x,y,w,h`: only these pixels, identical to the same pixels of the whole."
+        samples:
+          type: [integer, string]
+          minimum: 1
+          maximum: 16
+          default: 1
+          description: Samples along each side of a pixel, averaged in linear light.
+        iterations:
+          type: [integer, string]
+          minimum: 1
+          maximum: 2000000000
+          default: auto
+          description: The limit. `auto` depends on the span alone.
+        escape_radius: { type: [number, string], minimum: 2, maximum: 1000000, default: 256 }
+        formula:
+          type: string
+          default: mandelbrot
+          description: mandelbrot, burning_ship, tricorn, or a program such as `z^3 + c`.
+        julia_re:
+          $ref: "#/components/schemas/Decimal"
+          description: With julia_im, fixes c and starts z at the sample.
+        julia_im: { $ref: "#/components/schemas/Decimal" }
+        palette:
+          type: string
+          default: classic
+          description: A name, or colour stops such as `000764,206bcb,edffff`.
+        palette_period:
+          type: [number, string]
+          minimum: 1
+          maximum: 1000000000
+          default: auto
+          description: Counts in one cycle of the palette.
+        palette_offset:
+          type: [number, string]
+          default: 0
+          description: The fraction of a cycle by which the palette is shifted.
+        color:
+          type: [string, "null"]
+          description: A colour program such as `rgb(n/50, n/100, n/200)`. It replaces the palette.
+        precision: { type: string, enum: [auto, f32, f64, deep], default: auto }
+        math:
+          type: string
+          enum: [strict, relaxed]
+          default: strict
+          description: Relaxed lets an engine reorder and approximate.
+        shortcuts:
+          type: boolean
+          default: true
+          description: False performs every iteration of every sample.
+        engine:
+          type: string
+          pattern: "^(auto|single|cpu|opencl(:[0-9]+)?|gpu|all)$"
+          default: auto
+        threads:
+          type: [integer, string]
+          minimum: 1
+          maximum: 4096
+          default: all
+          description: Cores that the CPU engine may use.
+        format:
+          type: string
+          enum: [png, rgba, iterations, json]
+          default: png
+          description: >
+            rgba is 4 bytes a pixel, and iterations a little-endian uint32 a sample, row by row.
+            json renders the pixels, and returns only the run record.
+        compression: { type: string, enum: [fast, small], default: fast }
+        stream: { type: boolean, default: false, description: Send rows as they finish. }
+        id:
+          anyOf: [{ $ref: "#/components/schemas/RunId" }, { type: "null" }]
+          description: Names the run, to watch or cancel it while you wait. 409 if it is taken.
+        label: { type: [string, "null"], description: Free text kept with the run. }
+
+    Run:
+      type: object
+      additionalProperties: false
+      required:
+        [id, kind, host, fingerprint, started, status, progress, label, request, render_version,
+         engine, device, threads, precision, reason, timing_ms, iterations_total, checksum,
+         warnings, error]
+      properties:
+        id: { $ref: "#/components/schemas/RunId" }
+        kind: { type: string, enum: [render, tile, benchmark] }
+        host: { type: string }
+        fingerprint: { $ref: "#/components/schemas/Hash", description: Of the hardware. }
+        started: { type: string, format: date-time }
+        status: { type: string, enum: [queued, running, done, cancelled, failed] }
+        progress: { type: number, minimum: 0, maximum: 1 }
+        label: { type: [string, "null"] }
+        request:
+          $ref: "#/components/schemas/Request"
+          description: Every field, resolved. A tile has become the square that it covers.
+        render_version: { type: integer }
+        engine: { type: [string, "null"], description: Null until it has been chosen. }
+        device: { type: [string, "null"] }
+        threads: { type: integer, description: Of the CPU pool. }
+        precision: { type: string, enum: [f32, f64, deep] }
+        reason: { type: [string, "null"], description: Why it ran there. }
+        timing_ms:
+          type: object
+          required: [queue, compile, compute, transfer, encode, total]
+          additionalProperties: { type: number }
+        iterations_total:
+          type: [integer, "null"]
+          description: The sum of the counts, an unescaped sample counting as the limit.
+        checksum:
+          anyOf: [{ $ref: "#/components/schemas/Hash" }, { type: "null" }]
+          description: XXH3-64 of the pixels, or of the counts.
+        warnings: { type: array, items: { type: string } }
+        error: { type: [string, "null"], description: Why it failed or was cancelled. }
+
+    Device:
+      type: object
+      required: [id, kind, name]
+      additionalProperties: false
+      properties:
+        id: { type: string, description: Its name as an `engine`. }
+        kind:
+          type: string
+          enum: [cpu, gpu, accelerator, opencl_cpu]
+          description: opencl_cpu is a runtime such as PoCL, on the pool's own cores.
+        name: { type: string }
+        vendor: { type: string }
+        driver: { type: string, description: For the pool the instruction set. }
+        compute_units: { type: integer }
+        clock_mhz: { type: integer }
+        memory_bytes: { type: integer }
+        f64: { type: boolean }
+        set_aside: { type: boolean, description: It failed lately and `auto` avoids it for now. }
+
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      additionalProperties: false
+      properties:
+        type:
+          type: string
+          enum:
+            - urn:fractile:invalid
+            - urn:fractile:unauthorized
+            - urn:fractile:not-found
+            - urn:fractile:method-not-allowed
+            - urn:fractile:conflict
+            - urn:fractile:cancelled
+            - urn:fractile:too-large
+            - urn:fractile:url-too-long
+            - urn:fractile:unsupported
+            - urn:fractile:busy
+            - urn:fractile:timeout
+            - urn:fractile:failed
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string, minLength: 1, description: What to change. }
+        field: { type: string }
+        line: { type: integer, description: In a program or a file; from 1. }
+        column: { type: integer }

@@ -1,4 +1,4 @@
-pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 jansson sqlite3 inih)
+pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 jansson sqlite3)
 
 # Everything but main(), so that tests and fuzz targets can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -11,5 +11,5 @@ embed_files(server api_files ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/openapi
 add_executable(fractile main.c)
 target_link_libraries(fractile PRIVATE server)
 
-include(viewer/viewer.cmake OPTIONAL)
-include(${PROJECT_SOURCE_DIR}/cmake/package.cmake OPTIONAL)
+include(viewer/viewer.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/package.cmake)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <netdb.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,8 @@ static const struct option table[] = {
      .help = "for the history ($XDG_STATE_HOME/fractile)"},
     {"host_name", "NAME", OPTION_TEXT, AT(host_name), NULL,
      .help = "the name in records (the machine's)"},
+    {"history_mb", "N", OPTION_U32, AT(history_mb), "1024", .min = 1, .max = UINT32_MAX,
+     .help = "size of the history"},
     {"no_history", "", OPTION_SWITCH, AT(no_history), NULL, .help = "store nothing"},
     {"threads", "N", OPTION_U32, AT(threads), NULL, .max = MAX_THREADS,
      .help = "size of the CPU pool (every usable core)"},
@@ -151,6 +154,12 @@ static enum status reconcile(struct options *options, struct error *err)
         return fail(err, STATUS_INVALID, "public_url",
                     "public_url must be such as https://example.org/fractile");
 
+    if (options->public_tiles && !options->token_file)
+        return fail(err, STATUS_INVALID, "public_tiles",
+                    "--public-tiles needs --token-file: without a token everything is open");
+    if (options->idle_seconds == 0)
+        return fail(err, STATUS_INVALID, "idle_seconds", "idle_seconds must be more than 0");
+
     struct limits *public = &options->public_limits;
     public->pixels = options->limits.pixels;
     public->samples = TIGHTER(public->samples, options->limits.samples);
@@ -170,6 +179,19 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
                      : store_unflagged(&parsed, &table[i], err));
     TRY(reconcile(&parsed, err));
     *options = parsed;
+    return STATUS_OK;
+}
+
+enum status options_resolve(const struct options *options, struct addrinfo **out, struct error *err)
+{
+    const char *bare = options->bind + (*options->bind == '['); /* as in [::1] */
+    char host[NI_MAXHOST], port[16];
+    snprintf(host, sizeof host, "%.*s", (int)strcspn(bare, "]"), bare);
+    snprintf(port, sizeof port, "%u", options->port);
+    int code = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, out);
+    if (code)
+        return fail(err, STATUS_INVALID, "bind", "cannot bind to \"%s\": %s", options->bind,
+                    gai_strerror(code));
     return STATUS_OK;
 }
 

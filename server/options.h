@@ -6,6 +6,8 @@
 
 #include "render/error.h"
 
+struct addrinfo;
+
 enum { MAX_THREADS = 4096, MAX_TOKEN_SIZE = 4096 };
 
 /* What one request may ask for. 0 is no limit. */
@@ -22,6 +24,7 @@ struct options {
     const char *bind;
     uint32_t port;
     const char *data_dir, *host_name;
+    uint32_t history_mb;
     bool no_history;
 
     uint32_t threads;
@@ -42,6 +45,10 @@ struct options {
 /* Fills *options from the defaults, then the environment, then the arguments. */
 MUST_USE enum status options_parse(struct options *options, int argc, char **argv,
                                    struct error *err);
+
+/* The address of --bind and --port. The caller frees it, with freeaddrinfo(). */
+MUST_USE enum status options_resolve(const struct options *options, struct addrinfo **out,
+                                     struct error *err);
 
 /* Reads the token of --token-file. The caller frees it. */
 MUST_USE enum status options_read_token(const struct options *options, char **out,

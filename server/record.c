@@ -8,19 +8,24 @@
 
 const char *const run_kind_names[] = {"render", "tile", "benchmark", NULL};
 
-int64_t unix_now_ms(void)
+int64_t unix_now_us(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_ms)
+void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_us)
 {
-    time_t seconds = unix_ms / 1000;
+    time_t seconds = unix_us / 1000000;
     struct tm utc;
     size_t length = strftime(out, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&seconds, &utc));
-    snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(unix_ms % 1000));
+    snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(unix_us / 1000 % 1000));
+}
+
+json_t *json_hash(uint64_t hash)
+{
+    return json_sprintf("%016" PRIx64, hash);
 }
 
 static double to_microsecond(double ms)
@@ -46,14 +51,14 @@ json_t *run_record_json(const struct run_record *record)
     const struct job_report *report = &record->report;
     bool done = report->state == JOB_DONE;
     bool stopped = report->state == JOB_CANCELLED || report->state == JOB_FAILED;
-    char started[TIMESTAMP_SIZE], checksum[17];
-    format_timestamp(started, record->started_ms);
-    snprintf(checksum, sizeof checksum, "%016" PRIx64, report->checksum);
+    char started[TIMESTAMP_SIZE];
+    format_timestamp(started, record->started_us);
 
     const struct member members[] = {
         {"id", json_text(record->id)},
         {"kind", json_string(run_kind_names[record->kind])},
         {"host", json_text(record->host)},
+        {"fingerprint", json_hash(record->fingerprint)},
         {"started", json_string(started)},
         {"status", json_string(job_state_names[report->state])},
         {"progress", json_real(done ? 1 : floor(report->progress * 1e6) / 1e6)},
@@ -68,7 +73,7 @@ json_t *run_record_json(const struct run_record *record)
         {"timing_ms", timing_json(&report->timing)},
         {"iterations_total",
          done ? json_integer((json_int_t)MIN(report->iterations_total, INT64_MAX)) : json_null()},
-        {"checksum", json_text(done ? checksum : NULL)},
+        {"checksum", done ? json_hash(report->checksum) : json_null()},
         {"warnings",
          json_pack("[s*]",
                    record->warnings & WARNING_PRECISION_EXHAUSTED ? "precision_exhausted" : NULL)},

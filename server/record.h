@@ -16,9 +16,10 @@ struct run_record {
     const char *id;
     enum run_kind kind;
     const char *host;
-    int64_t started_ms;  /* since 1970, UTC */
-    const char *label;   /* or NULL */
-    const char *request; /* JSON text: every field, resolved */
+    uint64_t fingerprint; /* of the hardware */
+    int64_t started_us;   /* since 1970, UTC; no two runs of a process share one */
+    const char *label;    /* or NULL */
+    const char *request;  /* JSON text: every field, resolved */
     unsigned render_version;
     enum precision precision;
     unsigned warnings; /* of enum warning */
@@ -31,5 +32,8 @@ json_t *run_record_json(const struct run_record *record);
 enum { TIMESTAMP_SIZE = 32 };
 
 /* Such as 2026-12-25T12:00:00.123Z. */
-void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_ms);
-int64_t unix_now_ms(void);
+void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_us);
+int64_t unix_now_us(void);
+
+/* As 16 hexadecimal digits. */
+json_t *json_hash(uint64_t hash);

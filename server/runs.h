@@ -18,8 +18,19 @@ void runs_destroy(struct runs *runs);
 MUST_USE enum status run_start(struct runs *runs, enum run_kind kind, const struct request *request,
                                const struct job_params *job, struct run **out, struct error *err);
 
+/* Plans a picture or a tile within limits (NULL: none), and starts it. notify is the job's. */
+MUST_USE enum status run_picture(struct runs *runs, const struct request *request,
+                                 const struct limits *limits, void (*notify)(void *context),
+                                 void *context, struct run **out, struct error *err);
+
 /* For job_wait(), job_read() and job_report(). The run releases it. */
 struct job *run_job(const struct run *run);
+
+const struct plan *run_plan(const struct run *run);
+enum format run_format(const struct run *run);
+
+/* Whether its job is done, was cancelled or failed. */
+bool run_ended(const struct run *run);
 
 /* The record as it stands. Its text lives as long as the run. */
 void run_record(const struct run *run, struct run_record *out);
@@ -37,3 +48,10 @@ json_t *runs_cancel(struct runs *runs, const char *id);
 /* Visits each, newest first, with the runs locked. */
 void runs_each(struct runs *runs, void (*visit)(const struct run_record *record, void *context),
                void *context);
+
+/* Of the runs that have been finished. */
+struct runs_totals {
+    uint64_t ended[RUN_BENCHMARK + 1][JOB_FAILED + 1];
+    double compute_ms, iterations;
+};
+struct runs_totals runs_totals(struct runs *runs);

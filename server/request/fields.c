@@ -134,6 +134,13 @@ const char *field_text(const struct field *field, const struct request *request)
     return *(const char *const *)value_of(request, field);
 }
 
+bool field_is_null(const struct field *field, const struct request *request)
+{
+    if (field->type == FIELD_RECT)
+        return ((const struct rect *)value_of(request, field))->width == 0;
+    return field_is_text(field) && !field_text(field, request);
+}
+
 static json_t *number_json(const struct field *field, double number)
 {
     if (number == 0 && field->zero)
@@ -146,6 +153,8 @@ json_t *field_json(const struct field *field, const struct request *request)
 {
     const void *value = value_of(request, field);
     const struct rect *rect = value;
+    if (field_is_null(field, request))
+        return json_null();
     switch (field->type) {
     case FIELD_INTEGER:
         return number_json(field, *(const uint32_t *)value);
@@ -156,8 +165,6 @@ json_t *field_json(const struct field *field, const struct request *request)
     case FIELD_CHOICE:
         return json_string(field->choices[*(const unsigned *)value]);
     case FIELD_RECT:
-        if (!rect->width)
-            return json_null();
         return json_sprintf("%u,%u,%u,%u", rect->x, rect->y, rect->width, rect->height);
     default:
         return json_text(field_text(field, request));
@@ -166,12 +173,10 @@ json_t *field_json(const struct field *field, const struct request *request)
 
 static enum status check_text(const struct field *field, const char *text, struct error *err)
 {
-    static const char name_characters[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-";
     size_t length = strlen(text), longest = (size_t)field->max;
     /* A name of dots alone would vanish from a path. */
     if (field->type == FIELD_NAME &&
-        (length > longest || text[strspn(text, name_characters)] || !text[strspn(text, ".")]))
+        (length > longest || text[strspn(text, NAME_CHARACTERS)] || !text[strspn(text, ".")]))
         return fail(err, STATUS_INVALID, field->name,
                     "%s must be 1 to %zu letters, digits or any of ._~-", field->name, longest);
     if (longest && length > longest)

@@ -5,6 +5,9 @@
 #pragma once
 #include "server/request/request.h"
 
+/* What needs no escape in a URL. */
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-"
+
 enum field_type {
     FIELD_DECIMAL, /* text, which the plan reads to as many digits as it needs */
     FIELD_TEXT,
@@ -57,6 +60,8 @@ static inline bool field_is_text(const struct field *field)
 
 /* For a field that is text. NULL if the request has none. */
 const char *field_text(const struct field *field, const struct request *request);
+
+bool field_is_null(const struct field *field, const struct request *request);
 
 /* A new reference: null where there is no value, and NULL if memory ran out. */
 json_t *field_json(const struct field *field, const struct request *request);

@@ -117,6 +117,14 @@ bool request_has(const struct request *request, const char *name)
     return field && request->given & field_bit(field);
 }
 
+uint64_t request_pixels(const struct request *request)
+{
+    const struct view *view = &request->view;
+    uint64_t whole = (uint64_t)view->width * view->height;
+    /* A crop that leaves the picture is for the plan to refuse. */
+    return view->crop.width ? MIN(whole, (uint64_t)view->crop.width * view->crop.height) : whole;
+}
+
 static enum status check_limit(uint64_t value, uint64_t limit, const char *field, const char *what,
                                struct error *err)
 {
@@ -143,10 +151,7 @@ enum status request_check_limits(const struct request *request, const struct lim
     TRY(check_digits(view->tile_x, "x", limits, err));
     TRY(check_digits(view->tile_y, "y", limits, err));
 
-    /* A crop that leaves the picture is for the plan to refuse. */
-    uint64_t pixels = (uint64_t)view->width * view->height;
-    if (view->crop.width)
-        pixels = MIN(pixels, (uint64_t)view->crop.width * view->crop.height);
+    uint64_t pixels = request_pixels(request);
     TRY(check_limit(pixels, limits->pixels, "width", "pixels", err));
     TRY(check_limit(pixels * view->samples * view->samples, limits->samples, "samples",
                     "samples in all", err));
@@ -228,19 +233,28 @@ json_t *request_given_json(const struct request *request)
     return fields_json(request, request->given);
 }
 
+/* A crop of the whole is left out, so that the same request can be made at another size. */
+static struct view resolved_view(const struct plan *plan)
+{
+    struct view view = plan->view;
+    if (view.crop.width == view.width && view.crop.height == view.height)
+        view.crop = (struct rect){0};
+    return view;
+}
+
 json_t *request_resolved_json(const struct request *request, const struct plan *plan)
 {
     struct request resolved = *request;
-    resolved.view = plan->view;
+    resolved.view = resolved_view(plan);
     return fields_json(&resolved, UINT32_MAX);
 }
 
 char *request_png_text(const struct plan *plan)
 {
-    struct request resolved = {.view = plan->view};
+    struct request resolved = {.view = resolved_view(plan)};
     uint32_t chosen = 0;
     for (const struct field *field = fields; field->name; field++)
-        if (field->flags & FIELD_DECIDES && (!field_is_text(field) || field_text(field, &resolved)))
+        if (field->flags & FIELD_DECIDES && !field_is_null(field, &resolved))
             chosen |= field_bit(field);
     json_t *object = fields_json(&resolved, chosen);
     if (json_object_set_new(object, "render_version", json_integer(RENDER_VERSION)) == 0)

@@ -43,6 +43,9 @@ MUST_USE enum status request_set_json(struct request *request, const json_t *obj
 
 bool request_has(const struct request *request, const char *name);
 
+/* Of the crop, or of the whole picture. */
+uint64_t request_pixels(const struct request *request);
+
 /* The limits that need no plan. STATUS_TOO_LARGE names the field. */
 MUST_USE enum status request_check_limits(const struct request *request,
                                           const struct limits *limits, struct error *err);

@@ -32,7 +32,7 @@ def find_operation(method: str, path: str) -> Any:
 
 def check(method: str, path: str, response: Any) -> None:
     """Status, required headers, media type and JSON body must be as described."""
-    if method == "OPTIONS":
+    if method == "OPTIONS" or path.startswith("/viewer/"):
         return
     operation = find_operation(method, path)
     if operation:

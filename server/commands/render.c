@@ -1,0 +1,222 @@
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "render/util.h"
+#include "server/commands/commands.h"
+#include "server/commands/destination.h"
+#include "server/devices.h"
+#include "server/flags.h"
+#include "server/locations/locations.h"
+#include "server/request/fields.h"
+#include "server/request/values.h"
+#include "server/runs.h"
+
+enum { PROGRESS_MS = 50, BAR_COLUMNS = 40 };
+
+struct invocation {
+    const char *file, *entry, *output;
+    json_t *flags; /* the request's fields */
+};
+
+static enum status read_flag(struct invocation *invocation, struct arguments *arguments,
+                             struct flag *flag, struct error *err)
+{
+    static const char *const own[] = {"o", "output", "entry", NULL};
+    const struct field *field = field_find(flag->name);
+    if (!field && !names_hold(own, flag->name))
+        return fail_unknown_field(err, flag->name, own + 1);
+    TRY(flag_take_value(arguments, flag, field && field->type == FIELD_BOOL, err));
+    if (!field)
+        *(flag->name[0] == 'o' ? &invocation->output : &invocation->entry) = flag->value;
+    else if (json_object_set_new(invocation->flags, flag->name, json_string(flag->value)))
+        return fail(err, STATUS_INVALID, flag->name, "%s must be UTF-8", flag->name);
+    return STATUS_OK;
+}
+
+static enum status read_arguments(struct invocation *invocation, struct arguments arguments,
+                                  struct error *err)
+{
+    for (struct flag flag; flag_next(&arguments, &flag);) {
+        if (flag.name[0])
+            TRY(read_flag(invocation, &arguments, &flag, err));
+        else if (invocation->file)
+            return fail(err, STATUS_INVALID, NULL,
+                        "there can be one file to read, not both \"%.80s\" and \"%.80s\"",
+                        invocation->file, flag.value);
+        else
+            invocation->file = flag.value;
+    }
+    if (!invocation->output)
+        return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
+    if (invocation->entry && !invocation->file)
+        return fail(err, STATUS_INVALID, "entry", "--entry needs a file to pick from");
+    return STATUS_OK;
+}
+
+static enum status apply_file(struct request *request, const struct invocation *invocation,
+                              struct error *err)
+{
+    json_t *location;
+    TRY(location_load(invocation->file, invocation->entry, &location, err));
+    const json_t *warnings = json_object_get(location, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fprintf(stderr, "fractile: warning: %s\n", json_string_value(json_array_get(warnings, i)));
+    enum status status = request_set_json(request, json_object_get(location, "request"), NULL, err);
+    json_decref(location);
+    return status;
+}
+
+static enum status gather(struct request *request, const struct invocation *invocation,
+                          struct error *err)
+{
+    if (invocation->file)
+        TRY(apply_file(request, invocation, err));
+    TRY(request_set_json(request, invocation->flags, NULL, err));
+
+    const char *extension = strrchr(invocation->output, '.');
+    unsigned format;
+    if (!request_has(request, "format") && extension &&
+        parse_choice(extension + 1, "format", format_names, &format, err) == STATUS_OK)
+        request->format = format;
+    if (strcmp(invocation->output, "-") == 0 && request->format != FORMAT_JSON &&
+        isatty(STDOUT_FILENO))
+        return fail(err, STATUS_INVALID, NULL,
+                    "stdout is a terminal: redirect it, or give -o FILE");
+    request->stream = true;
+    return STATUS_OK;
+}
+
+static void draw_progress(struct job *job)
+{
+    struct job_report report;
+    job_report(job, &report);
+    char bar[BAR_COLUMNS + 1] = "";
+    memset(bar, '#', (size_t)(MIN(report.progress, 1) * BAR_COLUMNS));
+    fprintf(stderr, "\r[%-*s] %3d%%  %.1f s  %s\033[K", BAR_COLUMNS, bar,
+            (int)(report.progress * 100), report.timing.total / 1e3, report.engine);
+}
+
+/* STATUS_AGAIN until the output has ended. */
+static enum status copy_chunk(struct job *job, struct destination *destination, struct error *err)
+{
+    if (destination_interrupted(destination))
+        return fail(err, STATUS_CANCELLED, NULL, "interrupted");
+    struct chunk chunk;
+    enum status status = job_wait(job, PROGRESS_MS) ? job_read(job, &chunk, err) : STATUS_WAIT;
+    if (status != STATUS_OK || !chunk.data)
+        return status == STATUS_WAIT ? STATUS_AGAIN : status;
+    status = destination_write(destination, chunk.data, chunk.size, err);
+    free(chunk.data);
+    return status == STATUS_OK ? STATUS_AGAIN : status;
+}
+
+static enum status copy_output(struct job *job, struct destination *destination, struct error *err)
+{
+    bool bar = isatty(STDERR_FILENO);
+    enum status status = STATUS_AGAIN;
+    for (double draw_at = 0; status == STATUS_AGAIN;) {
+        status = copy_chunk(job, destination, err);
+        if (bar && (now_ms() >= draw_at || status == STATUS_OK)) {
+            draw_progress(job);
+            draw_at = now_ms() + PROGRESS_MS;
+        }
+    }
+    if (bar)
+        fputc('\n', stderr);
+    return status;
+}
+
+static enum status write_record(const struct run *run, struct destination *destination,
+                                struct error *err)
+{
+    struct run_record record;
+    run_record(run, &record);
+    char *text = json_to_text(run_record_json(&record));
+    if (!text)
+        return fail_memory(err);
+    enum status status = destination_write(destination, text, strlen(text), err);
+    free(text);
+    return status == STATUS_OK ? destination_write(destination, "\n", 1, err) : status;
+}
+
+static enum status deliver(const struct run *run, struct destination *destination,
+                           struct error *err)
+{
+    if (run_plan(run)->precision_exhausted)
+        fprintf(stderr, "fractile: warning: precision_exhausted: %s is too coarse for this view\n",
+                precision_names[run_plan(run)->view.precision]);
+    TRY(copy_output(run_job(run), destination, err));
+    if (run_format(run) == FORMAT_JSON)
+        TRY(write_record(run, destination, err));
+    return destination_commit(destination, err);
+}
+
+static enum status render_to(struct destination *destination, const struct request *request,
+                             struct error *err)
+{
+    char *cache_dir = xdg_folder("XDG_CACHE_HOME", ".cache");
+    struct manager_options options = {
+        .threads = request->threads,
+        /* Loading the drivers can take longer than the picture. */
+        .without_opencl = !strcmp(request->engine, "cpu") || !strcmp(request->engine, "single"),
+        .cache_dir = cache_dir,
+    };
+    struct service service = {.host = machine_name()};
+    struct run *run = NULL;
+    enum status status = manager_create(&options, &service.manager, err);
+    if (status == STATUS_OK && !(service.runs = runs_create(&service)))
+        status = fail_memory(err);
+    if (status == STATUS_OK)
+        status = run_picture(service.runs, request, NULL, NULL, NULL, &run, err);
+    if (status == STATUS_OK)
+        status = deliver(run, destination, err);
+
+    run_finish(run);
+    runs_destroy(service.runs);
+    if (service.manager)
+        manager_destroy(service.manager);
+    free(cache_dir);
+    return status;
+}
+
+static enum status render(int argc, char **argv, struct error *err)
+{
+    struct invocation invocation = {.flags = json_object()};
+    struct destination destination = {.fd = -1};
+    struct request request;
+    request_init(&request);
+
+    enum status status = read_arguments(&invocation, (struct arguments){argv, argv + argc}, err);
+    if (status == STATUS_OK)
+        status = gather(&request, &invocation, err);
+    if (status == STATUS_OK)
+        status = destination_open(&destination, invocation.output, err);
+    if (status == STATUS_OK)
+        status = render_to(&destination, &request, err);
+
+    destination_close(&destination);
+    request_free(&request);
+    json_decref(invocation.flags);
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("FILE is a request in JSON, a .kfr, .f3.toml, .par or .xpf location, one of our\n"
+          "PNGs, or - for standard input. Flags beat the file.\n\nOptions:\n",
+          out);
+    flag_print_help(out, "output", "FILE", "or -o; - is stdout; the ending may name the format",
+                    NULL);
+    flag_print_help(out, "entry", "NAME", "one of the file's entries", "the first");
+    fields_print_help(out);
+}
+
+const struct command render_command = {
+    .name = "render",
+    .arguments = "[--FIELD VALUE ...] [FILE] -o FILE|-",
+    .summary = "Render one picture, with no server and no time limit.",
+    .run = render,
+    .print_help = print_help,
+};

@@ -1,0 +1,136 @@
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/commands/commands.h"
+#include "server/devices.h"
+#include "server/history/history.h"
+#include "server/http/daemon.h"
+#include "server/log.h"
+#include "server/runs.h"
+
+struct server {
+    struct options options;
+    struct service service;
+    char *token, *default_data_dir, *cache_dir;
+    struct daemon *daemon;
+};
+
+static enum status report_engines(const struct server *server, struct error *err)
+{
+    const struct manager *manager = server->service.manager;
+    const struct engine *engine;
+    for (size_t i = 0; (engine = manager_engine(manager, i)); i++)
+        log_message("info", "engine %s: %s, %u compute units, %s", engine->id, engine->name,
+                    engine->compute_units, engine->driver);
+    if (manager_opencl_absence(manager))
+        log_message("info", "serving from the CPU alone: %s", manager_opencl_absence(manager));
+
+    size_t gpu;
+    if (server->options.require_gpu && manager_find_engine(manager, "gpu", &gpu, err) != STATUS_OK)
+        return fail(err, STATUS_UNSUPPORTED, "require_gpu", "--require-gpu: %s", err->detail);
+    return STATUS_OK;
+}
+
+static void warn(const char *message)
+{
+    log_message("warning", "%s", message);
+}
+
+static enum status open_history(struct server *server, const char *dir, struct error *err)
+{
+    if (!dir)
+        return fail(err, STATUS_INVALID, "data_dir",
+                    "there is no home folder to keep the history in: give --data-dir");
+    struct history_options options = {
+        .dir = dir,
+        .host = server->service.host,
+        .model = manager_model(server->service.manager),
+        .max_bytes = (uint64_t)server->options.history_mb << 20,
+        .warn = warn,
+    };
+    return history_open(&options, &server->service.history, err);
+}
+
+static enum status start(struct server *server, const sigset_t *stop_signals, struct error *err)
+{
+    const struct options *options = &server->options;
+    struct service *service = &server->service;
+    service->options = options;
+    service->host = options->host_name ?: machine_name();
+    if (options->token_file)
+        TRY(options_read_token(options, &server->token, err));
+
+    server->default_data_dir = xdg_folder("XDG_STATE_HOME", ".local/state");
+    const char *data_dir = options->data_dir ?: server->default_data_dir;
+    if (data_dir && asprintf(&server->cache_dir, "%s/programs", data_dir) < 0)
+        server->cache_dir = NULL;
+    struct manager_options manager = {
+        .threads = options->threads,
+        .queue_limit = options->max_queue,
+        .without_opencl = options->no_opencl,
+        .cache_dir = server->cache_dir,
+    };
+    TRY(manager_create(&manager, &service->manager, err));
+    TRY(report_engines(server, err));
+    if (!options->no_history)
+        TRY(open_history(server, data_dir, err));
+    if (!(service->runs = runs_create(service)))
+        return fail_memory(err);
+    return daemon_create(service, server->token, stop_signals, &server->daemon, err);
+}
+
+static void stop(struct server *server)
+{
+    if (server->daemon)
+        daemon_destroy(server->daemon);
+    runs_destroy(server->service.runs);
+    history_close(server->service.history);
+    if (server->service.manager)
+        manager_destroy(server->service.manager);
+    free(server->token);
+    free(server->default_data_dir);
+    free(server->cache_dir);
+}
+
+static enum status serve(int argc, char **argv, struct error *err)
+{
+    struct server server = {0};
+    TRY(options_parse(&server.options, argc, argv, err));
+
+    /* Blocked before any thread starts, they reach the daemon's signalfd alone, whatever handlers a
+     * driver installs. */
+    sigset_t stop_signals;
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    if (!log_start())
+        return fail(err, STATUS_FAILED, NULL, "cannot start a thread");
+
+    enum status status = start(&server, &stop_signals, err);
+    if (status == STATUS_OK) {
+        printf("listening on %s\n", daemon_url(server.daemon));
+        fflush(stdout);
+        daemon_run(server.daemon);
+    }
+    stop(&server);
+    log_stop();
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    fputs("Each flag is also a variable: --max-queue is FRACTILE_MAX_QUEUE. The flag wins.\n"
+          "\nOptions:\n",
+          out);
+    options_print_help(out);
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .arguments = "[OPTIONS]",
+    .summary = "Serve the API and the viewer over HTTP.",
+    .run = serve,
+    .print_help = print_help,
+};

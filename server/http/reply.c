@@ -1,0 +1,177 @@
+/* The answer, as handlers write it. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "render/util.h"
+#include "server/http/body.h"
+#include "server/http/state.h"
+#include "server/request/values.h"
+
+enum { STREAM_BLOCK_BYTES = 64 << 10 };
+
+void reply_header(struct exchange *exchange, const char *name, const char *format, ...)
+{
+    size_t name_size = strlen(name) + 1, room = sizeof exchange->headers - exchange->headers_size;
+    if (exchange->response || name_size >= room)
+        return;
+    char *value = mempcpy(exchange->headers + exchange->headers_size, name, name_size);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(value, room - name_size, format, arguments);
+    va_end(arguments);
+
+    char *end = value;
+    for (const unsigned char *c = (unsigned char *)value; *c; c++)
+        if (*c >= ' ' && *c != 0x7f)
+            *end++ = (char)*c;
+    *end = 0;
+    if (end > value)
+        exchange->headers_size = end + 1 - exchange->headers;
+}
+
+/* Names and values alternate. */
+static const char *next_text(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+const char *reply_find_header(const struct exchange *exchange, const char *wanted)
+{
+    const char *end = exchange->headers + exchange->headers_size;
+    for (const char *name = exchange->headers; name < end; name = next_text(next_text(name)))
+        if (strcmp(name, wanted) == 0)
+            return next_text(name);
+    return NULL;
+}
+
+void reply_status(struct exchange *exchange, unsigned http_status)
+{
+    exchange->http_status = http_status;
+}
+
+void reply_etag(struct exchange *exchange, const char *etag)
+{
+    reply_header(exchange, MHD_HTTP_HEADER_ETAG, "%s", etag);
+    /* The library leaves out a 304's body, and gives its length as it should. */
+    if (exchange_has_etag(exchange, etag))
+        reply_status(exchange, MHD_HTTP_NOT_MODIFIED);
+}
+
+enum status reply_response(struct exchange *exchange, const char *type,
+                           struct MHD_Response *response, uint64_t bytes, struct error *err)
+{
+    if (!response)
+        return fail_memory(err);
+    bool modified = exchange->http_status != MHD_HTTP_NOT_MODIFIED;
+    if (type && modified)
+        reply_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, "%s", type);
+    if (!reply_find_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL))
+        reply_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    if (!reply_find_header(exchange, "X-Content-Type-Options"))
+        reply_header(exchange, "X-Content-Type-Options", "nosniff");
+    exchange->response = response;
+    exchange->bytes = modified ? bytes : 0;
+    return STATUS_OK;
+}
+
+enum MHD_Result reply_send(struct exchange *exchange)
+{
+    struct MHD_Response *response = exchange->response;
+    if (!response)
+        return MHD_NO;
+    exchange->stage = STAGE_SENDING;
+    const char *end = exchange->headers + exchange->headers_size;
+    for (const char *name = exchange->headers; name < end; name = next_text(next_text(name)))
+        if (!MHD_add_response_header(response, name, next_text(name)))
+            return MHD_NO;
+    if (exchange->daemon->draining)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    return MHD_queue_response(exchange->connection, exchange->http_status, response);
+}
+
+enum status reply_bytes(struct exchange *exchange, const char *type, void *data, size_t size,
+                        struct error *err)
+{
+    struct MHD_Response *response =
+        data ? MHD_create_response_from_buffer_with_free_callback(size, data, free) : NULL;
+    if (!response)
+        free(data);
+    return reply_response(exchange, type, response, size, err);
+}
+
+enum status reply_static(struct exchange *exchange, const char *type, const void *data, size_t size,
+                         struct error *err)
+{
+    return reply_response(
+        exchange, type, MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT),
+        size, err);
+}
+
+enum status reply_text(struct exchange *exchange, const char *type, char *text, struct error *err)
+{
+    size_t length = text ? strlen(text) : 0;
+    if (text)
+        text[length++] = '\n'; /* in place of the NUL, for a terminal's sake */
+    return reply_bytes(exchange, type, text, length, err);
+}
+
+enum status reply_json(struct exchange *exchange, json_t *value, struct error *err)
+{
+    return reply_text(exchange, "application/json", json_to_text(value), err);
+}
+
+enum status reply_body(struct exchange *exchange, const char *type, struct body *body,
+                       struct error *err)
+{
+    return reply_response(exchange, type, body_response(body), body->size, err);
+}
+
+static ssize_t read_stream(void *pointer, uint64_t position, char *to, size_t room)
+{
+    (void)position;
+    struct exchange *exchange = pointer;
+    if (exchange->abandoned)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (exchange->chunk_sent == exchange->chunk.size) {
+        free(exchange->chunk.data);
+        exchange->chunk = (struct chunk){0};
+        exchange->chunk_sent = 0;
+        struct error err;
+        enum status status = exchange->source(exchange, &exchange->chunk, &err);
+        if (status == STATUS_WAIT) {
+            exchange_suspend(exchange);
+            return 0;
+        }
+        if (status != STATUS_OK)
+            return MHD_CONTENT_READER_END_WITH_ERROR;
+        if (!exchange->chunk.data)
+            return MHD_CONTENT_READER_END_OF_STREAM;
+    }
+    size_t size = MIN(room, exchange->chunk.size - exchange->chunk_sent);
+    memcpy(to, (char *)exchange->chunk.data + exchange->chunk_sent, size);
+    exchange->chunk_sent += size;
+    exchange->bytes += size;
+    return (ssize_t)size;
+}
+
+enum status reply_stream(struct exchange *exchange, const char *type, stream_source *source,
+                         struct error *err)
+{
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, exchange, NULL);
+    /* Where no body is sent, chunked encoding would still send its ending. */
+    if (response && (exchange->head || !source))
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    if (source)
+        reply_header(exchange, "X-Accel-Buffering", "no"); /* nginx then passes each part on */
+    exchange->source = source;
+    return reply_response(exchange, type, response, 0, err);
+}
+
+enum status reply_not_modified(struct exchange *exchange, struct error *err)
+{
+    /* An empty body would claim a length of 0, which caches might believe. */
+    reply_status(exchange, MHD_HTTP_NOT_MODIFIED);
+    return reply_stream(exchange, NULL, NULL, err);
+}

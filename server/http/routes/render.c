@@ -1,0 +1,82 @@
+/* /v1/render */
+#include "server/http/body.h"
+#include "server/http/picture.h"
+#include "server/http/routes.h"
+
+static void finish_run(void *run)
+{
+    run_finish(run);
+}
+
+/* The record is in the history before the answer's last byte leaves. */
+static void finish_now(struct exchange *exchange)
+{
+    run_finish(exchange_state(exchange));
+    exchange_keep(exchange, NULL, NULL);
+}
+
+static enum status read_job(struct exchange *exchange, struct chunk *chunk, struct error *err)
+{
+    enum status status = job_read(run_job(exchange_state(exchange)), chunk, err);
+    if (status != STATUS_WAIT && (status != STATUS_OK || !chunk->data))
+        finish_now(exchange);
+    return status;
+}
+
+static enum status answer_whole(struct exchange *exchange, struct error *err)
+{
+    struct run *run = exchange_state(exchange);
+    if (!run_ended(run))
+        return STATUS_WAIT;
+    struct picture_facts facts;
+    picture_describe(run, &facts);
+    picture_reply_headers(exchange, &facts);
+    picture_reply_timing(exchange, &facts.timing);
+
+    struct body *body = NULL;
+    enum status status = body_from_job(run_job(run), &body, err);
+    if (status == STATUS_OK && run_format(run) == FORMAT_JSON) {
+        struct run_record record;
+        run_record(run, &record);
+        status = reply_json(exchange, run_record_json(&record), err);
+    } else if (status == STATUS_OK) {
+        status = reply_body(exchange, picture_media_type(run_format(run)), body, err);
+    }
+    body_release(body);
+    finish_now(exchange);
+    return status;
+}
+
+/* The headers wait only for the choice of engine. */
+static enum status answer_stream(struct exchange *exchange, struct error *err)
+{
+    struct run *run = exchange_state(exchange);
+    struct job_report report;
+    job_report(run_job(run), &report);
+    if (report.state == JOB_FAILED || report.state == JOB_CANCELLED) {
+        *err = report.error;
+        return err->status;
+    }
+    if (!report.engine[0])
+        return STATUS_WAIT;
+    struct picture_facts facts;
+    picture_describe(run, &facts);
+    picture_reply_headers(exchange, &facts);
+    return reply_stream(exchange, picture_media_type(run_format(run)), read_job, err);
+}
+
+enum status route_render(struct exchange *exchange, struct error *err)
+{
+    const struct limits *limits = exchange_limits(exchange);
+    struct request *request;
+    TRY(exchange_request(exchange, NULL, &request, err));
+    TRY(request_check_limits(request, limits, err));
+    TRY(exchange_admit(exchange, picture_bytes(request), err));
+
+    struct run *run;
+    TRY(run_picture(exchange_service(exchange)->runs, request, limits, wakeup_post,
+                    exchange_wakeup(exchange), &run, err));
+    exchange_keep(exchange, run, finish_run);
+    bool stream = request->stream && request->format != FORMAT_JSON;
+    return exchange_await(exchange, stream ? answer_stream : answer_whole);
+}
