@@ -1,0 +1,44 @@
+// Keeps the whole view in the URL's fragment, which no server or proxy limits in length.
+import { queryOf } from "./api.js";
+import { clearMessage, showError } from "./messages.js";
+import { onViewChange, placeFields, setView, styleFields, view, viewOf } from "./view.js";
+
+/** A gesture becomes one step of the history, once it has rested this long. */
+const REST_MS = 250;
+
+let restTimer = 0;
+
+/** @param {import("./view.js").View} shown */
+function fragmentOf({ camera, style }) {
+  return `#${queryOf({ ...placeFields(camera), zoom: camera.zoom, ...styleFields(style) })}`;
+}
+
+/** @param {import("./view.js").View} shown */
+function remember(shown) {
+  restTimer = 0;
+  const fragment = fragmentOf(shown);
+  if (fragment !== location.hash) history.pushState(null, "", fragment);
+}
+
+function readAddress() {
+  // Someone who types formula=z^3+c means a plus, not a space.
+  const fields = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  try {
+    setView(viewOf(Object.fromEntries(fields)), "history");
+    history.replaceState(null, "", fragmentOf(view));
+    clearMessage("address");
+  } catch (error) {
+    showError("address", "This address is not a view", error);
+  }
+}
+
+export function startAddress() {
+  readAddress();
+  addEventListener("popstate", readAddress);
+  onViewChange((cause, before) => {
+    clearTimeout(restTimer);
+    if (cause === "choice" && restTimer) remember(before);
+    if (cause === "choice") remember(view);
+    restTimer = cause === "gesture" ? setTimeout(() => remember(view), REST_MS) : 0;
+  });
+}

@@ -1,0 +1,86 @@
+// The keyboard, and the buttons that do the same. One table drives the keys and their list.
+import { find, make } from "./dom.js";
+import { scaleIterations } from "./panels/adjust.js";
+import { showOrbit } from "./panels/orbit.js";
+import { closePanel, togglePanel } from "./panels/panels.js";
+import { goHome } from "./view.js";
+
+/** @import { Gestures } from "./map/gestures.js" */
+
+const PAN_PIXELS = 100;
+
+/** @type {Record<string, string>} */
+const CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+/** @type {Record<string, string>} The same keys, with and without Shift. */
+const ALIASES = { "=": "+", _: "-" };
+
+/**
+ * @param {Gestures} map
+ * @returns {[string, Record<string, () => void>][]}
+ */
+function bindings(map) {
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
+  const pan = (x, y) => () => map.pan({ x: x * PAN_PIXELS, y: y * PAN_PIXELS });
+  return [
+    [
+      "Pan",
+      { ArrowLeft: pan(-1, 0), ArrowUp: pan(0, -1), ArrowDown: pan(0, 1), ArrowRight: pan(1, 0) },
+    ],
+    ["Zoom in and out", { "+": () => map.zoom(1), "-": () => map.zoom(-1) }],
+    [
+      "Halve and double the iterations",
+      { "<": () => scaleIterations(0.5), ">": () => scaleIterations(2) },
+    ],
+    ["Show the whole set", { H: goHome }],
+    ["Show the orbit of the centre", { O: () => showOrbit({ x: 0, y: 0 }) }],
+    [
+      "Places, Adjust, Editor, Lab, Export",
+      {
+        P: () => togglePanel("places"),
+        A: () => togglePanel("adjust"),
+        E: () => togglePanel("editor"),
+        L: () => togglePanel("lab"),
+        X: () => togglePanel("export"),
+      },
+    ],
+    ["Close the panel", { Escape: closePanel }],
+    ["List the keys", { "?": () => find("help", HTMLDialogElement).showModal() }],
+  ];
+}
+
+/** @param {KeyboardEvent} event */
+function meantForMap({ key, target, ctrlKey, metaKey, altKey }) {
+  if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return false;
+  // In a panel, arrows scroll.
+  const keepers = key.startsWith("Arrow") ? ".panel" : "input, textarea, select";
+  return key === "Escape" || !(target instanceof Element && target.closest(keepers));
+}
+
+/** @param {Gestures} map */
+export function startKeys(map) {
+  const table = bindings(map);
+  const actions = Object.fromEntries(table.flatMap(([, keys]) => Object.entries(keys)));
+  for (const [meaning, keys] of table) {
+    const caps = Object.keys(keys).map((key) => make("kbd", {}, CAPS[key] ?? key));
+    find("keys").append(make("dt", {}, ...caps), make("dd", {}, meaning));
+  }
+  addEventListener("keydown", (event) => {
+    if (!meantForMap(event)) return;
+    const action = actions[ALIASES[event.key] ?? event.key] ?? actions[event.key.toUpperCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+  const buttons = {
+    "zoom-in": "+",
+    "zoom-out": "-",
+    home: "H",
+    "help-button": "?",
+    halve: "<",
+    double: ">",
+  };
+  for (const [id, key] of Object.entries(buttons)) find(id).onclick = actions[key];
+}

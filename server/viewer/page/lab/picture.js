@@ -1,0 +1,47 @@
+// Renders the window's picture in one run, and paints its rows over the map as they arrive.
+import { call } from "../api.js";
+import { contextOf, find } from "../dom.js";
+
+/** @import { Fields } from "../view.js" */
+
+const canvas = find("lab-picture", HTMLCanvasElement);
+
+export function hidePicture() {
+  canvas.hidden = true;
+}
+
+/**
+ * @param {Fields} request
+ * @param {AbortSignal} signal
+ * @param {(share: number) => void} onProgress
+ * @returns {Promise<{id: string, pixels: Uint32Array}>} the run's id, and what it drew
+ */
+export async function paintRun(request, signal, onProgress) {
+  const [width, height] = [Number(request.width), Number(request.height)];
+  const image = new ImageData(width, height);
+  const context = contextOf(Object.assign(canvas, { width, height, hidden: false }));
+  // A veil over the map shows how far the run has got.
+  context.fillStyle = "#080a10d0";
+  context.fillRect(0, 0, width, height);
+
+  const body = { ...request, format: "rgba", stream: true };
+  const response = await call("v1/render", { body, signal });
+  const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
+  const nextChunk = async () => (await reader.read().catch(() => null))?.value;
+  let received = 0;
+  let painted = 0;
+  for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) {
+    image.data.set(chunk, received);
+    received += chunk.length;
+    const rows = Math.floor(received / (width * 4));
+    context.putImageData(image, 0, 0, 0, painted, width, rows - painted);
+    painted = rows;
+    onProgress(rows / height);
+  }
+  signal.throwIfAborted();
+  if (painted < height) throw new Error("The server stopped before the picture was whole.");
+  return {
+    id: response.headers.get("Fractile-Run") ?? "",
+    pixels: new Uint32Array(image.data.buffer),
+  };
+}

@@ -1,0 +1,113 @@
+// Charts in the viewer's look, drawn by uPlot.
+
+/**
+ * @typedef {object} Line
+ * @property {string} label
+ * @property {[number, number][]} points
+ * @property {"ideal" | "level" | "dots"} [look] dashed, without markers, or without a line
+ */
+/**
+ * @typedef {object} Axis
+ * @property {string} label
+ * @property {(value: number) => string} [format]
+ * @property {uPlot.Scale} [scale]
+ * @property {number[]} [steps] the distances allowed between ticks
+ */
+
+const HEIGHT = 220;
+const COLOURS = ["#ffb43c", "#5cb8ff", "#6ddfa0", "#c792ea", "#ff8a80", "#f5f07a"];
+const MUTED = "#9aa5b9";
+const GRID = { stroke: "#232a3a", width: 1 };
+
+/** @type {WeakMap<Element, uPlot>} */
+const charts = new WeakMap();
+const resizer = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries)
+    if (contentRect.width)
+      charts.get(target)?.setSize({ width: contentRect.width, height: HEIGHT });
+});
+
+/**
+ * @param {Axis} axis
+ * @returns {uPlot.Axis}
+ */
+function axisOf({ label, format, steps }) {
+  const font = `11px ${getComputedStyle(document.body).fontFamily}`;
+  const look = {
+    stroke: MUTED,
+    font,
+    labelFont: font,
+    labelSize: 16,
+    grid: GRID,
+    ticks: { show: false },
+  };
+  /** @type {uPlot.Axis.Values} */
+  const values = (_, ticks) => ticks.map((tick) => (tick === null ? "" : (format?.(tick) ?? "")));
+  return { ...look, label, ...(format && { values }), ...(steps && { incrs: steps }) };
+}
+
+/**
+ * @param {Line} line
+ * @param {string} colour
+ * @param {Axis} y
+ * @returns {uPlot.Series}
+ */
+function seriesOf({ label, look }, colour, { format = String }) {
+  const stroke = look === "ideal" ? MUTED : colour;
+  return {
+    label,
+    stroke,
+    width: look === "ideal" ? 1 : 2,
+    spanGaps: true,
+    value: (_, value) => (value === null ? "" : format(value)),
+    points: { show: !look || look === "dots", size: 5, fill: stroke },
+    ...(look === "ideal" && { dash: [6, 6] }),
+    ...(look === "dots" && { paths: () => null }),
+  };
+}
+
+/**
+ * Replaces whatever chart the element had.
+ * @param {HTMLElement} element
+ * @param {Axis} x
+ * @param {Axis} y
+ * @param {Line[]} lines
+ */
+export function plot(element, x, y, lines) {
+  const xs = [...new Set(lines.flatMap(({ points }) => points.map(([at]) => at)))].sort(
+    (a, b) => a - b,
+  );
+  const columns = lines
+    .map(({ points }) => new Map(points))
+    .map((map) => xs.map((at) => map.get(at) ?? null));
+  const series = lines.map((line, index) => seriesOf(line, COLOURS[index % COLOURS.length], y));
+  const options = {
+    width: element.clientWidth,
+    height: HEIGHT,
+    scales: { x: { time: false, ...x.scale }, y: { ...y.scale } },
+    axes: [
+      { ...axisOf(x), size: x.format ? 22 : 34 },
+      { ...axisOf(y), size: 52 },
+    ],
+    series: [{ label: x.label }, ...series],
+    cursor: { y: false },
+  };
+  charts.get(element)?.destroy();
+  charts.set(element, new uPlot(options, [xs, ...columns], element));
+  resizer.observe(element);
+}
+
+/**
+ * One line for each name, in the order in which the names first come.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} nameOf
+ * @param {(item: T) => [number, number]} pointOf
+ * @returns {Line[]}
+ */
+export function linesBy(items, nameOf, pointOf) {
+  return [...new Set(items.map(nameOf))].map((label) => ({
+    label,
+    points: items.filter((item) => nameOf(item) === label).map(pointOf),
+  }));
+}

@@ -1,0 +1,74 @@
+// Runs the view on one engine or on each in turn. Moving the view cancels the run.
+import { callJson } from "../api.js";
+import { control, find, onSubmit } from "../dom.js";
+import { clearMessage, showError } from "../messages.js";
+import { listEngines, onServerChange, server } from "../server.js";
+import { onViewChange, pictureRequest, windowSize } from "../view.js";
+import { showHistory } from "./history.js";
+import { hidePicture, paintRun } from "./picture.js";
+import { addRun } from "./table.js";
+
+const form = find("lab-form", HTMLFormElement);
+const progress = find("lab-progress", HTMLProgressElement);
+let running = new AbortController();
+
+/**
+ * The request for this view with the lab's settings, on no engine in particular.
+ * @param {import("../view.js").Size} size
+ * @returns {import("../view.js").Fields}
+ */
+export function labRequest(size) {
+  const [samples, math] = ["samples", "math"].map((name) => control(form, name).value);
+  return { ...pictureRequest(size), engine: undefined, samples, math };
+}
+
+/**
+ * @param {string[]} engines
+ * @param {AbortSignal} signal
+ */
+async function race(engines, signal) {
+  const request = labRequest(windowSize());
+  const picture = JSON.stringify({ ...request, math: undefined });
+  for (const engine of engines) {
+    progress.removeAttribute("value");
+    const onProgress = (/** @type {number} */ share) => (progress.value = share);
+    const { id, pixels } = await paintRun({ ...request, engine }, signal, onProgress);
+    addRun(await callJson(`v1/runs/${id}`, { signal }), picture, pixels);
+  }
+  showHistory();
+}
+
+/** @param {boolean} busy */
+function showBusy(busy) {
+  progress.hidden = find("lab-cancel").hidden = !busy;
+}
+
+function stop() {
+  running.abort();
+  hidePicture();
+  showBusy(false);
+}
+
+export function startRace() {
+  const menu = control(form, "engine");
+  listEngines(menu, "single");
+  onServerChange(() => listEngines(menu, menu.value));
+  onViewChange(stop);
+  addEventListener("resize", stop);
+  find("lab-cancel").onclick = stop;
+  onSubmit(form, async ({ submitter }) => {
+    stop();
+    const { signal } = (running = new AbortController());
+    const all = submitter === control(form, "race");
+    clearMessage("lab");
+    showBusy(true);
+    try {
+      await race(all ? server.engines.map(({ id }) => id) : [menu.value], signal);
+      showBusy(false);
+    } catch (error) {
+      if (signal.aborted) return;
+      stop();
+      showError("lab", "The run failed", error);
+    }
+  });
+}

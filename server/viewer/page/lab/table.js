@@ -1,0 +1,91 @@
+// The table of runs. Each is compared only with runs of the same picture.
+import { find, formatCount, formatTime, make } from "../dom.js";
+
+/**
+ * @typedef {object} RunRecord As /v1/runs gives it.
+ * @property {string} started
+ * @property {string} host
+ * @property {string} engine
+ * @property {string} device
+ * @property {string} precision
+ * @property {string | null} reason
+ * @property {string | null} label
+ * @property {{math: string, formula: string, width: number, height: number}} request
+ * @property {Record<string, number>} timing_ms
+ * @property {number} iterations_total
+ */
+/** @typedef {{record: RunRecord, differing: number, picture: string}} Run */
+
+const PHASES = ["queue", "compile", "compute", "transfer", "encode"];
+const MAX_RUNS = 30;
+
+/** @type {Run[]} Newest first. */
+let runs = [];
+/** @type {{picture: string, pixels: Uint32Array} | undefined} The latest picture's first run. */
+let first;
+
+/**
+ * A bar of the run's phases, against the slowest run of its picture.
+ * @param {Run} run
+ * @param {Run[]} rivals
+ */
+function splitBar({ record }, rivals) {
+  /** @param {Record<string, number>} timing whose `compute` includes `transfer` */
+  const parts = (timing) =>
+    PHASES.map((phase) => timing[phase] - (phase === "compute" ? timing.transfer : 0));
+  const totals = rivals.map((rival) => parts(rival.record.timing_ms).reduce((a, b) => a + b));
+  const spans = parts(record.timing_ms).map((ms, index) => {
+    const span = make("span", { className: PHASES[index] });
+    span.style.width = `${(100 * Math.max(ms, 0)) / Math.max(...totals)}%`;
+    return span;
+  });
+  return make("div", { className: "split" }, ...spans);
+}
+
+/** @param {Run} run */
+function rowsOf(run) {
+  const { engine, device, precision, reason, request, timing_ms: timing } = run.record;
+  const rivals = runs.filter(({ picture }) => picture === run.picture);
+  const oneCore = rivals.findLast(({ record }) => record.engine === "single")?.record.timing_ms;
+  const cells = [
+    ...PHASES.map((phase) => formatTime(timing[phase])),
+    oneCore ? `${(oneCore.compute / timing.compute).toFixed(2)}×` : "–",
+    formatCount(run.differing),
+  ];
+  const about = [device, `${precision} ${request.math}`, reason].filter(Boolean).join(" · ");
+  const note = make(
+    "td",
+    { colSpan: cells.length + 1, className: "hint" },
+    splitBar(run, rivals),
+    about,
+  );
+  return make(
+    "tbody",
+    { className: run.picture === first?.picture ? "" : "earlier" },
+    make(
+      "tr",
+      {},
+      make("th", { scope: "row" }, engine),
+      ...cells.map((cell) => make("td", {}, cell)),
+    ),
+    make("tr", {}, note),
+  );
+}
+
+/**
+ * @param {RunRecord} record
+ * @param {string} picture the same for runs that ought to give the same pixels
+ * @param {Uint32Array} pixels
+ */
+export function addRun(record, picture, pixels) {
+  if (first?.picture !== picture) first = { picture, pixels };
+  const expected = first.pixels;
+  const differing = pixels.reduce(
+    (sum, pixel, index) => sum + Number(pixel !== expected[index]),
+    0,
+  );
+  runs = [{ record, differing, picture }, ...runs].slice(0, MAX_RUNS);
+  const table = find("runs", HTMLTableElement);
+  table.replaceChildren(table.createTHead(), ...runs.map(rowsOf));
+  table.hidden = false;
+}

@@ -1,0 +1,77 @@
+// Controls for the view's style. Each is named after its request field.
+import * as decimal from "../decimal.js";
+import { control, find, make, onSubmit } from "../dom.js";
+import { listEngines, onServerChange, server } from "../server.js";
+import { currentIterations } from "../status.js";
+import { DEFAULT_STYLE, STYLE_FIELDS, setStyle, setView, view, viewOf } from "../view.js";
+import { keepFresh } from "./panels.js";
+
+/** @import { Point } from "../camera.js" */
+/** @import { Style } from "../view.js" */
+
+const MAX_ITERATIONS = 2e9;
+const BUILT_IN_FORMULAS = ["mandelbrot", "burning_ship", "tricorn"];
+
+/** @param {number} factor */
+export function scaleIterations(factor) {
+  const scaled = Math.ceil(currentIterations() * factor);
+  if (scaled) setStyle({ iterations: String(Math.min(scaled, MAX_ITERATIONS)) });
+}
+
+/**
+ * Shows the whole Julia set of a point.
+ * @param {Point} point
+ */
+export function showJulia({ re, im }) {
+  const style = { ...view.style, julia_re: decimal.format(re), julia_im: decimal.format(im) };
+  setView({ style, camera: viewOf({ re: 0, span: 3.4 }).camera });
+}
+
+/** Goes back to the Julia set's point, with enough around it to see where that is. */
+function leaveJulia() {
+  const [re, im] = [view.style.julia_re, view.style.julia_im].map(decimal.parse);
+  const camera = { ...viewOf({}).camera, ...(re && im && { centre: { re, im } }) };
+  setView({ style: { ...view.style, julia_re: "", julia_im: "" }, camera });
+}
+
+/** @param {HTMLInputElement} input */
+function applyControl({ name, value, checked }) {
+  if (name === "julia") return checked ? showJulia(view.camera.centre) : leaveJulia();
+  const field = /** @type {keyof Style} */ (name);
+  const blank = name.startsWith("julia_") ? "0" : DEFAULT_STYLE[field];
+  // The status bar groups digits, so people do too.
+  const text = field === "iterations" ? value.replace(/[, ](?=\d{3}\b)/g, "") : value;
+  setStyle({ [field]: text.trim() || blank, ...(field === "palette" && { color: "" }) });
+}
+
+/** @param {HTMLFormElement} form */
+function showStyle(form) {
+  const { style } = view;
+  const own = find("own-formula", HTMLOptionElement);
+  own.hidden = BUILT_IN_FORMULAS.includes(style.formula);
+  own.value = own.text = own.hidden ? "" : style.formula;
+  listEngines(control(form, "engine"), style.engine);
+  for (const name of STYLE_FIELDS) if (control(form, name)) control(form, name).value = style[name];
+  control(form, "palette_offset").value = style.palette_offset || "0";
+  control(form, "julia").checked = Boolean(style.julia_re);
+  find("julia-point").hidden = !style.julia_re;
+  find("palette-note").hidden = !style.color;
+  for (const swatch of find("swatches").children)
+    swatch.ariaPressed = String(!style.color && swatch.textContent === style.palette);
+}
+
+/** @param {{name: string, colours: string[]}} palette */
+function makeSwatch({ name, colours }) {
+  const strip = make("span");
+  strip.style.background = `linear-gradient(to right, ${colours})`;
+  const onclick = () => setStyle({ palette: name, color: "" });
+  return make("button", { type: "button", onclick }, strip, name);
+}
+
+export function startAdjust() {
+  const form = find("adjust-form", HTMLFormElement);
+  form.onchange = ({ target }) => applyControl(/** @type {HTMLInputElement} */ (target));
+  onSubmit(form, () => {});
+  onServerChange(() => find("swatches").replaceChildren(...server.palettes.map(makeSwatch)));
+  keepFresh("adjust", () => showStyle(form));
+}

@@ -1,0 +1,154 @@
+// The view: a camera and the request fields that style it. Every other module reads it from here,
+// and hears of changes here.
+import { spanOf, usableZoom, zoomFor } from "./camera.js";
+import * as decimal from "./decimal.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @typedef {typeof DEFAULT_STYLE} Style */
+/** @typedef {{camera: Camera, style: Style}} View Never changed in place. */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Fields A request's. */
+/** @typedef {{width: number, height: number}} Size */
+/** @typedef {"gesture" | "choice" | "history"} Cause What changed the view. */
+
+/** An empty field is left to the server. */
+export const DEFAULT_STYLE = {
+  formula: "mandelbrot",
+  julia_re: "",
+  julia_im: "",
+  escape_radius: "",
+  iterations: "auto",
+  palette: "classic",
+  palette_period: "",
+  palette_offset: "",
+  color: "",
+  samples: "2",
+  engine: "auto",
+};
+
+export const STYLE_FIELDS = /** @type {(keyof Style)[]} */ (Object.keys(DEFAULT_STYLE));
+
+/** @returns {Size} */
+export function windowSize() {
+  return { width: Math.max(innerWidth, 1), height: Math.max(innerHeight, 1) };
+}
+
+/**
+ * @param {Fields} fields
+ * @param {string} name
+ * @param {string} fallback
+ */
+function decimalField(fields, name, fallback) {
+  const number = decimal.parse(String(fields[name] ?? fallback));
+  if (!number) throw new Error(`${name} must be a decimal number, such as -0.75 or 1.5e-20`);
+  return number;
+}
+
+/**
+ * The closest zoom that shows all of the picture that the fields describe.
+ * @param {Fields} fields
+ */
+function zoomToFit(fields) {
+  const { width, height } = windowSize();
+  const tall = Boolean(fields.span_y);
+  const span = decimalField(fields, tall ? "span_y" : "span", "3");
+  if (span.units <= 0n) throw new Error("span must be greater than 0");
+  const aspect = Number(fields.width) / Number(fields.height) || 1;
+  const fittedWidth = Math.min(width, height * aspect);
+  return zoomFor(span, tall ? fittedWidth / aspect : fittedWidth);
+}
+
+/**
+ * Reads a request, which may give `zoom` in place of a span. Throws if its position is unusable;
+ * the style is for the server to judge.
+ * @param {Fields} fields
+ * @returns {View}
+ */
+export function viewOf(fields) {
+  /** @param {string} name */
+  const real = (name) => {
+    const number = Number(fields[name] ?? 0);
+    if (!Number.isFinite(number)) throw new Error(`${name} must be a number`);
+    return number;
+  };
+  const style = { ...DEFAULT_STYLE };
+  for (const name of STYLE_FIELDS) style[name] = String(fields[name] ?? "") || style[name];
+  const camera = {
+    centre: { re: decimalField(fields, "re", "-0.7"), im: decimalField(fields, "im", "0") },
+    zoom: usableZoom(fields.zoom ? real("zoom") : zoomToFit(fields)),
+    rotate: real("rotate"),
+    flip: String(fields.flip) === "true",
+  };
+  return { camera, style };
+}
+
+/**
+ * The fields that place a camera, but for its scale.
+ * @param {Omit<Camera, "zoom">} camera
+ * @returns {Fields}
+ */
+export function placeFields({ centre, rotate, flip }) {
+  const [re, im] = [decimal.format(centre.re), decimal.format(centre.im)];
+  return { re, im, ...(rotate ? { rotate } : {}), ...(flip ? { flip } : {}) };
+}
+
+/**
+ * The fields that a request needs to get this style.
+ * @param {Style} style
+ * @returns {Fields}
+ */
+export function styleFields(style) {
+  /** @param {keyof Style} name */
+  const needed = (name) => name === "samples" || style[name] !== DEFAULT_STYLE[name];
+  return Object.fromEntries(STYLE_FIELDS.filter(needed).map((name) => [name, style[name]]));
+}
+
+/**
+ * The request for a picture as wide in the plane as the window.
+ * @param {Size} size in pixels
+ * @returns {Fields}
+ */
+export function pictureRequest(size = windowSize()) {
+  const span = spanOf(view.camera, windowSize().width);
+  return { ...placeFields(view.camera), span, ...size, ...styleFields(view.style) };
+}
+
+/** @type {View} */
+export let view = viewOf({});
+
+/** @type {((cause: Cause, before: View) => void)[]} */
+const listeners = [];
+
+/** @param {(cause: Cause, before: View) => void} listener */
+export function onViewChange(listener) {
+  listeners.push(listener);
+}
+
+/**
+ * @param {Partial<View>} change
+ * @param {Cause} cause
+ */
+export function setView(change, cause = "choice") {
+  const before = view;
+  view = { ...view, ...change };
+  for (const listener of listeners) listener(cause, before);
+}
+
+/** @param {Partial<Style>} change */
+export function setStyle(change) {
+  setView({ style: { ...view.style, ...change } });
+}
+
+/**
+ * Goes to the picture that a request describes, keeping how carefully and where it is rendered.
+ * @param {Fields} request
+ */
+export function visit(request) {
+  setView(viewOf({ samples: view.style.samples, ...request, engine: view.style.engine }));
+}
+
+/** Steps back to see the whole set, in the same style. */
+export function goHome() {
+  const { formula, julia_re } = view.style;
+  const mandelbrot = formula === DEFAULT_STYLE.formula && !julia_re;
+  setView({ camera: viewOf(mandelbrot ? {} : { re: 0, span: 3.8 }).camera });
+}
