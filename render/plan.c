@@ -93,12 +93,12 @@ static void choose_method(struct plan *plan, enum formula formula)
 {
     struct view *view = &plan->view;
     bool builtin = formula != FORMULA_PROGRAM;
-    enum precision needed = precision_needed(&plan->geometry, builtin && view->julia_re);
+    bool builtin_julia = builtin && view->julia_re;
     if (view->precision == PRECISION_AUTO)
-        view->precision = needed;
+        view->precision = precision_needed(&plan->geometry, builtin_julia);
     if (!builtin)
         view->precision = MIN(view->precision, PRECISION_F64);
-    plan->precision_exhausted = view->precision < needed;
+    plan->precision_exhausted = view->precision < precision_resolving(&plan->geometry, builtin_julia);
     plan->method = !builtin                            ? &program_method
                    : view->precision == PRECISION_DEEP ? &deep_method
                                                        : &direct_method;

@@ -6,9 +6,13 @@
 
 /* log2 of the finest sample spacing that each precision resolves while coordinates are below 8.
  * tests/unit/test_accuracy.c holds them to the promise. */
-enum { FINEST_F32 = -16, FINEST_F64 = -45, ORDINARY_REACH = 2 };
+enum { FINEST_F32 = -16, FINEST_F64 = -44, ORDINARY_REACH = 2 };
 
-enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
+/* log2 of the narrowest span for f32. A narrower view can be all filigree, where orbits are so
+ * chaotic that f32 misses up to 2% of the stable samples at a spacing that it resolves well. */
+enum { NARROWEST_F32 = -4 };
+
+enum precision precision_resolving(const struct geometry *geometry, bool builtin_julia)
 {
     long detail = mpfr_get_exp(geometry->spacing) - 1;
     detail -= MAX(0, geometry->reach_log2 - ORDINARY_REACH);
@@ -19,6 +23,12 @@ enum precision precision_needed(const struct geometry *geometry, bool builtin_ju
     return detail >= FINEST_F32   ? PRECISION_F32
            : detail >= FINEST_F64 ? PRECISION_F64
                                   : PRECISION_DEEP;
+}
+
+enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
+{
+    bool narrow = mpfr_get_exp(geometry->span) - 1 < NARROWEST_F32;
+    return MAX(precision_resolving(geometry, builtin_julia), narrow ? PRECISION_F64 : PRECISION_F32);
 }
 
 static double nearest(const mpfr_t value)

@@ -2,6 +2,9 @@
 #pragma once
 #include "render/plan.h"
 
+/* The cheapest precision that tells the samples apart. A coarser one is exhausted. */
+enum precision precision_resolving(const struct geometry *geometry, bool builtin_julia);
+
 /* The cheapest precision that keeps the accuracy promise. */
 enum precision precision_needed(const struct geometry *geometry, bool builtin_julia);
 

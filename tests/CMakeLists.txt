@@ -22,5 +22,6 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_test_program(neon/digest.c test_support)
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -36,13 +36,20 @@ struct tally {
 
 static void tally_view(struct tally *tally, const struct view *view, uint64_t *seed, int samples)
 {
-    uint32_t *counts = render_view(cpu, view, OUTPUT_COUNTS);
-    uint32_t columns = view->width * view->samples;
+    /* Of a large picture, the middle is enough. */
+    struct view part = *view;
+    part.crop.width = MIN(view->width, 2 * SIDE);
+    part.crop.height = MIN(view->height, 2 * SIDE);
+    part.crop.x = (view->width - part.crop.width) / 2;
+    part.crop.y = (view->height - part.crop.height) / 2;
+    uint32_t *counts = render_view(cpu, &part, OUTPUT_COUNTS);
+    uint32_t side = view->samples;
+    uint32_t columns = part.crop.width * side;
     for (int i = 0; i < samples; i++) {
         uint32_t column = random_below(seed, columns);
-        uint32_t row = random_below(seed, view->height * view->samples);
+        uint32_t row = random_below(seed, part.crop.height * side);
         uint32_t exact = 0;
-        if (oracle_stable(view, column, row, &exact)) {
+        if (oracle_stable(view, part.crop.x * side + column, part.crop.y * side + row, &exact)) {
             tally->stable++;
             tally->wrong += counts[row * columns + column] != exact;
         }
@@ -69,7 +76,6 @@ static void samples_lie_where_the_contract_says(void **state)
         view.formula = i % 2 ? "burning_ship" : view.formula;
         view.iterations = MIN(view.iterations, 65);
         view.precision = PRECISION_AUTO;
-        view.crop = (struct rect){0};
         if (i % 3 == 0) {
             view.span_y = view.span;
             view.span = NULL;
@@ -117,8 +123,8 @@ static struct view last_view_in(enum precision precision, int kind, uint64_t *se
     view.formula = formula_names[kind % 3];
     view.re = view.im = "0";
     view.span = "4";
-    view.width = view.height = SIDE;
-    view.iterations = precision == PRECISION_F32 ? 600 : 1200;
+    view.width = view.height = precision == PRECISION_F32 && kind % 5 == 0 ? 4000 : 4 * SIDE;
+    view.iterations = 1200;
     if (kind % 4 == 3) {
         for (int i = 0; i < 2; i++) {
             step_towards_boundary(&view, texts, seed);
@@ -147,11 +153,7 @@ static void check_hand_over(enum precision precision, int views)
         struct view_texts texts;
         struct view view = last_view_in(precision, i, &seed, &texts);
         assert_int_equal(precision_of(&view), precision);
-        struct tally before = tally;
         tally_view(&tally, &view, &seed, 200);
-        if (tally.wrong > before.wrong)
-            print_message("%d wrong: %s %s %s span %s julia %s\n", tally.wrong - before.wrong,
-                          view.formula, view.re, view.im, view.span, view.julia_re ?: "no");
     }
     assert_promise(tally, views * 50);
 }

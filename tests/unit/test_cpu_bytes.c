@@ -42,6 +42,7 @@ static struct result plain(const struct plan *plan, uint32_t column, uint32_t ro
 
 static struct engine *engines[ISA_COUNT];
 static size_t engine_count;
+static int views = 800; /* CPU_BYTES_VIEWS lowers it for an emulator */
 
 static void assert_plain_counts(const struct view *view)
 {
@@ -69,7 +70,7 @@ static void random_views_have_the_plain_counts(void **state)
 {
     (void)state;
     uint64_t seed = 1;
-    for (int i = 0; i < 800; i++) {
+    for (int i = 0; i < views; i++) {
         struct view_texts texts;
         struct view view = random_view(&seed, &texts);
         assert_plain_counts(&view);
@@ -80,7 +81,7 @@ static void pixels_depend_on_neither_width_nor_shortcuts_nor_crop(void **state)
 {
     (void)state;
     uint64_t seed = 2;
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < views / 3; i++) {
         struct view_texts texts;
         struct view view = random_view(&seed, &texts);
         view.crop = (struct rect){0};
@@ -107,7 +108,7 @@ static void every_sample_ends_on_the_plain_z(void **state)
     _Alignas(64) static float x[SIDE * SIDE], y[SIDE * SIDE];
     const struct block block = {0, 0, SIDE, SIDE, 1, 1, SIDE, count, x, y};
     uint64_t seed = 3;
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < views / 4; i++) {
         struct view_texts texts;
         struct view view = random_view(&seed, &texts);
         view.width = view.height = SIDE;
@@ -154,7 +155,7 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
 {
     (void)state;
     uint64_t seed = 4;
-    for (int i = 0; i < 60; i++) {
+    for (int i = 0; i < views / 12; i++) {
         double angle = i < 12 ? 2 * M_PI / (i / 2 + 1) : random_between(&seed, 0, 2 * M_PI);
         struct view_texts texts;
         struct view view = view_defaults;
@@ -170,6 +171,8 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
 
 int main(void)
 {
+    const char *fewer = getenv("CPU_BYTES_VIEWS");
+    views = fewer ? (int)strtol(fewer, NULL, 10) : views;
     for (enum isa isa = 0; isa < ISA_COUNT; isa++)
         if (isa_supported(isa))
             engines[engine_count++] = cpu_engine_create(isa, 1);
