@@ -82,10 +82,10 @@ enum status decimal_parse(mpfr_t out, const char *text, const char *field, struc
     const char *more = strnlen(text, 41) > 40 ? "..." : "";
     enum status status = STATUS_OK;
     if (!normalise(text, number)) {
-        status = fail(err, STATUS_INVALID, field,
-                      "%s must be a decimal number such as -0.75 or 2.5e-10, not \"%.40s%s\"%s",
-                      name, text, more,
-                      strchr(text, ',') ? ": write a decimal point, and no commas" : "");
+        status =
+            fail(err, STATUS_INVALID, field,
+                 "%s must be a decimal number such as -0.75 or 2.5e-10, not \"%.40s%s\"%s", name,
+                 text, more, strchr(text, ',') ? ": write a decimal point, and no commas" : "");
     } else if (is_zero(number)) {
         mpfr_set_zero(out, 1);
     } else {

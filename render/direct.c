@@ -1,7 +1,7 @@
 /* The method for built-in formulas in f32 and f64, and the shader for palettes. */
+#include "kernels/opencl/direct.h"
 #include "kernels/cpu/shade.h"
 #include "kernels/cpu/wavefront.h"
-#include "kernels/opencl/direct.h"
 #include "render/method.h"
 
 struct direct_state {

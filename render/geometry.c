@@ -176,8 +176,8 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     TRY(parse_coordinate(g->im, bits, g->tile ? g->tile_im : view->im, "im", err));
     TRY(parse_coordinate(g->julia_re, bits, view->julia_re ?: "0", "julia_re", err));
     TRY(parse_coordinate(g->julia_im, bits, view->julia_im ?: "0", "julia_im", err));
-    g->reach_log2 =
-        g->tile ? reach_log2(g->root_re, g->root_im, g->root_span) : reach_log2(g->re, g->im, g->span);
+    g->reach_log2 = g->tile ? reach_log2(g->root_re, g->root_im, g->root_span)
+                            : reach_log2(g->re, g->im, g->span);
     return STATUS_OK;
 }
 

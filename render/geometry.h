@@ -8,7 +8,7 @@
 struct geometry {
     mpfr_t re, im;
     mpfr_t re_u, re_v, im_u, im_v; /* 128 bits */
-    mpfr_t span; /* span or span_y, whichever was given; 128 bits */
+    mpfr_t span;                   /* span or span_y, whichever was given; 128 bits */
     mpfr_t spacing;                /* between samples; 128 bits */
     mpfr_t julia_re, julia_im;     /* 0 unless it is a Julia set */
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/formula/formula.h"
 #include "render/image/palette.h"
 #include "render/method.h"
 #include "render/precision.h"
@@ -12,14 +13,6 @@
 #include "render/deep/deep.h"
 #else
 #define deep_method direct_method
-#endif
-#if __has_include("render/formula/formula.h")
-#include "render/formula/formula.h"
-#else
-#define program_method direct_method
-#define program_shader palette_shader
-#define formula_compile(a, b, c, d, e) ((void)c, (void)d, fail(e, STATUS_INVALID, "formula", "unknown formula"))
-#define colour_compile(a, b, c, e) ((void)b, fail(e, STATUS_INVALID, "color", "unknown colour"))
 #endif
 
 static void apply_defaults(struct view *view)
@@ -98,7 +91,8 @@ static void choose_method(struct plan *plan, enum formula formula)
         view->precision = precision_needed(&plan->geometry, builtin_julia);
     if (!builtin)
         view->precision = MIN(view->precision, PRECISION_F64);
-    plan->precision_exhausted = view->precision < precision_resolving(&plan->geometry, builtin_julia);
+    plan->precision_exhausted =
+        view->precision < precision_resolving(&plan->geometry, builtin_julia);
     plan->method = !builtin                            ? &program_method
                    : view->precision == PRECISION_DEEP ? &deep_method
                                                        : &direct_method;

@@ -28,7 +28,8 @@ enum precision precision_resolving(const struct geometry *geometry, bool builtin
 enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
 {
     bool narrow = mpfr_get_exp(geometry->span) - 1 < NARROWEST_F32;
-    return MAX(precision_resolving(geometry, builtin_julia), narrow ? PRECISION_F64 : PRECISION_F32);
+    return MAX(precision_resolving(geometry, builtin_julia),
+               narrow ? PRECISION_F64 : PRECISION_F32);
 }
 
 static double nearest(const mpfr_t value)
@@ -45,7 +46,8 @@ static double remainder_of(const mpfr_t value, double rounded)
 }
 
 /* If |z| > R, then |z'| >= R^2 - |c|, which exceeds R while |c| < R^2 - R. A larger c escapes at
- * the first step and grows from there, unless it is a Julia set's. The margin outweighs rounding. */
+ * the first step and grows from there, unless it is a Julia set's. The margin outweighs rounding.
+ */
 static double safe_c2(const struct view *view)
 {
     double radius = view->escape_radius;
@@ -53,17 +55,17 @@ static double safe_c2(const struct view *view)
     return !view->julia_re && safe > radius ? INFINITY : safe * safe;
 }
 
-#define FRAME_IN(T, tolerance)                                                                   \
-    {                                                                                            \
-        .re = (T)nearest(g->re), .re_low = (T)remainder_of(g->re, (T)nearest(g->re)),            \
-        .im = (T)nearest(g->im), .im_low = (T)remainder_of(g->im, (T)nearest(g->im)),            \
-        .re_u = (T)nearest(g->re_u), .re_v = (T)nearest(g->re_v), .im_u = (T)nearest(g->im_u),   \
-        .im_v = (T)nearest(g->im_v), .julia_re = (T)nearest(g->julia_re),                        \
-        .julia_im = (T)nearest(g->julia_im),                                                     \
-        .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view),  \
-        .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),    \
-        .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,              \
-        .formula = formula, .julia = view->julia_re != NULL, .shortcuts = shortcuts,             \
+#define FRAME_IN(T, tolerance)                                                                  \
+    {                                                                                           \
+        .re = (T)nearest(g->re), .re_low = (T)remainder_of(g->re, (T)nearest(g->re)),           \
+        .im = (T)nearest(g->im), .im_low = (T)remainder_of(g->im, (T)nearest(g->im)),           \
+        .re_u = (T)nearest(g->re_u), .re_v = (T)nearest(g->re_v), .im_u = (T)nearest(g->im_u),  \
+        .im_v = (T)nearest(g->im_v), .julia_re = (T)nearest(g->julia_re),                       \
+        .julia_im = (T)nearest(g->julia_im),                                                    \
+        .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view), \
+        .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),   \
+        .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,             \
+        .formula = formula, .julia = view->julia_re != NULL, .shortcuts = shortcuts,            \
     }
 
 void frames_init(struct plan *plan, enum formula formula, bool shortcuts)

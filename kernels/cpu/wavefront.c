@@ -1,6 +1,7 @@
 /* The step is bound by latency, and a test costs as much as the step. So several vectors run side
  * by side, in leaps of many steps with one test at the end. A sample found escaped goes back to its
- * last good z, and repeats that leap with a test at each step. It passes through up to three stages:
+ * last good z, and repeats that leap with a test at each step. It passes through up to three
+ * stages:
  *
  *     patch    Neighbours run in place, straight from the grid, while a third are alive.
  *     live     The survivors are packed into full vectors, which are topped up as samples leave.
@@ -14,7 +15,7 @@
 #include "kernels/step.h"
 
 enum {
-    PATCH_VECTORS = 4, /* one above the other */
+    PATCH_VECTORS = 4,      /* one above the other */
     PATCH_TESTED_STEPS = 6, /* after its head start: enough to finish a smooth patch */
     PATCH_LEAP = 4,
     PATCH_STEPS = 96, /* at most: the live stage leaps further, and looks for cycles */
@@ -39,10 +40,10 @@ struct wavefront {
     struct pool live, ending;
     frame_t frame;
     struct block block;
-    uint32_t column, row; /* of the next patch */
+    uint32_t column, row;  /* of the next patch */
     uint32_t all_survived; /* steps that every sample of the last patch survived */
-    bool all_escaped; /* the last patch did so, with no leap but its first */
-    uint32_t last_run;    /* steps that the last live group took */
+    bool all_escaped;      /* the last patch did so, with no leap but its first */
+    uint32_t last_run;     /* steps that the last live group took */
     uint64_t steps;
 };
 _Static_assert(sizeof(struct wavefront) <= WAVEFRONT_STATE_BYTES, "the state must fit");
@@ -89,9 +90,8 @@ INLINE void leap(enum formula formula, struct lanes *group, int vectors, uint32_
     struct point z[LIVE_VECTORS];
     EACH (v, vectors)
         z[v] = group[v].z;
-    _Pragma("GCC unroll 2") for (uint32_t step = 0; step < steps; step++)
-        EACH (v, vectors)
-            z[v] = formula_step(formula, z[v], group[v].c);
+    _Pragma("GCC unroll 2") for (uint32_t step = 0; step < steps; step++) EACH (v, vectors) z[v] =
+        formula_step(formula, z[v], group[v].c);
     EACH (v, vectors)
         group[v].z = z[v];
 }
@@ -280,7 +280,8 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
 
 /* Neighbours escape at much the same step. So a patch begins with one leap to just short of where
  * the last one lost its first sample, and takes that back if it was too far. */
-INLINE uint32_t take_head_start(enum formula formula, const struct wavefront *w, struct lanes *group)
+INLINE uint32_t take_head_start(enum formula formula, const struct wavefront *w,
+                                struct lanes *group)
 {
     uint32_t steps = w->all_survived - w->all_survived / 16;
     leap(formula, group, PATCH_VECTORS, steps);
@@ -338,7 +339,8 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
     struct lanes group[PATCH_VECTORS];
     mask escaped[PATCH_VECTORS], leapt[PATCH_VECTORS];
     load_patch(w, group);
-    /* The test is wasted beside a patch that has just escaped whole, as the cycles are found anyway. */
+    /* The test is wasted beside a patch that has just escaped whole, as the cycles are found
+     * anyway. */
     if (formula == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && !w->all_escaped)
         EACH (v, PATCH_VECTORS)
             group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
@@ -380,8 +382,7 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
         }
         if (alive < all)
             _Pragma("GCC unroll 1") for (int step = 0; step < PATCH_LEAP; step++)
-                EACH (v, PATCH_VECTORS)
-                    tested_step(formula, &group[v], radius2);
+                EACH (v, PATCH_VECTORS) tested_step(formula, &group[v], radius2);
     }
     store_patch(w, group, escaped);
     w->all_survived = all_survived;

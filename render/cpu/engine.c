@@ -151,8 +151,8 @@ double cpu_probe_steps(const struct engine *cpu, const struct plan *plan)
     struct block block = {.width = MIN(columns, PROBE_SIDE), .height = MIN(rows, PROBE_SIDE)};
     block.column_pitch = columns / block.width;
     block.row_pitch = rows / block.height;
-    block.column = view->crop.x * view->samples +
-                   (columns - (block.width - 1) * block.column_pitch) / 2;
+    block.column =
+        view->crop.x * view->samples + (columns - (block.width - 1) * block.column_pitch) / 2;
     block.row = view->crop.y * view->samples + (rows - (block.height - 1) * block.row_pitch) / 2;
 
     double probes = block.width * block.height;

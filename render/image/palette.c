@@ -26,7 +26,8 @@ const char *palette_name(size_t index)
     return index < COUNT_OF(named) ? named[index].name : NULL;
 }
 
-/* Reads stops as 0xRRGGBB, from CSS's forms with or without the #. Returns 0 if text is not that. */
+/* Reads stops as 0xRRGGBB, from CSS's forms with or without the #. Returns 0 if text is not that.
+ */
 static size_t parse_stops(const char *text, uint32_t stops[PALETTE_MAX_STOPS])
 {
     static const char separators[] = ", \t\r\n#";

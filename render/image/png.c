@@ -128,7 +128,8 @@ static size_t filter_group(struct png_band *band)
     uint32_t end = MIN(band->params.height, band->row + band->group_rows);
     uint8_t *to = band->group;
     for (; band->row < end; band->row++, to += row_bytes(&band->params)) {
-        const uint8_t *pixels = (const uint8_t *)band->params.pixels + (size_t)band->row * width * 4;
+        const uint8_t *pixels =
+            (const uint8_t *)band->params.pixels + (size_t)band->row * width * 4;
         if (band->row == 0) {
             to[0] = PNG_FILTER_VALUE_SUB;
             memcpy(to + 1, pixels, 3);
@@ -186,7 +187,8 @@ enum status png_band_advance(struct png_band *band, uint32_t budget_us, struct c
             return STATUS_AGAIN;
     }
     size_t size = frame_chunk(band->chunk, "IDAT", band->size - CHUNK_HEAD);
-    /* A copy, since shrinking in place would strand the rest of the room behind each small chunk. */
+    /* A copy, since shrinking in place would strand the rest of the room behind each small chunk.
+     */
     void *data = malloc(size);
     if (!data)
         return fail_memory(err);

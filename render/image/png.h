@@ -1,5 +1,5 @@
-/* render/image/png.h: a PNG in pieces. Bands of rows are deflated apart, on any thread, and the file
- * is the head, each band's chunk in order, and the tail. */
+/* render/image/png.h: a PNG in pieces. Bands of rows are deflated apart, on any thread, and the
+ * file is the head, each band's chunk in order, and the tail. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>

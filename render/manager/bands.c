@@ -72,8 +72,8 @@ static struct piece *open_band(struct job *job)
         free(data);
         return NULL;
     }
-    *band = (struct band){.y = rect.y, .height = rect.height, .raw = {data, size},
-                          .pixels_left = rect_pixels(rect)};
+    *band = (struct band){
+        .y = rect.y, .height = rect.height, .raw = {data, size}, .pixels_left = rect_pixels(rect)};
     TAILQ_INSERT_TAIL(&job->bands, band, link);
     TAILQ_INSERT_TAIL(&job->pieces, piece, link);
     job->rows_opened += rect.height;
@@ -106,7 +106,8 @@ static uint64_t piece_pixels(const struct job *job, size_t index)
     bool alone = job->share[index] == 1;
     uint64_t samples = engine->task_samples;
     if (workers > 1 || !alone) {
-        uint64_t least = alone ? MAX(samples / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES) : MIN_PIECE_SAMPLES;
+        uint64_t least =
+            alone ? MAX(samples / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES) : MIN_PIECE_SAMPLES;
         double left = (double)job->pixels_unstarted * samples_per_pixel(job) * job->share[index];
         samples = MIN(samples, MAX(least, (uint64_t)(left / (2 * workers))));
     }

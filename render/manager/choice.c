@@ -234,9 +234,8 @@ enum status run_setup(struct job *job, struct error *err)
                              ? plan->method->prepare(plan, POOL_SLICE_US, &prepared, err)
                              : STATUS_OK;
     double probe_start = now_ms();
-    double steps = status == STATUS_OK && manager->count > 1
-                       ? cpu_probe_steps(engine_of(job, POOL), plan)
-                       : 0;
+    double steps =
+        status == STATUS_OK && manager->count > 1 ? cpu_probe_steps(engine_of(job, POOL), plan) : 0;
     pthread_mutex_lock(&manager->lock);
     job->prepared = status == STATUS_OK ? 1 : prepared;
     if (status != STATUS_OK || job->phase == PHASE_ENDED)

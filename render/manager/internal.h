@@ -3,8 +3,8 @@
  * A job's crop goes through in bands of whole rows. A band is cut into pieces as workers ask for
  * them, each the size that suits the engine asking. Once its pieces are done a band is encoded, and
  * bands retire in order into the job's output. One lock guards all of it. A worker takes one slice
- * of work under the lock, does it outside, and comes back; so every choice is made anew within a few
- * milliseconds. Functions here are called with the lock held unless they say otherwise. */
+ * of work under the lock, does it outside, and comes back; so every choice is made anew within a
+ * few milliseconds. Functions here are called with the lock held unless they say otherwise. */
 #pragma once
 #include <pthread.h>
 #include <sys/queue.h>
@@ -43,8 +43,8 @@ struct queued_chunk {
 };
 
 enum phase {
-    PHASE_BUILD,  /* until the devices that it names have their programs */
-    PHASE_SETUP,  /* the method's preparation, the probe and the choice of engine */
+    PHASE_BUILD, /* until the devices that it names have their programs */
+    PHASE_SETUP, /* the method's preparation, the probe and the choice of engine */
     PHASE_RENDER,
     PHASE_ENDED,
 };
@@ -77,7 +77,7 @@ struct job {
     TAILQ_HEAD(, band) bands;   /* open ones, in order */
     TAILQ_HEAD(, piece) pieces; /* that no worker holds */
     STAILQ_HEAD(, queued_chunk) chunks;
-    size_t row_bytes;  /* of raw output, for a row of pixels */
+    size_t row_bytes; /* of raw output, for a row of pixels */
     uint32_t band_rows, rows_opened;
     size_t held_bytes; /* in open bands, and in a stream's unread chunks */
     uint64_t pixels_unstarted, pixels_done;

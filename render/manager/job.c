@@ -123,7 +123,9 @@ void job_end(struct job *job, const struct error *err)
     if (job->phase == PHASE_ENDED)
         return;
     job->report.timing = timing_now(job);
-    job->report.state = !err ? JOB_DONE : err->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
+    job->report.state = !err                              ? JOB_DONE
+                        : err->status == STATUS_CANCELLED ? JOB_CANCELLED
+                                                          : JOB_FAILED;
     if (err)
         job->report.error = *err;
     job->phase = PHASE_ENDED;

@@ -71,8 +71,9 @@ struct job_params {
     double time_limit_ms; /* from submission, less what a stream waits for its reader; 0: none */
 
     /* Called when the job ends and, for a stream, when its first pixels are begun and whenever a
-     * chunk is ready. It comes on a manager's thread with the manager locked, so it only signals: no manager or job function.
-     * It is never called once job_release() has returned. May be NULL. */
+     * chunk is ready. It comes on a manager's thread with the manager locked, so it only signals:
+     * no manager or job function. It is never called once job_release() has returned. May be NULL.
+     */
     void (*notify)(void *context);
     void *context;
 };

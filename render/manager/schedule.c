@@ -1,9 +1,9 @@
 /* Which job a free worker serves next.
  *
- * Urgent jobs go before the others. Within either class, jobs that have had little service go before
- * those that have had much, and among equals the oldest goes first: so quick jobs finish in order,
- * and none waits behind a long one. One turn in FAIR_TURN goes to whichever job has waited longest,
- * so nothing starves. */
+ * Urgent jobs go before the others. Within either class, jobs that have had little service go
+ * before those that have had much, and among equals the oldest goes first: so quick jobs finish in
+ * order, and none waits behind a long one. One turn in FAIR_TURN goes to whichever job has waited
+ * longest, so nothing starves. */
 #include <limits.h>
 #include <math.h>
 

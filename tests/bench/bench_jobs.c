@@ -43,14 +43,16 @@ static void race_png_tile(struct manager *manager, const struct scene *scene)
     fast.view.width = fast.view.height = TILE_SIDE;
     struct timed_job small = fast;
     small.params.compression = COMPRESSION_SMALL;
-    struct libpng_run libpng = {render_view(manager_engine(manager, 0), &fast.view, OUTPUT_PIXELS), 0};
-    struct rival rivals[] = {{run_timed_job, &fast, 0}, {run_libpng, &libpng, 0}, {run_timed_job, &small, 0}};
+    struct libpng_run libpng = {render_view(manager_engine(manager, 0), &fast.view, OUTPUT_PIXELS),
+                                0};
+    struct rival rivals[] = {
+        {run_timed_job, &fast, 0}, {run_libpng, &libpng, 0}, {run_timed_job, &small, 0}};
     race(rivals, 2, CLOCK_MONOTONIC, 0.5);
     race(rivals + 2, 1, CLOCK_MONOTONIC, 0.1);
     double beyond = rivals[0].best_ms - fast.best_compute_ms;
-    printf("%-10s %8.2f %8.2f %8.2f %7.1f%% %8zu %8zu %8zu %9.1f\n", scene->name, fast.best_compute_ms,
-           beyond, rivals[1].best_ms, 100 * beyond / rivals[1].best_ms, fast.output_bytes,
-           libpng.size, small.output_bytes, small.report.timing.encode);
+    printf("%-10s %8.2f %8.2f %8.2f %7.1f%% %8zu %8zu %8zu %9.1f\n", scene->name,
+           fast.best_compute_ms, beyond, rivals[1].best_ms, 100 * beyond / rivals[1].best_ms,
+           fast.output_bytes, libpng.size, small.output_bytes, small.report.timing.encode);
     free(libpng.pixels);
 }
 
@@ -84,15 +86,18 @@ static void race_scaling(struct manager *manager, const struct scene *scene)
     if (cpu_isa(&isa, &err))
         fail_msg("%s", err.detail);
     unsigned threads = manager_engine(manager, 0)->workers;
-    struct timed_job one = {.manager = manager, .view = scene->view,
+    struct timed_job one = {.manager = manager,
+                            .view = scene->view,
                             .params = {.engine = "single", .format = FORMAT_JSON}};
     one.view.shortcuts = false;
     one.view.samples = 2;
     struct timed_job pool = one;
     pool.params.engine = "cpu";
     struct ceilings lone = {PICK_VARIANT(loops, f32, isa), 1}, many = {lone.loops, threads};
-    struct rival rivals[] = {{run_timed_job, &one, 0}, {run_timed_job, &pool, 0},
-                             {run_ceilings, &lone, 0}, {run_ceilings, &many, 0}};
+    struct rival rivals[] = {{run_timed_job, &one, 0},
+                             {run_timed_job, &pool, 0},
+                             {run_ceilings, &lone, 0},
+                             {run_ceilings, &many, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 4);
     double ours = rivals[0].best_ms / rivals[1].best_ms;
     double ideal = threads * rivals[2].best_ms / rivals[3].best_ms;
@@ -104,9 +109,10 @@ static void race_scaling(struct manager *manager, const struct scene *scene)
 int main(void)
 {
     struct manager *manager = pool_manager();
-    printf("A 256-pixel PNG tile on one core: ms beyond compute, as a share of libpng's (target 10%%)\n"
-           "%-10s %8s %8s %8s %8s %8s %8s %8s %9s\n", "scene", "compute", "beyond", "libpng", "share",
-           "bytes", "libpng", "small", "small ms");
+    printf("A 256-pixel PNG tile on one core: ms beyond compute, as a share of libpng's (target "
+           "10%%)\n"
+           "%-10s %8s %8s %8s %8s %8s %8s %8s %9s\n",
+           "scene", "compute", "beyond", "libpng", "share", "bytes", "libpng", "small", "small ms");
     for (const struct scene *scene = scenes(); scene->name; scene++)
         if (strcmp(scene->group, "shallow") == 0)
             race_png_tile(manager, scene);

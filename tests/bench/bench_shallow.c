@@ -54,13 +54,14 @@ static void load(struct heat *heat, struct view view, enum precision precision, 
 static double race_scene(struct heat *heat, const struct scene *scene, enum precision precision)
 {
     load(heat, scene->view, precision, true);
-    struct rival rivals[] = {{run_ours, heat, 0}, {run_one_vector, heat, 0}, {run_textbook, heat, 0}};
+    struct rival rivals[] = {
+        {run_ours, heat, 0}, {run_one_vector, heat, 0}, {run_textbook, heat, 0}};
     race(rivals + 2, 1, CLOCK_PROCESS_CPUTIME_ID, 0);
     race(rivals, 2, CLOCK_PROCESS_CPUTIME_ID, 0.5);
     double ours = rivals[0].best_ms;
-    printf("%-12s %4s %9.2f %11.2f %9.1f %12.1fx %10.0fx\n", scene->name, precision_names[precision],
-           ours, rivals[1].best_ms, rivals[2].best_ms, rivals[1].best_ms / ours,
-           rivals[2].best_ms / ours);
+    printf("%-12s %4s %9.2f %11.2f %9.1f %12.1fx %10.0fx\n", scene->name,
+           precision_names[precision], ours, rivals[1].best_ms, rivals[2].best_ms,
+           rivals[1].best_ms / ours, rivals[2].best_ms / ours);
     return rivals[1].best_ms / ours;
 }
 
@@ -69,9 +70,10 @@ static void race_ceiling(struct heat *heat, const struct scene *scene, enum prec
     load(heat, scene->view, precision, false);
     struct rival rivals[] = {{run_ours, heat, 0}, {run_ceiling, heat, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 1);
-    printf("%s %s, shortcuts=false: %.1f billion steps/s, %.0f%% of the step ceiling (target 90%%)\n",
-           scene->name, precision_names[precision], (double)heat->iterations / rivals[0].best_ms / 1e6,
-           100 * rivals[1].best_ms / rivals[0].best_ms);
+    printf(
+        "%s %s, shortcuts=false: %.1f billion steps/s, %.0f%% of the step ceiling (target 90%%)\n",
+        scene->name, precision_names[precision], (double)heat->iterations / rivals[0].best_ms / 1e6,
+        100 * rivals[1].best_ms / rivals[0].best_ms);
 }
 
 /* Further views, to show whether the listed scenes are typical. */
@@ -108,8 +110,9 @@ static void race_precision(struct heat *heat, enum precision precision)
         least = fmin(least, ratio);
         count++;
     }
-    printf("over the one-vector loop: least %.1fx (target 1.8x), geometric mean %.1fx (target 6x)\n",
-           least, exp(log_sum / count));
+    printf(
+        "over the one-vector loop: least %.1fx (target 1.8x), geometric mean %.1fx (target 6x)\n",
+        least, exp(log_sum / count));
     race_other_views(heat, precision);
     race_ceiling(heat, scene_named("interior"), precision);
 }

@@ -30,7 +30,10 @@ static void every_code_survives_linear_light(void **state)
 static void a_pixel_is_the_mean_of_its_samples_in_linear_light(void **state)
 {
     (void)state;
-    enum { SIDE = 32, SAMPLES = 4 }; /* powers of two, so both pictures have the very same samples */
+    enum {
+        SIDE = 32,
+        SAMPLES = 4
+    }; /* powers of two, so both pictures have the very same samples */
     struct view view = view_defaults;
     view.width = view.height = SIDE * SAMPLES;
     uint32_t *fine = render_view(cpu, &view, OUTPUT_PIXELS);
@@ -43,7 +46,8 @@ static void a_pixel_is_the_mean_of_its_samples_in_linear_light(void **state)
             double sum = 0;
             for (int i = 0; i < SAMPLES * SAMPLES; i++)
                 sum += to_linear(first[i / SAMPLES * SIDE * SAMPLES + i % SAMPLES] >> shift & 255);
-            assert_true(fabs((pixels[pixel] >> shift & 255) - to_srgb(sum / SAMPLES / SAMPLES)) < 0.8);
+            assert_true(fabs((pixels[pixel] >> shift & 255) - to_srgb(sum / SAMPLES / SAMPLES)) <
+                        0.8);
         }
     }
     free(fine);

@@ -11,25 +11,25 @@ struct result {
 };
 
 /* One sample, one step at a time, in the operations that the design prescribes. */
-#define DEFINE_PLAIN_LOOP(name, T, frame_type, FMA)                                         \
-    static struct result name(const struct frame_type *f, uint32_t column, uint32_t row)    \
-    {                                                                                       \
-        T u = (T)(2 * (int)column + 1 - f->columns), v = (T)(f->rows - 2 * (int)row - 1);   \
-        T re = FMA(u, f->re_u, FMA(v, f->re_v, f->re_low)) + f->re;                         \
-        T im = FMA(u, f->im_u, FMA(v, f->im_v, f->im_low)) + f->im;                         \
-        T x = f->julia ? re : 0, y = f->julia ? im : 0;                                     \
-        re = f->julia ? f->julia_re : re;                                                   \
-        im = f->julia ? f->julia_im : im;                                                   \
-        for (uint32_t step = 1; step <= f->limit; step++) {                                 \
-            T next_x = FMA(x, x, FMA(-y, y, re));                                           \
-            bool negate = f->formula == FORMULA_TRICORN ||                                  \
-                          (f->formula == FORMULA_BURNING_SHIP && (x < 0) != (y < 0));       \
-            y = FMA(negate ? -2 * x : 2 * x, y, im);                                        \
-            x = next_x;                                                                     \
-            if (!(FMA(x, x, y * y) <= f->radius2))                                          \
-                return (struct result){step, (float)x, (float)y};                           \
-        }                                                                                   \
-        return (struct result){0, (float)x, (float)y};                                      \
+#define DEFINE_PLAIN_LOOP(name, T, frame_type, FMA)                                       \
+    static struct result name(const struct frame_type *f, uint32_t column, uint32_t row)  \
+    {                                                                                     \
+        T u = (T)(2 * (int)column + 1 - f->columns), v = (T)(f->rows - 2 * (int)row - 1); \
+        T re = FMA(u, f->re_u, FMA(v, f->re_v, f->re_low)) + f->re;                       \
+        T im = FMA(u, f->im_u, FMA(v, f->im_v, f->im_low)) + f->im;                       \
+        T x = f->julia ? re : 0, y = f->julia ? im : 0;                                   \
+        re = f->julia ? f->julia_re : re;                                                 \
+        im = f->julia ? f->julia_im : im;                                                 \
+        for (uint32_t step = 1; step <= f->limit; step++) {                               \
+            T next_x = FMA(x, x, FMA(-y, y, re));                                         \
+            bool negate = f->formula == FORMULA_TRICORN ||                                \
+                          (f->formula == FORMULA_BURNING_SHIP && (x < 0) != (y < 0));     \
+            y = FMA(negate ? -2 * x : 2 * x, y, im);                                      \
+            x = next_x;                                                                   \
+            if (!(FMA(x, x, y * y) <= f->radius2))                                        \
+                return (struct result){step, (float)x, (float)y};                         \
+        }                                                                                 \
+        return (struct result){0, (float)x, (float)y};                                    \
     }
 DEFINE_PLAIN_LOOP(plain_f32, float, frame_f32, fmaf)
 DEFINE_PLAIN_LOOP(plain_f64, double, frame_f64, fma)
@@ -53,7 +53,8 @@ static void assert_plain_counts(const struct view *view)
     uint64_t total = 0;
     for (uint32_t row = 0; row < crop.height * view->samples; row++) {
         for (uint32_t column = 0; column < crop.width * view->samples; column++) {
-            *next = plain(plan, crop.x * view->samples + column, crop.y * view->samples + row).count;
+            *next =
+                plain(plan, crop.x * view->samples + column, crop.y * view->samples + row).count;
             total += *next++ ?: view->iterations;
         }
     }
@@ -150,7 +151,8 @@ static void minus_two_at_radius_two(void **state)
     }
 }
 
-/* Small views across the rims of the cardioid and the period-2 bulb, where orbits settle slowest. */
+/* Small views across the rims of the cardioid and the period-2 bulb, where orbits settle slowest.
+ */
 static void the_bulb_tests_keep_inside_the_bulbs(void **state)
 {
     (void)state;
@@ -159,7 +161,8 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
         double angle = i < 12 ? 2 * M_PI / (i / 2 + 1) : random_between(&seed, 0, 2 * M_PI);
         struct view_texts texts;
         struct view view = view_defaults;
-        view.re = number(texts.re, i % 2 ? cos(angle) / 4 - 1 : cos(angle) / 2 - cos(2 * angle) / 4);
+        view.re =
+            number(texts.re, i % 2 ? cos(angle) / 4 - 1 : cos(angle) / 2 - cos(2 * angle) / 4);
         view.im = number(texts.im, i % 2 ? sin(angle) / 4 : sin(angle) / 2 - sin(2 * angle) / 4);
         view.span = "0.002";
         view.width = view.height = 13;

@@ -22,8 +22,11 @@ static int open_manager(void **state)
     struct engine *device = cpu_engine_create(isa_best(ISA_AVX512), 2);
     snprintf(device->id, sizeof device->id, "opencl:0");
     device->kind = ENGINE_GPU;
-    struct manager_options options = {.threads = THREADS, .queue_limit = QUEUE_LIMIT,
-        .without_opencl = true, .extra_engines = &device, .extra_engine_count = 1};
+    struct manager_options options = {.threads = THREADS,
+                                      .queue_limit = QUEUE_LIMIT,
+                                      .without_opencl = true,
+                                      .extra_engines = &device,
+                                      .extra_engine_count = 1};
     struct error err;
     return (int)manager_create(&options, &manager, &err);
 }
@@ -144,7 +147,8 @@ static void wait_until_running(struct job *job)
 static void pictures_of_many_bands_come_out_whole(void **state)
 {
     (void)state;
-    static const uint32_t sizes[][3] = {{701, 603, 1}, {20011, 19, 1}, {1, 140001, 1}, {131, 17, 16}};
+    static const uint32_t sizes[][3] = {
+        {701, 603, 1}, {20011, 19, 1}, {1, 140001, 1}, {131, 17, 16}};
     uint64_t seed = 8;
     for (size_t i = 0; i < 4 * COUNT_OF(sizes); i++) {
         struct view view = view_defaults;
@@ -234,7 +238,8 @@ static void the_time_limit_ends_a_job(void **state)
     (void)state;
     struct view view = endless();
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
-        struct job *job = submit(&view, (struct job_params){.engine = engines[i], .time_limit_ms = 20});
+        struct job *job =
+            submit(&view, (struct job_params){.engine = engines[i], .time_limit_ms = 20});
         assert_true(job_wait(job, PATIENCE_MS));
         assert_int_equal(report_of(job).error.status, STATUS_TIMEOUT);
         job_release(job);

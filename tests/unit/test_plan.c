@@ -23,11 +23,25 @@ static void assert_refused(struct view view, enum status status, const char *fie
 static void decimals_are_read_as_people_type_them(void **state)
 {
     (void)state;
-    static const char *const forms[] = {"-12.5", " -12.50\r\n", "\u221212.5", "-.125E2", "-125e-1",
-                                        "-1.25e+001", "-1.25e 1", "\u00a0-0012.5"};
-    static const char *const refused[] = {"", "-", ".", "1e", "e5", "1,5", "1.2.3", "nan", "inf",
-                                          "0x10", "1@2", "1 2", "--1", "1e400", "1e-400",
-                                          "1e99999999999999999999", "1e-99999999999999999999"};
+    static const char *const forms[] = {"-12.5",   " -12.50\r\n", "\u221212.5", "-.125E2",
+                                        "-125e-1", "-1.25e+001",  "-1.25e 1",   "\u00a0-0012.5"};
+    static const char *const refused[] = {"",
+                                          "-",
+                                          ".",
+                                          "1e",
+                                          "e5",
+                                          "1,5",
+                                          "1.2.3",
+                                          "nan",
+                                          "inf",
+                                          "0x10",
+                                          "1@2",
+                                          "1 2",
+                                          "--1",
+                                          "1e400",
+                                          "1e-400",
+                                          "1e99999999999999999999",
+                                          "1e-99999999999999999999"};
     struct error err;
     double value = 0;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -41,8 +55,10 @@ static void decimals_are_read_as_people_type_them(void **state)
 static void decimals_are_written_back_as_they_were(void **state)
 {
     (void)state;
-    static const char *const texts[] = {"0", "4", "-0.75", "1200", "0.000125", "1.5e-7", "-3e20",
-                                        "12.345", "1.000000000000000000000000000001e-50000"};
+    static const char *const texts[] = {
+        "0",     "4",        "-0.75",
+        "1200",  "0.000125", "1.5e-7",
+        "-3e20", "12.345",   "1.000000000000000000000000000001e-50000"};
     MPFR_DECL_INIT(value, 200);
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct error err;
