@@ -1,0 +1,326 @@
+/* Takes a block through the stages of a reference, a portion at a time.
+ *
+ * Within a stage, all samples sweep along the orbit together, so each table entry is read once and
+ * no vector gathers. Those that rebase wait for the next sweep, and those that fall to a finer
+ * stage join its first sweep as that passes their position. */
+#include "kernels/cpu/deep_pass.h"
+
+enum {
+    POOLS = 5,
+    PASS_COST = 4,              /* in vectors: what a pass costs however small its crowd */
+    VECTORS_PER_SLICE = 1 << 12 /* well under a millisecond, even in wide arithmetic */
+};
+
+enum task { TASK_LOAD, TASK_MINIBROT, TASK_STAGES, TASK_DIRECT };
+
+struct state {
+    struct march march;
+    const struct block *block;
+    enum task task;
+    /* The block's vectors are numbered down each column, which keeps a portion compact. */
+    uint32_t first_vector, vectors, block_vectors;
+
+    struct pool *arrivals; /* for this phase's first sweep, with keys */
+    scalar next_key;       /* the least of those that have yet to join */
+    struct pool pools[POOLS];
+};
+
+_Static_assert(sizeof(struct state) <= DEEP_STATE_BYTES, "the state must fit");
+
+/* ---- A portion's samples ---- */
+
+struct spot {
+    uint32_t i, j;
+};
+
+static struct spot spot_of(const struct state *state, uint32_t vector)
+{
+    uint32_t number = state->first_vector + vector;
+    return (struct spot){number / state->block->height * LANES, number % state->block->height};
+}
+
+INLINE real slots_of(uint32_t vector)
+{
+    return r_iota() + (scalar)(vector * LANES);
+}
+
+/* Returns the lanes that lie within the block. */
+INLINE unsigned begin_vector(const struct state *state, uint32_t vector, struct sample *sample)
+{
+    const struct block *block = state->block;
+    struct spot spot = spot_of(state, vector);
+    real i = r_iota() + (scalar)spot.i;
+    *sample = sample_begin(state->march.tables.frame, state->march.tables.guide,
+                           i * (scalar)block->column_pitch + (scalar)block->column,
+                           r_splat(block->row + spot.j * block->row_pitch));
+    return m_bits(r_lt(i, r_splat(block->width)));
+}
+
+static void enter_minibrot(struct state *state)
+{
+    struct march *march = &state->march;
+    for (uint32_t vector = 0; vector < state->vectors; vector++) {
+        struct sample sample;
+        unsigned lanes = begin_vector(state, vector, &sample);
+        sample = minibrot_enter(&march->tables.guide->minibrot, sample);
+        pool_push(false, march->direct, sample, slots_of(vector),
+                  lanes & ~m_bits(in_main_bulbs(sample.dc)));
+    }
+    crowd_adopt(&march->crowd, &march->direct);
+    march->position = 0;
+}
+
+/* Starts the samples on stage 0, from where the minibrot has left them if there is one. */
+static void enter_stages(struct state *state)
+{
+    struct march *march = &state->march;
+    const struct deep_guide *guide = march->tables.guide;
+    scalar key = key_of(0, guide->wide, guide->stages[0].first);
+    for (uint32_t vector = 0; vector < state->vectors; vector++) {
+        struct sample sample;
+        unsigned lanes = begin_vector(state, vector, &sample);
+        if (guide->minibrot.period) {
+            size_t at = (size_t)vector * LANES;
+            real periods = r_load(march->count + at);
+            struct point u = {r_load(march->x + at), r_load(march->y + at)};
+            sample = minibrot_leave(&guide->minibrot, sample, periods, u);
+            lanes &= m_bits(m_and(r_lt(r_splat(0), periods),
+                                  m_not(reaches_limit(sample, 0, guide->rule.limit))));
+            r_store(march->count + at, r_splat(0));
+        }
+        if (guide->wide)
+            defer(true, march, key, sample, slots_of(vector), lanes);
+        else
+            defer(false, march, key, sample_narrow(guide, sample), slots_of(vector), lanes);
+    }
+    state->next_key = NO_KEY;
+}
+
+static void load_portion(struct state *state)
+{
+    uint32_t left = state->block_vectors - state->first_vector;
+    state->vectors = left < PORTION / LANES ? left : PORTION / LANES;
+    memset(state->march.count, 0, sizeof(real) * state->vectors);
+    state->task = state->march.tables.guide->minibrot.period ? TASK_MINIBROT : TASK_STAGES;
+    if (state->task == TASK_MINIBROT)
+        enter_minibrot(state);
+    else
+        enter_stages(state);
+}
+
+static void store_portion(struct state *state)
+{
+    const struct block *block = state->block;
+    const struct march *march = &state->march;
+    for (uint32_t vector = 0; vector < state->vectors; vector++) {
+        struct spot spot = spot_of(state, vector);
+        size_t from = (size_t)vector * LANES, to = (size_t)spot.j * block->stride + spot.i;
+        w_store_counts(block->count + to, w_truncate(r_load(march->count + from)));
+        if (block->x) {
+            r_store_floats(block->x + to, r_load(march->x + from));
+            r_store_floats(block->y + to, r_load(march->y + from));
+        }
+    }
+    state->first_vector += state->vectors;
+    state->task = TASK_LOAD;
+}
+
+/* ---- Phases and sweeps ---- */
+
+/* The least key of the pool that is above `floor`. */
+static scalar least_key(const struct pool *pool, scalar floor)
+{
+    real least = r_splat(NO_KEY);
+    for (size_t vector = 0; vector * LANES < pool->size; vector++) {
+        real key = pool_get(pool, FIELD_KEY, vector);
+        least = r_select(m_and(r_lt(r_splat(floor), key), r_lt(key, least)), key, least);
+    }
+    scalar result = least[0];
+    for (int lane = 1; lane < LANES; lane++)
+        result = least[lane] < result ? least[lane] : result;
+    return result;
+}
+
+/* Takes up the earliest phase for which some sample waits. */
+static void begin_phase(struct state *state)
+{
+    struct march *march = &state->march;
+    pool_swap(&state->arrivals, &march->later);
+    struct pool *arrivals = state->arrivals, *later = march->later;
+    later->size = 0;
+    r_store(arrivals->fields[FIELD_KEY] + arrivals->size, r_splat(NO_KEY));
+    state->next_key = least_key(arrivals, -1);
+    uint32_t phase = (uint32_t)(state->next_key / KEYS_PER_PHASE);
+    march->stage = phase / 2;
+    march->wide = phase % 2 == 0;
+
+    real beyond = r_splat((phase + 1) * KEYS_PER_PHASE);
+    for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
+        real key = pool_get(arrivals, FIELD_KEY, vector);
+        mask waits = r_le(beyond, key);
+        unsigned lanes = m_bits(waits) & pool_lanes(arrivals, vector);
+        if (lanes) {
+            r_pack(later->fields[FIELD_KEY] + later->size, key, lanes);
+            pool_copy(true, later, arrivals, vector, lanes);
+            pool_set(arrivals, FIELD_KEY, vector, r_select(waits, r_splat(NO_KEY), key));
+        }
+    }
+}
+
+/* Lets the arrivals with the next key into the crowd, which is at their position. */
+static void join(struct state *state)
+{
+    struct crowd *crowd = &state->march.crowd;
+    const struct pool *arrivals = state->arrivals;
+    real key = r_splat(state->next_key);
+    for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
+        unsigned lanes = m_bits(r_eq(pool_get(arrivals, FIELD_KEY, vector), key));
+        if (lanes && state->march.wide)
+            pool_copy(true, crowd->pool, arrivals, vector, lanes);
+        else if (lanes)
+            pool_copy(false, crowd->pool, arrivals, vector, lanes);
+    }
+    crowd_admit(crowd);
+    state->next_key = least_key(arrivals, state->next_key);
+}
+
+/* Finds the crowd for the next pass. False once no sample needs the reference. */
+static bool muster(struct state *state)
+{
+    struct march *march = &state->march;
+    if (march->crowd.count == 0 && state->next_key == NO_KEY) {
+        if (march->rebased->size) {
+            crowd_adopt(&march->crowd, &march->rebased);
+            march->position = march->tables.guide->stages[march->stage].first;
+        } else if (march->later->size) {
+            begin_phase(state);
+        } else {
+            return false;
+        }
+    }
+    if (state->next_key != NO_KEY) {
+        uint32_t position = (uint32_t)(state->next_key - key_of(march->stage, march->wide, 0));
+        if (march->crowd.count == 0)
+            march->position = position;
+        if (march->position == position)
+            join(state);
+    }
+    return true;
+}
+
+/* Returns how many steps' work the pass was for each sample. */
+INLINE uint32_t pass_stage(enum formula formula, struct state *state)
+{
+    struct march *march = &state->march;
+    bool plain = march->tables.guide->stages[march->stage].plain;
+    if (plain && !march->wide) {
+        pass_run(formula, march);
+        return DEEP_RUN;
+    }
+    if (plain)
+        pass_wide_step(formula, march);
+    else if (march->wide)
+        pass_segment(formula, true, march);
+    else
+        pass_segment(formula, false, march);
+    return march->wide ? 32 : 4;
+}
+
+INLINE bool advance_as(enum formula formula, struct state *state, uint64_t *steps)
+{
+    struct march *march = &state->march;
+    const struct deep_guide *guide = march->tables.guide;
+    for (uint32_t work = 0; work < VECTORS_PER_SLICE; work += march->crowd.vectors + PASS_COST) {
+        if (state->task == TASK_LOAD) {
+            if (state->first_vector == state->block_vectors)
+                return true;
+            load_portion(state);
+        }
+        if (state->task == TASK_STAGES) {
+            if (muster(state)) {
+                uint64_t count = march->crowd.count;
+                *steps += count * pass_stage(formula, state);
+                continue;
+            }
+            crowd_adopt(&march->crowd, &march->direct);
+            march->position = 0;
+            state->task = TASK_DIRECT;
+        }
+        struct deep_rule rule = state->task == TASK_DIRECT ? guide->rule : guide->minibrot.rule;
+        *steps += (uint64_t)march->crowd.count * rule.run;
+        pass_direct(formula, rule, march);
+        if (march->crowd.count)
+            continue;
+        pass_replay(formula, rule, march);
+        if (state->task == TASK_DIRECT) {
+            store_portion(state);
+        } else {
+            enter_stages(state);
+            state->task = TASK_STAGES;
+        }
+    }
+    return false;
+}
+
+static bool advance(void *memory, uint64_t *steps)
+{
+    struct state *state = memory;
+    switch (state->march.tables.frame->formula) {
+    case FORMULA_BURNING_SHIP:
+        return advance_as(FORMULA_BURNING_SHIP, state, steps);
+    case FORMULA_TRICORN:
+        return advance_as(FORMULA_TRICORN, state, steps);
+    default:
+        return advance_as(FORMULA_MANDELBROT, state, steps);
+    }
+}
+
+static void begin(void *memory, const struct deep_tables *tables, const struct block *block)
+{
+    struct state *state = memory;
+    struct march *march = &state->march;
+    state->block = block;
+    state->task = TASK_LOAD;
+    state->first_vector = 0;
+    state->block_vectors = (block->width + LANES - 1) / LANES * block->height;
+    march->tables = *tables;
+    march->crowd.vectors = march->crowd.count = 0;
+    struct pool **roles[POOLS] = {&march->crowd.pool, &march->rebased, &march->later,
+                                  &march->direct, &state->arrivals};
+    for (size_t i = 0; i < POOLS; i++) {
+        *roles[i] = &state->pools[i];
+        state->pools[i].size = 0;
+    }
+}
+
+static size_t trace(const struct deep_tables *tables, uint32_t column, uint32_t row, size_t most,
+                    double (*z)[2])
+{
+    const struct deep_guide *guide = tables->guide;
+    struct sample sample = sample_begin(tables->frame, guide, r_splat(column), r_splat(row));
+    const struct deep_stage *stage = guide->stages;
+    while (!stage->plain)
+        stage++;
+    uint32_t index = stage->first;
+    size_t taken = 0;
+    while (taken < most && taken < guide->rule.limit) {
+        struct move move;
+        mask escapes = take_wide_step(tables->frame->formula, tables->points + index++, sample.d,
+                                      dc_of(true, guide, sample), &move);
+        struct point point = pair_to_point(true, move.z);
+        z[taken][0] = point.x[0];
+        z[taken++][1] = point.y[0];
+        if (m_any(escapes))
+            break;
+        sample.d = move.d;
+        if (index == stage->end || m_any(wants_rebase(true, move))) {
+            rebase(true, guide, &sample, move.z, index);
+            index = guide->origin;
+            for (stage = guide->stages + stage->restart; !stage->plain;)
+                stage++;
+        }
+    }
+    return taken;
+}
+
+const struct deep_kernel VARIANT(deep_kernel) = {begin, advance, trace};

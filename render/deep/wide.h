@@ -1,0 +1,196 @@
+/* render/deep/wide.h: reals and 2x2 matrices of any magnitude, for building tables. They use only
+ * operations that IEEE 754 rounds exactly, so every host builds the same tables.
+ *
+ * The exponent stays 0 while the value is of ordinary size, which keeps the usual case quick. */
+#pragma once
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "kernels/deep_tables.h"
+#include "render/decimal.h"
+#include "render/util.h"
+
+enum {
+    WIDE_SLACK = 200,            /* a mantissa is 0, or within 2^-this and 2^this */
+    WIDE_NEGLIGIBLE = -(1 << 22) /* the exponent below which an orbit is at 0, for any view */
+};
+
+struct wide {
+    double mantissa;
+    long exponent;
+};
+
+struct wide_matrix {
+    double entries[4]; /* row by row */
+    long exponent;
+};
+
+static inline double shifted(double value, long exponent)
+{
+    return exponent ? ldexp(value, (int)MAX(-4000, MIN(exponent, 4000))) : value;
+}
+
+/* The exponent to write a number with. */
+static inline long exponent_for(double mantissa, long exponent)
+{
+    if (fabs(mantissa) > 0x1p-200 && fabs(mantissa) < 0x1p200)
+        return exponent;
+    long whole = mantissa == 0 ? 0 : exponent + ilogb(mantissa);
+    return labs(whole) < WIDE_SLACK ? 0 : whole;
+}
+
+static inline struct wide wide_make(double mantissa, long exponent)
+{
+    long better = exponent_for(mantissa, exponent);
+    return (struct wide){shifted(mantissa, exponent - better), better};
+}
+
+static inline struct wide wide_of(double value)
+{
+    return wide_make(value, 0);
+}
+
+static inline struct wide wide_from_mpfr(const mpfr_t value)
+{
+    long exponent = 0;
+    double mantissa = mpfr_get_d_2exp(&exponent, value, MPFR_RNDN);
+    if (labs(exponent) < WIDE_SLACK)
+        return (struct wide){shifted(mantissa, exponent), 0};
+    return exponent < WIDE_NEGLIGIBLE ? wide_of(0) : wide_make(mantissa, exponent);
+}
+
+static inline double wide_to_double(struct wide a)
+{
+    return shifted(a.mantissa, a.exponent);
+}
+
+/* Rounded down. */
+static inline long wide_log2(struct wide a)
+{
+    return a.mantissa == 0 ? WIDE_NEGLIGIBLE : a.exponent + ilogb(a.mantissa);
+}
+
+static inline struct wide wide_mul(struct wide a, struct wide b)
+{
+    return wide_make(a.mantissa * b.mantissa, a.exponent + b.exponent);
+}
+
+static inline struct wide wide_div(struct wide a, struct wide b)
+{
+    return wide_make(a.mantissa / b.mantissa, a.exponent - b.exponent);
+}
+
+static inline struct wide wide_scale(struct wide a, double factor)
+{
+    return wide_make(a.mantissa * factor, a.exponent);
+}
+
+/* The exponent at which two numbers can be added. */
+static inline long common_exponent(struct wide a, struct wide b)
+{
+    return a.mantissa == 0   ? b.exponent
+           : b.mantissa == 0 ? a.exponent
+                             : MAX(a.exponent, b.exponent);
+}
+
+static inline struct wide wide_add(struct wide a, struct wide b)
+{
+    long exponent = common_exponent(a, b);
+    return wide_make(shifted(a.mantissa, a.exponent - exponent) +
+                         shifted(b.mantissa, b.exponent - exponent),
+                     exponent);
+}
+
+static inline bool wide_less(struct wide a, struct wide b)
+{
+    long exponent = common_exponent(a, b);
+    return shifted(a.mantissa, a.exponent - exponent) < shifted(b.mantissa, b.exponent - exponent);
+}
+
+static inline double largest_entry(const double m[4])
+{
+    return MAX(MAX(fabs(m[0]), fabs(m[1])), MAX(fabs(m[2]), fabs(m[3])));
+}
+
+static inline struct wide_matrix matrix_with_exponent(struct wide_matrix m, long exponent)
+{
+    if (exponent != m.exponent)
+        for (int i = 0; i < 4; i++)
+            m.entries[i] = shifted(m.entries[i], m.exponent - exponent);
+    m.exponent = exponent;
+    return m;
+}
+
+static inline struct wide_matrix matrix_tidy(struct wide_matrix m)
+{
+    return matrix_with_exponent(m, exponent_for(largest_entry(m.entries), m.exponent));
+}
+
+#define MATRIX_ZERO ((struct wide_matrix){{0, 0, 0, 0}, 0})
+#define MATRIX_ONE ((struct wide_matrix){{1, 0, 0, 1}, 0})
+
+/* Multiplies by x + iy. */
+static inline struct wide_matrix matrix_of_complex(struct wide x, struct wide y)
+{
+    long exponent = common_exponent(x, y);
+    double re = shifted(x.mantissa, x.exponent - exponent);
+    double im = shifted(y.mantissa, y.exponent - exponent);
+    return (struct wide_matrix){{re, -im, im, re}, exponent};
+}
+
+static inline struct wide_matrix matrix_mul(struct wide_matrix left, struct wide_matrix right)
+{
+    const double *l = left.entries, *r = right.entries;
+    return matrix_tidy((struct wide_matrix){{l[0] * r[0] + l[1] * r[2], l[0] * r[1] + l[1] * r[3],
+                                             l[2] * r[0] + l[3] * r[2], l[2] * r[1] + l[3] * r[3]},
+                                            left.exponent + right.exponent});
+}
+
+static inline struct wide_matrix matrix_add(struct wide_matrix a, struct wide_matrix b)
+{
+    if (a.exponent != b.exponent) {
+        long exponent = common_exponent((struct wide){largest_entry(a.entries), a.exponent},
+                                        (struct wide){largest_entry(b.entries), b.exponent});
+        a = matrix_with_exponent(a, exponent);
+        b = matrix_with_exponent(b, exponent);
+    }
+    for (int i = 0; i < 4; i++)
+        a.entries[i] += b.entries[i];
+    return matrix_tidy(a);
+}
+
+/* How much it stretches: exact for a complex number, and at least 0.7 of the most for any. */
+static inline struct wide matrix_size(struct wide_matrix m)
+{
+    const double *e = m.entries;
+    return wide_make(sqrt((e[0] * e[0] + e[1] * e[1] + e[2] * e[2] + e[3] * e[3]) / 2), m.exponent);
+}
+
+/* The exponent that kernels/deep_tables.h wants beside a number. */
+static inline int32_t table_exponent(struct wide a)
+{
+    enum { BOUND = 960 };
+    long whole = a.exponent == 0 ? 0 : wide_log2(a);
+    return (int32_t)(whole > BOUND ? whole - BOUND : whole < -BOUND ? whole + BOUND : 0);
+}
+
+static inline double wide_to_table(struct wide a, int32_t *exponent)
+{
+    *exponent = table_exponent(a);
+    return shifted(a.mantissa, a.exponent - *exponent);
+}
+
+static inline void matrix_to_table(struct wide_matrix m, double entries[4], int32_t *exponent)
+{
+    *exponent = table_exponent((struct wide){largest_entry(m.entries), m.exponent});
+    for (int i = 0; i < 4; i++)
+        entries[i] = shifted(m.entries[i], m.exponent - *exponent);
+}
+
+static inline struct wide_matrix matrix_from_table(const double entries[4], int32_t exponent)
+{
+    return matrix_tidy(
+        (struct wide_matrix){{entries[0], entries[1], entries[2], entries[3]}, exponent});
+}
