@@ -101,8 +101,10 @@ static void read_formula(struct reading *reading)
 {
     double number = take_integer(reading, "FractalType", 0);
     double power = take_integer(reading, "Power", 2);
-    const struct fractal_type *type =
-        number >= 0 && number < COUNT_OF(types) ? &types[(size_t)number] : NULL;
+    const struct fractal_type *type = NULL;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (number == (double)i)
+            type = &types[i];
     bool drawable = type && type->hybrid_flags;
 
     const struct setting *hybrid =
