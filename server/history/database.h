@@ -1,0 +1,57 @@
+/* server/history/database.h: the history's SQLite file: its schema, and who may open it. */
+#pragma once
+#include <sqlite3.h>
+
+#include "render/error.h"
+
+/* The columns of `runs` that hold a record, in the order of enum run_column. */
+#define RUN_COLUMNS                                                                         \
+    "started_us, id, label, render_version, precision, warnings, device, threads, reason, " \
+    "error, progress, queue_ms, compile_ms, compute_ms, transfer_ms, encode_ms, total_ms, " \
+    "iterations_total, checksum, request"
+
+enum run_column {
+    COLUMN_STARTED,
+    COLUMN_ID,
+    COLUMN_LABEL,
+    COLUMN_RENDER_VERSION,
+    COLUMN_PRECISION,
+    COLUMN_WARNINGS,
+    COLUMN_DEVICE,
+    COLUMN_THREADS,
+    COLUMN_REASON,
+    COLUMN_ERROR,
+    COLUMN_PROGRESS,
+    COLUMN_QUEUE,
+    COLUMN_COMPILE,
+    COLUMN_COMPUTE,
+    COLUMN_TRANSFER,
+    COLUMN_ENCODE,
+    COLUMN_TOTAL,
+    COLUMN_ITERATIONS,
+    COLUMN_CHECKSUM,
+    COLUMN_REQUEST,
+    RUN_COLUMN_COUNT,
+};
+
+/* Makes the file and its folders if need be, checks it, and brings its schema up to date. The
+ * caller closes *out. STATUS_BUSY: the disk is full or the file is locked, which may pass. */
+MUST_USE enum status database_open(const char *path, sqlite3 **out, struct error *err);
+
+/* For a file that database_open() has accepted. */
+MUST_USE enum status database_open_reader(const char *path, sqlite3 **out, struct error *err);
+
+/* Describes the connection's last error. */
+enum status sql_fail(sqlite3 *db, struct error *err);
+
+MUST_USE enum status sql_exec(sqlite3 *db, const char *sql, struct error *err);
+
+/* The caller finalises *out. */
+MUST_USE enum status sql_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **out,
+                                 struct error *err);
+
+/* Finalises a statement, and says whether its last step failed. */
+MUST_USE enum status sql_finish(sqlite3_stmt *statement, struct error *err);
+
+/* The text is borrowed until the statement has run. NULL binds SQL's NULL. */
+void sql_bind_text(sqlite3_stmt *statement, int index, const char *text);

@@ -1,0 +1,126 @@
+/* Reading from the database. */
+#include <string.h>
+
+#include "server/history/store.h"
+
+#define SELECT_RECORDS    \
+    "SELECT " RUN_COLUMNS \
+    ", host, fingerprint, kind, engine, status FROM runs JOIN facets USING (facet)"
+
+enum {
+    COLUMN_HOST = RUN_COLUMN_COUNT,
+    COLUMN_FINGERPRINT,
+    COLUMN_KIND,
+    COLUMN_ENGINE,
+    COLUMN_STATUS
+};
+
+#define SELECT_PAGE(index, condition)                                                            \
+    SELECT_RECORDS " WHERE started_us IN ("                                                      \
+                   "SELECT started_us FROM runs INDEXED BY " index " WHERE " condition           \
+                   " AND facet IN (SELECT facet FROM facets WHERE host = ifnull(?2, host)"       \
+                   "   AND kind = ifnull(?3, kind) AND status = ifnull(?4, status)"              \
+                   "   AND (?5 IS NULL OR instr(engine || ':', ?5 || ':') = 1))"                 \
+                   " AND started_us >= ?6 AND started_us < ?7 ORDER BY started_us DESC LIMIT ?8" \
+                   ") ORDER BY started_us DESC"
+
+static const char *text_at(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column) ?: "";
+}
+
+static unsigned name_at(sqlite3_stmt *row, int column, const char *const *names)
+{
+    for (unsigned i = 0; names[i]; i++)
+        if (strcmp(names[i], text_at(row, column)) == 0)
+            return i;
+    return 0;
+}
+
+/* The record borrows from the row. */
+static void read_record(sqlite3_stmt *row, struct run_record *record)
+{
+    *record = (struct run_record){
+        .id = text_at(row, COLUMN_ID),
+        .kind = name_at(row, COLUMN_KIND, run_kind_names),
+        .host = text_at(row, COLUMN_HOST),
+        .fingerprint = (uint64_t)sqlite3_column_int64(row, COLUMN_FINGERPRINT),
+        .started_us = sqlite3_column_int64(row, COLUMN_STARTED),
+        .label = (const char *)sqlite3_column_text(row, COLUMN_LABEL),
+        .request = text_at(row, COLUMN_REQUEST),
+        .render_version = (unsigned)sqlite3_column_int(row, COLUMN_RENDER_VERSION),
+        .precision = name_at(row, COLUMN_PRECISION, precision_names),
+        .warnings = (unsigned)sqlite3_column_int(row, COLUMN_WARNINGS),
+    };
+    struct job_report *report = &record->report;
+    report->state = name_at(row, COLUMN_STATUS, job_state_names);
+    report->progress = sqlite3_column_double(row, COLUMN_PROGRESS);
+    report->threads = (unsigned)sqlite3_column_int(row, COLUMN_THREADS);
+    report->iterations_total = (uint64_t)sqlite3_column_int64(row, COLUMN_ITERATIONS);
+    report->checksum = (uint64_t)sqlite3_column_int64(row, COLUMN_CHECKSUM);
+    report->timing = (struct job_timing){
+        .queue = sqlite3_column_double(row, COLUMN_QUEUE),
+        .compile = sqlite3_column_double(row, COLUMN_COMPILE),
+        .compute = sqlite3_column_double(row, COLUMN_COMPUTE),
+        .transfer = sqlite3_column_double(row, COLUMN_TRANSFER),
+        .encode = sqlite3_column_double(row, COLUMN_ENCODE),
+        .total = sqlite3_column_double(row, COLUMN_TOTAL),
+    };
+    snprintf(report->engine, sizeof report->engine, "%s", text_at(row, COLUMN_ENGINE));
+    snprintf(report->device, sizeof report->device, "%s", text_at(row, COLUMN_DEVICE));
+    snprintf(report->reason, sizeof report->reason, "%s", text_at(row, COLUMN_REASON));
+    snprintf(report->error.detail, sizeof report->error.detail, "%s", text_at(row, COLUMN_ERROR));
+}
+
+enum status load_run(sqlite3 *db, const char *id, struct run_record **out, struct error *err)
+{
+    sqlite3_stmt *query;
+    TRY(sql_prepare(db, SELECT_RECORDS " WHERE id = ? ORDER BY started_us DESC", &query, err));
+    sql_bind_text(query, 1, id);
+    if (sqlite3_step(query) != SQLITE_ROW) {
+        *out = NULL;
+        return sql_finish(query, err);
+    }
+    struct run_record record;
+    read_record(query, &record);
+    *out = record_copy(&record);
+    sqlite3_finalize(query);
+    return *out ? STATUS_OK : fail_memory(err);
+}
+
+enum status load_page(sqlite3 *db, struct page *page, struct error *err)
+{
+    const struct run_filter *filter = &page->filter;
+    sqlite3_stmt *query;
+    TRY(sql_prepare(db,
+                    filter->label ? SELECT_PAGE("runs_by_label", "label = ?1")
+                                  : SELECT_PAGE("runs_by_facet", "true"),
+                    &query, err));
+    sql_bind_text(query, 1, filter->label);
+    sql_bind_text(query, 2, filter->host);
+    sql_bind_text(query, 3, filter->kind);
+    sql_bind_text(query, 4, filter->status);
+    sql_bind_text(query, 5, filter->engine);
+    sqlite3_bind_int64(query, 6, filter->since_us);
+    sqlite3_bind_int64(query, 7, filter->until_us);
+    sqlite3_bind_int64(query, 8, (int64_t)page->limit + 1); /* the last shows that there is more */
+    while (sqlite3_step(query) == SQLITE_ROW &&
+           sqlite3_column_int64(query, COLUMN_STARTED) >= filter->since_us) {
+        struct run_record record;
+        read_record(query, &record);
+        page_offer(page, &record);
+    }
+    return sql_finish(query, err);
+}
+
+enum status load_model(sqlite3 *db, const char *host, struct model *model, struct error *err)
+{
+    sqlite3_stmt *query;
+    TRY(sql_prepare(db, "SELECT costs FROM models WHERE host = ?", &query, err));
+    sql_bind_text(query, 1, host);
+    if (sqlite3_step(query) == SQLITE_ROW) {
+        const void *costs = sqlite3_column_blob(query, 0);
+        model_import(model, costs, (size_t)sqlite3_column_bytes(query, 0));
+    }
+    return sql_finish(query, err);
+}

@@ -1,0 +1,256 @@
+/* /v1/runs: the runs that are under way, and the history of those that have ended. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/csv.h"
+#include "server/history/history.h"
+#include "server/history/page.h"
+#include "server/history/timestamp.h"
+#include "server/http/routes.h"
+#include "server/request/values.h"
+#include "server/runs.h"
+
+enum { DEFAULT_LIMIT = 100, CURSOR_SIZE = 32 };
+enum listing { LISTING_JSON, LISTING_CSV };
+
+/* No id has this character, so `before` can take either. */
+#define CURSOR_MARK '@'
+
+/* The request comes last, since a deep one is longer than a spreadsheet's cell. */
+static const char *const csv_columns[] = {
+    "id",
+    "kind",
+    "host",
+    "fingerprint",
+    "started",
+    "status",
+    "label",
+    "engine",
+    "device",
+    "threads",
+    "precision",
+    "reason",
+    "request.width",
+    "request.height",
+    "request.samples",
+    "request.iterations",
+    "timing_ms.queue",
+    "timing_ms.compile",
+    "timing_ms.compute",
+    "timing_ms.transfer",
+    "timing_ms.encode",
+    "timing_ms.total",
+    "iterations_total",
+    "checksum",
+    "render_version",
+    "warnings",
+    "error",
+    "request",
+    NULL,
+};
+
+/* A form sends its empty fields too. */
+static const char *given(const struct exchange *exchange, const char *name)
+{
+    const char *text = exchange_query(exchange, name);
+    return text && *text ? text : NULL;
+}
+
+static enum status read_name(const struct exchange *exchange, const char *field,
+                             const char *const *names, const char **out, struct error *err)
+{
+    unsigned index;
+    if (!given(exchange, field))
+        return STATUS_OK;
+    TRY(parse_choice(given(exchange, field), field, names, &index, err));
+    *out = names[index];
+    return STATUS_OK;
+}
+
+/* Records may name devices that this host no longer has, so the manager is not asked. */
+static enum status read_engine(const char *text, char *room, size_t size, const char **out,
+                               struct error *err)
+{
+    static const char *const names[] = {"single", "cpu", "opencl", "all", NULL};
+    static const char device[] = "opencl:";
+    if (!text)
+        return STATUS_OK;
+    unsigned index;
+    uint64_t number;
+    if (parse_choice(text, "engine", names, &index, err) == STATUS_OK) {
+        *out = names[index];
+    } else if (strncasecmp(text, device, strlen(device)) == 0 &&
+               parse_integer(text + strlen(device), "engine", 0, 999, &number, err) == STATUS_OK) {
+        snprintf(room, size, "%s%" PRIu64, device, number);
+        *out = room;
+    } else {
+        return fail(err, STATUS_INVALID, "engine",
+                    "engine is where a run took place: single, cpu, opencl, opencl:N or all, not "
+                    "\"%.40s\"",
+                    text);
+    }
+    return STATUS_OK;
+}
+
+static enum status read_time(const struct exchange *exchange, const char *field, int64_t *out,
+                             struct error *err)
+{
+    const char *text = given(exchange, field);
+    if (text && !timestamp_parse(text, out))
+        return fail(err, STATUS_INVALID, field,
+                    "%s must be a time such as 2026-12-25 or 2026-12-25T12:00:00Z, not \"%.40s\"",
+                    field, text);
+    return STATUS_OK;
+}
+
+struct search {
+    const char *id;
+    int64_t *started_us;
+};
+
+static void note_start(const struct run_record *record, void *context)
+{
+    const struct search *search = context;
+    if (strcmp(record->id, search->id) == 0)
+        *search->started_us = record->started_us;
+}
+
+/* A page's `next`, a run's id or a time. */
+static enum status read_before(const struct service *service, const char *text, int64_t *out,
+                               struct error *err)
+{
+    if (!text)
+        return STATUS_OK;
+    uint64_t cursor;
+    if (text[0] == CURSOR_MARK &&
+        parse_integer(text + 1, "before", 0, 1ULL << 53, &cursor, err) == STATUS_OK) {
+        *out = (int64_t)cursor;
+        return STATUS_OK;
+    }
+    struct run_record *record = NULL;
+    runs_each(service->runs, note_start, &(struct search){text, out});
+    if (service->history && history_find(service->history, text, &record, err) == STATUS_OK)
+        *out = record->started_us;
+    free(record);
+    if (*out == INT64_MAX && !timestamp_parse(text, out))
+        return fail(err, STATUS_INVALID, "before",
+                    "before must be a page's `next`, a run's id or a time, not \"%.64s\"", text);
+    return STATUS_OK;
+}
+
+static enum status read_filter(const struct exchange *exchange, struct run_filter *filter,
+                               struct error *err)
+{
+    int64_t before_us = INT64_MAX;
+    filter->host = given(exchange, "host");
+    filter->label = given(exchange, "label");
+    filter->until_us = INT64_MAX;
+    TRY(read_name(exchange, "kind", run_kind_names, &filter->kind, err));
+    TRY(read_name(exchange, "status", job_state_names, &filter->status, err));
+    TRY(read_time(exchange, "since", &filter->since_us, err));
+    TRY(read_time(exchange, "until", &filter->until_us, err));
+    TRY(read_before(exchange_service(exchange), given(exchange, "before"), &before_us, err));
+    if (before_us < filter->until_us)
+        filter->until_us = before_us;
+    return STATUS_OK;
+}
+
+static void offer(const struct run_record *record, void *page)
+{
+    page_offer(page, record);
+}
+
+static enum status fill_page(const struct service *service, struct page *page, struct error *err)
+{
+    runs_each(service->runs, offer, page);
+    if (service->history)
+        TRY(history_list(service->history, page, err));
+    return page->out_of_memory ? fail_memory(err) : STATUS_OK;
+}
+
+static json_t *records_json(const struct page *page)
+{
+    json_t *records = json_array();
+    for (size_t i = 0; i < page->count; i++) {
+        if (json_array_append_new(records, run_record_json(page->records[i]))) {
+            json_decref(records);
+            return NULL;
+        }
+    }
+    return records;
+}
+
+static enum status reply_page(struct exchange *exchange, const struct page *page,
+                              enum listing listing, struct error *err)
+{
+    char next[CURSOR_SIZE];
+    if (page->more) {
+        snprintf(next, sizeof next, "%c%" PRId64, CURSOR_MARK,
+                 page->records[page->count - 1]->started_us);
+        reply_header(exchange, "Fractile-Next", "%s", next);
+    }
+    json_t *records = records_json(page);
+    if (listing == LISTING_JSON)
+        return reply_json(exchange,
+                          json_pack("{so ss?}", "runs", records, "next", page->more ? next : NULL),
+                          err);
+    size_t size = 0;
+    char *table = records ? csv_table(records, csv_columns, &size) : NULL;
+    json_decref(records);
+    return reply_bytes(exchange, CSV_TYPE, table, size, err);
+}
+
+enum status route_runs(struct exchange *exchange, struct error *err)
+{
+    static const char *const names[] = {"limit", "before", "format", "label", "engine", "status",
+                                        "kind",  "host",   "since",  "until", NULL};
+    static const char *const listings[] = {"json", "csv", NULL};
+    struct page page = {0};
+    uint64_t limit = DEFAULT_LIMIT;
+    unsigned listing;
+    char engine[32];
+    TRY(exchange_check_query(exchange, names, err));
+    TRY(parse_choice(given(exchange, "format") ?: "json", "format", listings, &listing, err));
+    if (given(exchange, "limit"))
+        TRY(parse_integer(given(exchange, "limit"), "limit", 1, PAGE_MAX_RUNS, &limit, err));
+    TRY(read_filter(exchange, &page.filter, err));
+    TRY(read_engine(given(exchange, "engine"), engine, sizeof engine, &page.filter.engine, err));
+    page.limit = limit;
+
+    enum status status = fill_page(exchange_service(exchange), &page, err);
+    if (status == STATUS_OK)
+        status = reply_page(exchange, &page, listing, err);
+    page_free(&page);
+    return status;
+}
+
+/* `act` finds a run that has not ended. One that has is given as it was. */
+static enum status reply_run(struct exchange *exchange, json_t *(*act)(struct runs *, const char *),
+                             struct error *err)
+{
+    const struct service *service = exchange_service(exchange);
+    const char *id = exchange_tail(exchange);
+    TRY(exchange_check_query(exchange, (const char *[]){NULL}, err));
+    json_t *answer = act(service->runs, id);
+    if (answer)
+        return reply_json(exchange, answer, err);
+    if (!service->history)
+        return fail(err, STATUS_NOT_FOUND, NULL,
+                    "no run \"%.64s\" is under way, and this server keeps no history", id);
+    struct run_record *record;
+    TRY(history_find(service->history, id, &record, err));
+    answer = run_record_json(record);
+    free(record);
+    return reply_json(exchange, answer, err);
+}
+
+enum status route_run(struct exchange *exchange, struct error *err)
+{
+    return reply_run(exchange, runs_find, err);
+}
+
+enum status route_cancel_run(struct exchange *exchange, struct error *err)
+{
+    return reply_run(exchange, runs_cancel, err);
+}
