@@ -183,7 +183,7 @@ def test_entry_picks_one_of_many(server, read, refusal):
     assert "rabbit" in server.post("/v1/locations", PAR, entry="hare").problem(400, "entry")
     assert "rabbit" in refusal(PAR.replace("=mandel", "=newton"))
     assert "entry" in refusal(KFR, entry="rabbit")
-    assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin \ufffd"
+    assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin ?"
 
 
 def test_deep_numbers_keep_every_digit(read):
