@@ -1,0 +1,106 @@
+"""fractile render, devices, --help and --version."""
+
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+
+import pytest
+from support import ENDLESS, FRACTILE, run, wait_until
+
+SMALL = ["--width", "40", "--height", "30", "--engine", "cpu"]
+
+
+def test_render_gives_the_servers_bytes(server, tmp_path):
+    flags = ["--re", "-0.75", "--escape-radius=2", "--flip", "--shortcuts", "false"]
+    result = run("render", *SMALL, *flags, "-o", tmp_path / "out.png")
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+    fields = {"re": "-0.75", "escape_radius": 2, "flip": True, "shortcuts": False}
+    expected = server.render(width=40, height=30, **fields).body
+    assert (tmp_path / "out.png").read_bytes() == expected
+    assert run("render", *SMALL, *flags, "-o", "-").stdout == expected
+    assert os.listdir(tmp_path) == ["out.png"]
+
+
+def test_flags_beat_the_file_and_the_ending_names_the_format(tmp_path):
+    (tmp_path / "view.json").write_text('{"re": "0.25", "span_y": "1", "width": 9}')
+    run("render", "--flip", tmp_path / "view.json", *SMALL, "--span", 2, "-o", tmp_path / "run.json")
+    request = json.loads((tmp_path / "run.json").read_text())["request"]
+    assert [request[k] for k in ("re", "span", "span_y", "width")] == ["0.25", "2", None, 40]
+
+
+def test_our_png_renders_again_at_another_size(tmp_path):
+    run("render", *SMALL, "--re", "-1.25", "--span", "0.5", "-o", tmp_path / "a.png")
+    again = run("render", tmp_path / "a.png", "--width", 80, "--engine", "cpu", "-o", "-")
+    assert again.stdout == run("render", *SMALL, "--re=-1.25", "--span=0.5", "--width=80", "-o", "-").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["--widht", "3"], 2, '"width"'),
+        (["--width", "0"], 2, "width"),
+        (["--width", "1e9"], 2, "width"),
+        (["--span", "1", "--span-y", "1"], 2, "not both"),
+        (["--formula", "z^^2"], 2, "column 3"),
+        (["missing.kfr"], 2, "missing.kfr"),
+        (["--engine", "opencl:9"], 1, "opencl:9"),
+    ],
+)
+def test_a_failure_leaves_the_old_file(tmp_path, arguments, code, words):
+    (tmp_path / "out.png").write_text("old")
+    result = run("render", *SMALL, *arguments, "-o", "out.png", cwd=tmp_path)
+    assert result.returncode == code and words in result.stderr.decode()
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.png", "old")]
+
+
+def test_a_full_disk_leaves_no_file(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    result = run("render", *SMALL, "-o", tmp_path / "out.rgba", preexec_fn=limit_files)
+    assert result.returncode == 1 and b"out.rgba" in result.stderr
+    assert not os.listdir(tmp_path)
+
+
+def test_an_interrupt_leaves_no_file(tmp_path):
+    flags = [f"--{name}={value}" for name, value in ENDLESS.items()]
+    with subprocess.Popen([FRACTILE, "render", *SMALL, *flags, "-o", tmp_path / "a.png"]) as process:
+        try:
+            wait_until(lambda: os.listdir(tmp_path))
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(20) == 1
+        finally:
+            process.kill()
+    assert not os.listdir(tmp_path)
+
+
+def test_a_link_is_written_through(tmp_path):
+    (tmp_path / "real").touch()
+    (tmp_path / "link.rgba").symlink_to("real")
+    run("render", *SMALL, "-o", tmp_path / "link.rgba")
+    assert (tmp_path / "real").stat().st_size == 40 * 30 * 4
+
+
+def test_a_terminal_gets_a_progress_bar_and_no_binary(tmp_path):
+    ours, terminal = pty.openpty()
+    command = [FRACTILE, "render", *SMALL, "-o"]
+    subprocess.run([*command, tmp_path / "a.png"], stderr=terminal, check=True)
+    shown = b""
+    while b"\n" not in shown:
+        shown += os.read(ours, 4096)
+    assert b"####] 100%" in shown
+    assert subprocess.run([*command, "-"], stdout=terminal, stderr=terminal).returncode == 2
+    os.close(ours)
+    os.close(terminal)
+
+
+def test_devices_help_and_version():
+    assert b"opencl:0" in run("devices").stdout
+    assert json.loads(run("devices", "--json").stdout)["devices"][0]["id"] == "cpu"
+    assert run("--version").stdout.startswith(b"fractile ")
+    assert b"render" in run("--help").stdout
+    assert b"--cache-mb" in run("serve", "--help").stdout
+    assert [run(*words).returncode for words in ([], ["paint"], ["render"])] == [2, 2, 2]

@@ -1,0 +1,71 @@
+"""Long work: streams, progress, cancellation and time limits."""
+
+import http.client
+
+import pytest
+from support import ENDLESS, receive, wait_until
+
+POSTER = {"width": 16384, "height": 16384, "iterations": 20, "format": "rgba", "stream": True}
+
+
+def status_of(server, run):
+    answer = server.get(f"/v1/runs/{run}")
+    return answer.json()["status"] if answer.status == 200 else None
+
+
+@pytest.mark.parametrize("kind", ["png", "rgba", "iterations"])
+def test_a_stream_has_the_same_bytes(server, kind):
+    view = {"width": 1500, "height": 1100, "iterations": 30, "format": kind, "engine": "cpu"}
+    streamed = server.render(**view, stream=True)
+    assert streamed.headers["Transfer-Encoding"] == "chunked"
+    assert streamed.body == server.render(**view).body
+    record = server.get("/v1/runs/" + streamed.headers["Fractile-Run"]).ok().json()
+    assert record["status"] == "done" and record["timing_ms"]["compute"] > 0
+
+
+def test_a_stalled_reader_holds_up_only_itself(serve):
+    server = serve("--threads", 1)
+    stalled = server.send("POST", "/v1/render", {**POSTER, "id": "poster"})
+    assert len(stalled.getresponse().read(1000)) == 1000
+    server.render(width=600, height=600)
+    record = server.get("/v1/runs/poster").json()
+    assert record["status"] == "running" and 0 < record["progress"] < 0.25
+    stalled.close()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_leaving_cancels(serve, stream):
+    server = serve("--threads", 1)
+    client = server.send("POST", "/v1/render", {**ENDLESS, "id": "left", "stream": stream})
+    wait_until(lambda: status_of(server, "left") == "running")
+    client.close()
+    wait_until(lambda: status_of(server, "left") == "cancelled")
+    server.render(width=8, height=8)
+
+
+def test_a_named_run_is_unique_and_can_be_cancelled(serve):
+    server = serve("--threads", 1)
+    client = server.send("POST", "/v1/render", {**ENDLESS, "id": "mine"})
+    wait_until(lambda: status_of(server, "mine") == "running")
+    server.post("/v1/render", {"id": "mine"}).problem(409, "id")
+    assert server.delete("/v1/runs/mine").ok().json()["status"] == "cancelled"
+    answer = receive(client)
+    assert (answer.status, answer.json()["type"]) == (409, "urn:fractile:cancelled")
+    server.post("/v1/render", {"id": "mine"}).problem(409, "id")
+
+
+def test_a_stream_sends_its_headers_first_and_is_cut_if_it_fails(serve):
+    server = serve("--threads", 1)
+    client = server.send("POST", "/v1/render", {**ENDLESS, "stream": True})
+    answer = client.getresponse()
+    assert answer.status == 200
+    server.delete("/v1/runs/" + answer.headers["Fractile-Run"]).ok()
+    with pytest.raises((http.client.IncompleteRead, ConnectionError)):
+        answer.read()
+    client.close()
+
+
+def test_the_time_limit(serve):
+    server = serve("--threads", 1, "--max-seconds", 0.1)
+    server.post("/v1/render", {**ENDLESS, "id": "late"}).problem(504)
+    assert status_of(server, "late") == "failed"
