@@ -1,13 +1,12 @@
 #include "server/request/values.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "render/decimal.h"
-#include "render/util.h"
+#include "render/spelling.h"
 
 enum status parse_integer(const char *text, const char *field, uint64_t min, uint64_t max,
                           uint64_t *out, struct error *err)
@@ -78,41 +77,10 @@ bool names_hold(const char *const *names, const char *name)
     return false;
 }
 
-enum { LONGEST_NAME = 40 };
-
-/* Edits that turn one name into the other. A name that merely starts the other is very near. */
-static size_t name_distance(const char *typed, const char *known)
-{
-    size_t rows = strnlen(typed, LONGEST_NAME), columns = strnlen(known, LONGEST_NAME);
-    if (rows >= 3 && strncasecmp(typed, known, rows) == 0)
-        return rows != columns;
-
-    size_t cost[LONGEST_NAME + 1];
-    for (size_t j = 0; j <= columns; j++)
-        cost[j] = j;
-    for (size_t i = 1; i <= rows; i++) {
-        size_t diagonal = cost[0]++;
-        for (size_t j = 1; j <= columns; j++) {
-            size_t replace = diagonal + (tolower((unsigned char)typed[i - 1]) != known[j - 1]);
-            diagonal = cost[j];
-            cost[j] = MIN(replace, MIN(cost[j], cost[j - 1]) + 1);
-        }
-    }
-    return cost[columns];
-}
-
-static const char *nearest_name(const char *name, const char *const *names, const char *nearest)
-{
-    for (; names && *names; names++)
-        if (!nearest || name_distance(name, *names) < name_distance(name, nearest))
-            nearest = *names;
-    return nearest;
-}
-
 enum status fail_unknown(struct error *err, const char *name, const char *const *names,
                          const char *const *more_names)
 {
-    const char *nearest = nearest_name(name, more_names, nearest_name(name, names, NULL));
+    const char *nearest = nearest_spelling(name, more_names, nearest_spelling(name, names, NULL));
     if (!nearest)
         return fail(err, STATUS_INVALID, name, "\"%.40s\" is unknown: leave it out", name);
     return fail(err, STATUS_INVALID, name, "\"%.40s\" is unknown: the nearest name is \"%s\"", name,

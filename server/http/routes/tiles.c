@@ -92,6 +92,16 @@ static enum status check_plannable(struct exchange *exchange, struct error *err)
     return STATUS_OK;
 }
 
+/* Labelled runs are the last to leave the history, and a name would reveal whether it is taken. */
+static enum status check_guest(const struct exchange *exchange, struct error *err)
+{
+    const struct request *request = &exchange->request;
+    const char *field = request->id ? "id" : request->label ? "label" : NULL;
+    if (field && exchange->limits == &exchange->daemon->options->public_limits)
+        return fail(err, STATUS_INVALID, field, "%s needs the server's token", field);
+    return STATUS_OK;
+}
+
 static enum status serve_tile(struct exchange *exchange, const struct tile_address *address,
                               const char *const *others, struct error *err)
 {
@@ -99,6 +109,7 @@ static enum status serve_tile(struct exchange *exchange, const struct tile_addre
     drop_unknown_names(exchange, others);
     TRY(exchange_request(exchange, others, &request, err));
     TRY(request_set_tile(request, address, err));
+    TRY(check_guest(exchange, err));
     TRY(request_check_limits(request, exchange->limits, err));
 
     struct tile_wait *wait = calloc(1, sizeof *wait);
