@@ -71,7 +71,7 @@ static const struct option table[] = {
      .help = "a JSON body"},
     {"max_file_mb", "N", OPTION_U32, AT(max_file_mb), "64", .min = 1, .max = 1 << 10,
      .help = "a location file"},
-    {"max_url_kb", "N", OPTION_U32, AT(max_url_kb), "64", .min = 1, .max = 1 << 10,
+    {"max_url_kb", "N", OPTION_U32, AT(max_url_kb), "100", .min = 1, .max = 1 << 10,
      .help = "a path with its query"},
     {"max_connections", "N", OPTION_U32, AT(max_connections), "4096", .min = 1, .max = 1 << 20,
      .help = "open connections"},

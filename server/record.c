@@ -17,10 +17,18 @@ int64_t unix_now_us(void)
 
 void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_us)
 {
-    time_t seconds = unix_us / 1000000;
-    struct tm utc;
-    size_t length = strftime(out, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&seconds, &utc));
-    snprintf(out + length, TIMESTAMP_SIZE - length, ".%03dZ", (int)(unix_us / 1000 % 1000));
+    /* The log asks at every request, and the second seldom changes. */
+    static _Thread_local struct {
+        time_t second;
+        char text[TIMESTAMP_SIZE - 5];
+    } last = {.second = -1};
+    if (last.second != unix_us / 1000000) {
+        struct tm utc;
+        last.second = unix_us / 1000000;
+        strftime(last.text, sizeof last.text, "%FT%T", gmtime_r(&last.second, &utc));
+    }
+    snprintf(out, TIMESTAMP_SIZE, "%s.%03uZ", last.text,
+             (unsigned)((uint64_t)unix_us / 1000 % 1000));
 }
 
 json_t *json_hash(uint64_t hash)

@@ -18,7 +18,7 @@
 enum {
     SWEEP_MS = 100,
     LAST_WORDS_MS = 1000,    /* after the grace period, for the answers that say so */
-    HEADER_BYTES = 24 << 10, /* of a connection's memory, beside the URL */
+    HEADER_BYTES = 20 << 10, /* of a connection's memory, beside the URL */
 };
 
 bool daemon_watch(struct daemon *daemon, struct watch *watch, uint32_t events)

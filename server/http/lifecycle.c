@@ -243,7 +243,7 @@ void exchange_free(struct exchange *exchange)
         exchange->release_state(exchange->state);
     wakeup_withdraw(&exchange->wakeup);
     errand_free(exchange->errand);
-    if (exchange->response)
+    if (exchange->response && !exchange->response_kept)
         MHD_destroy_response(exchange->response);
     free(exchange->chunk.data);
     request_free(&exchange->request);

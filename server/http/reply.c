@@ -75,19 +75,66 @@ enum status reply_response(struct exchange *exchange, const char *type,
     return STATUS_OK;
 }
 
-enum MHD_Result reply_send(struct exchange *exchange)
+static bool attach_headers(struct exchange *exchange)
 {
-    struct MHD_Response *response = exchange->response;
-    if (!response)
-        return MHD_NO;
-    exchange->stage = STAGE_SENDING;
     const char *end = exchange->headers + exchange->headers_size;
     for (const char *name = exchange->headers; name < end; name = next_text(next_text(name)))
-        if (!MHD_add_response_header(response, name, next_text(name)))
-            return MHD_NO;
-    if (exchange->daemon->draining)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
-    return MHD_queue_response(exchange->connection, exchange->http_status, response);
+        if (!MHD_add_response_header(exchange->response, name, next_text(name)))
+            return false;
+    return !exchange->daemon->draining ||
+           MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
+}
+
+enum MHD_Result reply_send(struct exchange *exchange)
+{
+    if (!exchange->response || !(exchange->response_kept || attach_headers(exchange)))
+        return MHD_NO;
+    exchange->stage = STAGE_SENDING;
+    return MHD_queue_response(exchange->connection, exchange->http_status, exchange->response);
+}
+
+static bool is_ordinary(const struct exchange *exchange)
+{
+    return !exchange->daemon->draining && !exchange_header(exchange, MHD_HTTP_HEADER_IF_NONE_MATCH);
+}
+
+bool reply_again(struct exchange *exchange, const struct kept_reply *kept)
+{
+    exchange->preamble_size = exchange->headers_size;
+    if (!kept->response || kept->preamble_size != exchange->preamble_size ||
+        memcmp(kept->headers, exchange->headers, kept->preamble_size) || !is_ordinary(exchange))
+        return false;
+    memcpy(exchange->headers, kept->headers, kept->headers_size); /* for the log */
+    exchange->headers_size = kept->headers_size;
+    exchange->response = kept->response;
+    exchange->response_kept = true;
+    exchange->bytes = kept->bytes;
+    return true;
+}
+
+void reply_keep(struct exchange *exchange, struct kept_reply *kept)
+{
+    char *headers =
+        !kept->response && is_ordinary(exchange) ? malloc(exchange->headers_size) : NULL;
+    if (!headers || !attach_headers(exchange)) {
+        free(headers);
+        return;
+    }
+    *kept = (struct kept_reply){
+        .response = exchange->response,
+        .headers = memcpy(headers, exchange->headers, exchange->headers_size),
+        .headers_size = exchange->headers_size,
+        .preamble_size = exchange->preamble_size,
+        .bytes = exchange->bytes,
+    };
+    exchange->response_kept = true;
+}
+
+void kept_reply_free(struct kept_reply *kept)
+{
+    if (kept->response)
+        MHD_destroy_response(kept->response); /* those that are sending it hold references */
+    free(kept->headers);
 }
 
 enum status reply_bytes(struct exchange *exchange, const char *type, void *data, size_t size,

@@ -86,9 +86,10 @@ struct exchange {
     /* The answer. */
     unsigned http_status;
     char headers[REPLY_HEADER_BYTES]; /* names and values, each ended by a NUL */
-    size_t headers_size;
+    size_t headers_size, preamble_size;
     struct MHD_Response *response;
-    uint64_t bytes; /* of the body */
+    bool response_kept; /* it has its headers, and belongs to a kept_reply */
+    uint64_t bytes;     /* of the body */
     stream_source *source;
     struct chunk chunk; /* the part of a stream that is being sent */
     size_t chunk_sent;

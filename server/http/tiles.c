@@ -28,7 +28,7 @@ struct tiles {
     struct tiles_counts counts;
 };
 
-enum { ALLOCATOR_BYTES = 256 }; /* for each tile: the tree's node, the body, malloc's own */
+enum { OVERHEAD_BYTES = 3072 }; /* of a cached tile, most of it the kept reply */
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -58,6 +58,7 @@ static void forget(struct tile *tile)
         return;
     run_finish(tile->run);
     wakeup_withdraw(&tile->ended);
+    kept_reply_free(&tile->result.hit);
     body_release(tile->result.body);
     free(tile->error);
     free(tile);
@@ -75,7 +76,7 @@ static void shrink_to(struct tiles *tiles, uint64_t bytes)
 static bool cache(struct tile *tile)
 {
     struct tiles *tiles = tile->tiles;
-    uint64_t bytes = tile->result.body->size + strlen(tile->key) + sizeof *tile + ALLOCATOR_BYTES;
+    uint64_t bytes = tile->result.body->size + strlen(tile->key) + sizeof *tile + OVERHEAD_BYTES;
     struct error ignored;
     if (!tile->indexed || bytes > tiles->limit_bytes ||
         body_compact(tile->result.body, &ignored) != STATUS_OK)
@@ -130,7 +131,7 @@ static enum status start(struct tiles *tiles, const char *key, const struct requ
     return STATUS_OK;
 }
 
-const struct tile_result *tiles_find(struct tiles *tiles, const char *key)
+struct tile_result *tiles_find(struct tiles *tiles, const char *key)
 {
     struct tile *tile = find(tiles, key);
     if (!tile || tile->run)

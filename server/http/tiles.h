@@ -16,6 +16,7 @@ struct tile_claim {
 struct tile_result {
     struct body *body;
     struct picture_facts facts;
+    struct kept_reply hit;
 };
 
 struct tiles_counts {
@@ -30,7 +31,7 @@ struct tiles *tiles_create(const struct service *service, struct wakeups *wakeup
 void tiles_destroy(struct tiles *tiles);
 
 /* A cached tile, good until the handler returns, or NULL. */
-const struct tile_result *tiles_find(struct tiles *tiles, const char *key);
+struct tile_result *tiles_find(struct tiles *tiles, const char *key);
 
 /* Joins the render of this key, or starts one. Set claim->wakeup first. */
 MUST_USE enum status tiles_claim(struct tiles *tiles, const char *key,

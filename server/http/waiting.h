@@ -26,6 +26,22 @@ struct wakeup *exchange_wakeup(struct exchange *exchange);
 MUST_USE enum status reply_body(struct exchange *exchange, const char *type, struct body *body,
                                 struct error *err);
 
+/* An answer kept whole, since building its headers costs as much as sending it. Starts as zeroes.
+ */
+struct kept_reply {
+    struct MHD_Response *response;
+    char *headers;
+    size_t headers_size, preamble_size; /* the preamble is what preceded reply_again() */
+    uint64_t bytes;
+};
+
+/* Answers with the kept reply, if it suits this request and the headers added so far. */
+bool reply_again(struct exchange *exchange, const struct kept_reply *kept);
+
+/* Keeps the answer that was built after reply_again() had failed, unless there is one already. */
+void reply_keep(struct exchange *exchange, struct kept_reply *kept);
+void kept_reply_free(struct kept_reply *kept);
+
 /* Like job_read(). After STATUS_WAIT, the wakeup says when to ask again. */
 typedef enum status stream_source(struct exchange *exchange, struct chunk *chunk,
                                   struct error *err);

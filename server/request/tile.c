@@ -72,55 +72,66 @@ enum status request_set_tile(struct request *request, const struct tile_address 
     return STATUS_OK;
 }
 
-/* With its length, so that no value can pose as two. */
-static void put_text(FILE *key, const char *name, const char *text)
+struct key_text {
+    char *data;
+    size_t size;
+    bool failed;
+};
+
+/* With its length, so that no value can pose as two. text is NULL if memory ran out. */
+static void put(struct key_text *key, const char *name, const char *text)
 {
-    fprintf(key, "%s=%zu:%s", name, strlen(text), text);
+    size_t length = text ? strlen(text) : 0;
+    char *data = text ? realloc(key->data, key->size + strlen(name) + length + 32) : NULL;
+    key->failed |= !data;
+    if (!data)
+        return;
+    key->data = data;
+    key->size += sprintf(data + key->size, "%s=%zu:%s", name, length, text);
 }
 
 /* Defaults are left out, so that a new field changes no ETag. */
-static bool put_fields(FILE *key, const struct request *request, bool of_bytes)
+static void put_fields(struct key_text *key, const struct request *request, bool of_bytes)
 {
-    for (const struct field *field = fields; field->name; field++) {
-        if (!(request->given & field_bit(field)) || field_is_default(field, request) ||
-            of_bytes != !!(field->flags & (FIELD_DECIDES | FIELD_ENCODES)))
+    for (uint32_t given = request->given; given; given &= given - 1) {
+        const struct field *field = &fields[__builtin_ctz(given)];
+        if (of_bytes != !!(field->flags & (FIELD_DECIDES | FIELD_ENCODES)) ||
+            field_is_default(field, request))
             continue;
         char buffer[SCALAR_TEXT_SIZE];
         json_t *value = field_json(field, request);
-        if (!value)
-            return false;
-        put_text(key, field->name, scalar_text(value, buffer));
+        put(key, field->name, scalar_text(value, buffer));
         json_decref(value);
     }
-    return true;
 }
 
 enum status tile_key_make(const struct request *request, struct tile_key *out, struct error *err)
 {
     const struct view *view = &request->view;
-    char *text = NULL;
-    size_t size;
-    FILE *key = open_memstream(&text, &size);
-    if (!key)
-        return fail_memory(err);
-    fprintf(key, "%d/%u/%u/", RENDER_VERSION, view->width, view->tile_z);
-    put_text(key, "x", view->tile_x);
-    put_text(key, "y", view->tile_y);
-    bool complete = put_fields(key, request, true);
-    long etag_size = ftell(key);
+    struct key_text key = {0};
+    char level[64];
+    snprintf(level, sizeof level, "%d/%u/%u/x", RENDER_VERSION, view->width, view->tile_z);
+    put(&key, level, view->tile_x);
+    put(&key, "y", view->tile_y);
+    put_fields(&key, request, true);
+    size_t etag_size = key.size;
 
     /* A forced engine must do the work itself, and a JSON real may be refused where its text is
      * not. */
-    complete &= put_fields(key, request, false);
-    fputc(request->from_json_real ? 'r' : 't', key);
-    if (fclose(key) || !complete) {
-        free(text);
+    put_fields(&key, request, false);
+    if (request->from_json_real)
+        put(&key, "real", "");
+    if (key.failed) {
+        free(key.data);
         return fail_memory(err);
     }
-
-    XXH128_hash_t hash = XXH3_128bits(text, etag_size);
-    out->text = text;
-    snprintf(out->etag, sizeof out->etag, "%s\"%016" PRIx64 "%016" PRIx64 "\"",
-             request->format == FORMAT_PNG ? "W/" : "", hash.high64, hash.low64);
+    *out = (struct tile_key){key.data, etag_size};
     return STATUS_OK;
+}
+
+void tile_etag(const struct tile_key *key, enum format format, char out[ETAG_SIZE])
+{
+    XXH128_hash_t hash = XXH3_128bits(key->text, key->etag_size);
+    snprintf(out, ETAG_SIZE, "%s\"%016" PRIx64 "%016" PRIx64 "\"", format == FORMAT_PNG ? "W/" : "",
+             hash.high64, hash.low64);
 }

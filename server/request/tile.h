@@ -18,9 +18,14 @@ MUST_USE enum status request_set_tile(struct request *request, const struct tile
                                       struct error *err);
 
 struct tile_key {
-    char *text;    /* the same for requests that may share a render; the caller frees it */
-    char etag[40]; /* with its quotes; the same on every engine and replica */
+    char *text;       /* the same for requests that may share a render; the caller frees it */
+    size_t etag_size; /* the start of the text, which alone decides the bytes */
 };
 
 MUST_USE enum status tile_key_make(const struct request *request, struct tile_key *out,
                                    struct error *err);
+
+enum { ETAG_SIZE = 40 };
+
+/* With its quotes. It is the same on every engine and replica. */
+void tile_etag(const struct tile_key *key, enum format format, char out[ETAG_SIZE]);

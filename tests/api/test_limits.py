@@ -44,8 +44,8 @@ def test_a_location_file_has_its_own_limit(serve):
 
 
 def test_long_urls(server):
-    server.get("/v1/render", **TINY, re="0." + "1" * 65000).ok()
-    assert "POST" in server.get("/v1/render", re="0." + "1" * 66000).problem(414)
+    server.get("/v1/render", **TINY, re="0." + "1" * 102000).ok()
+    assert "POST" in server.get("/v1/render", re="0." + "1" * 103000).problem(414)
     assert receive(server.send("GET", "/" + "x" * 500000)).status == 414
 
 

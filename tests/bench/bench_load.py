@@ -17,6 +17,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "api"))
@@ -57,13 +58,14 @@ NGINX_CONFIG = """
 daemon off; master_process off; pid nginx.pid;
 events { worker_connections 1024; }
 http {
-    sendfile on; tcp_nopush on; keepalive_requests 1000000000; open_file_cache max=1000;
-    access_log access.log combined buffer=64k; default_type image/png;
+    sendfile on; tcp_nopush on; keepalive_requests 1000000000; default_type image/png;
     client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
     uwsgi_temp_path tmp; scgi_temp_path tmp;
-    server { listen 127.0.0.1:%d; root files; }
+    server { listen 127.0.0.1:%d; root files; %s }
 }
 """
+AS_DEBIAN_SHIPS_IT = "access_log access.log;"
+TUNED = "access_log access.log combined buffer=64k; open_file_cache max=1000;"
 
 
 def show(name: str, figure: str, target: str = "") -> None:
@@ -115,7 +117,7 @@ def compare(*loads: Callable[[], dict[str, float]]) -> list[dict[str, float]]:
 
 
 @contextlib.contextmanager
-def nginx_with_copies(server: Server) -> Iterator[tuple[str, int]]:
+def nginx_with_copies(server: Server, settings: str) -> Iterator[tuple[str, int]]:
     with tempfile.TemporaryDirectory() as directory, socket.socket() as probe:
         for path in SCREEN:
             file = Path(directory, "files" + path)
@@ -124,7 +126,7 @@ def nginx_with_copies(server: Server) -> Iterator[tuple[str, int]]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
-        Path(directory, "nginx.conf").write_text(NGINX_CONFIG % port)
+        Path(directory, "nginx.conf").write_text(NGINX_CONFIG % (port, settings))
         command = ["nginx", "-p", directory, "-c", "nginx.conf", "-e", "stderr"]
         with subprocess.Popen(command) as nginx:
             try:
@@ -135,14 +137,18 @@ def nginx_with_copies(server: Server) -> Iterator[tuple[str, int]]:
 
 
 def cached() -> None:
-    with serving() as server, nginx_with_copies(server) as nginx:
+    with (
+        serving() as server,
+        nginx_with_copies(server, AS_DEBIAN_SHIPS_IT) as stock,
+        nginx_with_copies(server, TUNED) as tuned,
+    ):
         fractile = server.url, server.process.pid
-        ours, theirs = compare(
-            lambda: wrk(*fractile, SCREEN, 64, 1), lambda: wrk(*nginx, SCREEN, 64, 1)
-        )
-        for name, result in (("cached tiles", ours), ("  nginx, one thread too", theirs)):
+        ours, *theirs = compare(*(partial(wrk, *t, SCREEN, 64, 1) for t in (fractile, stock, tuned)))
+        names = "cached tiles", "  nginx, one thread too", "  nginx, keeping files open"
+        for name, result in zip(names, (ours, *theirs)):
             show(name, f"{result['rate']:.0f}/s", f"{result['cpu_us']:.1f} us of CPU each")
-        show("  ratio", f"{ours['rate'] / theirs['rate']:.2f}", "at least 0.70")
+        ratios = [f"{ours['rate'] / result['rate']:.2f}" for result in theirs]
+        show("  ratio to each", " ".join(ratios), "at least 0.70")
         for connections in (128, 256):
             busy = wrk(*fractile, SCREEN, connections, 1)
             show(f"  {connections} connections", f"{busy['rate']:.0f}/s", "no stall")
@@ -166,7 +172,8 @@ def overload() -> None:
     paths = ["/v1/tiles/6/20/29.png?iterations=2000&samples=2&palette_offset=0.SERIAL1"]
     with serving("--cache-mb", 0, "--max-queue", queue) as server:
         target = server.url, server.process.pid
-        peak = wrk(*target, paths, queue // 2, 4)["rate"]
+        calm = wrk(*target, paths, queue // 2, 4)
+        peak = calm["rate"]
         pause_ms = (clients - queue) / (10 * peak) * 1e3
         memory = []
         for _ in range(3):
@@ -175,6 +182,7 @@ def overload() -> None:
     show("overload: capacity", f"{peak:.0f}/s")
     show("  offered", f"{result['all'] / result['seconds'] / peak:.1f}x", "10x")
     show("  goodput, of the peak", f"{result['rate'] / peak:.0%}", "at least 90%")
+    show("  CPU for each good tile, of the peak's", f"{result['cpu_us'] / calm['cpu_us']:.0%}")
     show("  neither 200 nor 503", f"{result['other'] + result['broken']}", "0")
     show("  memory after each of three waves", " ".join(memory) + " MB", "flat")
 

@@ -44,16 +44,18 @@ static void drop_unknown_names(struct exchange *exchange, const char *const *oth
     }
 }
 
-static bool is_cacheable(const struct request *request)
+/* False for a tile that clients must not keep. */
+static bool find_etag(const struct exchange *exchange, char etag[ETAG_SIZE])
 {
+    const struct tile_wait *wait = exchange_state(exchange);
+    const struct request *request = &exchange->request;
+    tile_etag(&wait->key, request->format, etag);
     return request->view.math == MATH_STRICT && !request->id;
 }
 
 static void reply_validators(struct exchange *exchange, const char *etag)
 {
     const struct options *options = exchange->daemon->options;
-    if (!is_cacheable(&exchange->request))
-        return;
     bool open = !options->token_file || options->public_tiles;
     reply_header(exchange, "Cache-Control", "%s, max-age=%d", open ? "public" : "private",
                  TILE_MAX_AGE);
@@ -63,17 +65,23 @@ static void reply_validators(struct exchange *exchange, const char *etag)
 static enum status reply_tile(struct exchange *exchange, const struct tile_result *tile, bool hit,
                               struct error *err)
 {
-    const struct tile_wait *wait = exchange_state(exchange);
     picture_reply_headers(exchange, &tile->facts);
-    if (hit) /* spelt out, since printing six reals would be a tenth of a hit's work */
-        reply_header(exchange, "Server-Timing",
-                     "queue;dur=0, compile;dur=0, compute;dur=0, transfer;dur=0, encode;dur=0, "
-                     "total;dur=0");
-    else
-        picture_reply_timing(exchange, &tile->facts.timing);
+    picture_reply_timing(exchange, hit ? &(struct job_timing){0} : &tile->facts.timing);
     reply_header(exchange, "Fractile-Cache", hit ? "hit" : "miss");
-    reply_validators(exchange, wait->key.etag);
+    char etag[ETAG_SIZE];
+    if (find_etag(exchange, etag))
+        reply_validators(exchange, etag);
     return reply_body(exchange, picture_media_type(exchange->request.format), tile->body, err);
+}
+
+static enum status answer_cached(struct exchange *exchange, struct tile_result *tile,
+                                 struct error *err)
+{
+    if (reply_again(exchange, &tile->hit))
+        return STATUS_OK;
+    TRY(reply_tile(exchange, tile, true, err));
+    reply_keep(exchange, &tile->hit);
+    return STATUS_OK;
 }
 
 static enum status answer_rendered(struct exchange *exchange, struct error *err)
@@ -119,13 +127,14 @@ static enum status serve_tile(struct exchange *exchange, const struct tile_addre
     TRY(tile_key_make(request, &wait->key, err));
 
     struct tiles *tiles = exchange->daemon->tiles;
-    const struct tile_result *cached = tiles_find(tiles, wait->key.text);
+    struct tile_result *cached = tiles_find(tiles, wait->key.text);
     if (cached)
-        return reply_tile(exchange, cached, true, err);
+        return answer_cached(exchange, cached, err);
     /* The ETag follows from the request, so a client that has the tile costs no render. */
-    if (is_cacheable(request) && exchange_has_etag(exchange, wait->key.etag)) {
+    char etag[ETAG_SIZE];
+    if (find_etag(exchange, etag) && exchange_has_etag(exchange, etag)) {
         TRY(check_plannable(exchange, err));
-        reply_validators(exchange, wait->key.etag);
+        reply_validators(exchange, etag);
         return reply_not_modified(exchange, err);
     }
 
