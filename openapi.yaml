@@ -180,6 +180,78 @@ paths:
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
+  /v1/formulas/check:
+    post:
+      operationId: checkFormula
+      summary: Compile a request's formula and colour program, and build them on a device
+      description: >-
+        Takes any request field, and builds what a render of that request would. The device is the
+        one that `engine` names, the best for `auto` and `all`, and none for `single` and `cpu`. An
+        error in a program has `field`, `line` and `column`.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Request"
+              properties:
+                build: { type: boolean, default: true, description: false skips the device's build }
+      responses:
+        "200":
+          description: Both programs are valid.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [formula, color, precision, engine, device, build_ms]
+                properties:
+                  formula: { $ref: "#/components/schemas/Program" }
+                  color: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
+                  precision: { enum: [f32, f64, deep] }
+                  engine: { type: [string, "null"], description: null if nothing was built }
+                  device: { type: [string, "null"] }
+                  build_ms:
+                    type: [number, "null"]
+                    description: What the builds took, now or when they entered the cache.
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/orbit:
+    get:
+      operationId: getOrbit
+      summary: One sample's count and steps
+      parameters:
+        - $ref: "#/components/parameters/Request"
+        - { name: px, in: query, required: true, schema: { type: integer, minimum: 0 } }
+        - { name: py, in: query, required: true, schema: { type: integer, minimum: 0 } }
+        - { name: sx, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+        - { name: sy, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+        - name: max_steps
+          in: query
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 1000 }
+      responses:
+        "200": { $ref: "#/components/responses/Orbit" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: postOrbit
+      summary: One sample's count and steps
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Request"
+              properties:
+                px: { type: integer, minimum: 0, description: The pixel's column in the uncropped picture }
+                py: { type: integer, minimum: 0, description: Its row }
+                sx: { type: integer, minimum: 0, default: 0, description: The sample's column in the pixel }
+                sy: { type: integer, minimum: 0, default: 0, description: Its row }
+                max_steps: { type: integer, minimum: 1, maximum: 10000, default: 1000 }
+      responses:
+        "200": { $ref: "#/components/responses/Orbit" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
   /:
     get:
       operationId: viewer
@@ -326,6 +398,44 @@ components:
       content:
         image/png: {}
         application/octet-stream: {}
+    Orbit:
+      description: The sample's orbit.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required:
+              [count, iterations, engine, device, precision, warnings, c, start, steps_engine, truncated, steps]
+            properties:
+              count: { type: integer, description: As in a render; 0 if the sample does not escape }
+              iterations: { type: integer, description: The limit }
+              engine: { type: string, description: The engine that found the count }
+              device: { type: string }
+              precision: { enum: [f32, f64, deep] }
+              warnings: { type: array, items: { type: string } }
+              c: { $ref: "#/components/schemas/Complex" }
+              start: { $ref: "#/components/schemas/Complex" }
+              steps_engine:
+                type: string
+                description: The device that listed the steps, or `cpu`, as always for `deep`.
+              truncated: { type: boolean, description: The orbit goes on past the steps listed }
+              steps:
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: ["n", z, let]
+                  properties:
+                    "n": { type: integer, minimum: 1 }
+                    z: { $ref: "#/components/schemas/Complex" }
+                    let:
+                      type: object
+                      additionalProperties:
+                        oneOf:
+                          - { $ref: "#/components/schemas/Complex" }
+                          - { type: string }
+                          - { type: boolean }
     NotModified:
       description: If-None-Match named the ETag.
       headers:
@@ -505,6 +615,31 @@ components:
         memory_bytes: { type: integer }
         f64: { type: boolean }
         set_aside: { type: boolean, description: It failed lately and `auto` avoids it for now. }
+
+    Complex:
+      type: object
+      description: Each part is decimal text, `NaN`, `Infinity` or `-Infinity`.
+      additionalProperties: false
+      required: [re, im]
+      properties:
+        re: { type: string }
+        im: { type: string }
+
+    Program:
+      type: object
+      additionalProperties: false
+      required: [type, types, builtin, cost, opencl]
+      properties:
+        type: { enum: [real, complex, color], description: Of the result }
+        types:
+          type: object
+          description: Of each input and each `let`, by its name in lower case.
+          additionalProperties: { enum: [real, complex, boolean, color] }
+        builtin:
+          enum: [mandelbrot, burning_ship, tricorn, null]
+          description: The built-in formula that it equals, and whose kernels it takes.
+        cost: { type: integer, description: Roughly the operations in one evaluation }
+        opencl: { type: string, description: The generated OpenCL C }
 
     Problem:
       type: object
