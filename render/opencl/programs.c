@@ -1,6 +1,7 @@
 #include "render/opencl/programs.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -102,6 +103,11 @@ static struct entry *next_to_build(struct programs *programs)
 
 static void *run_builder(void *context)
 {
+    /* LLVM gives the thread that compiles a signal stack from the heap, which AddressSanitizer
+     * would try to unmap when the thread ends. */
+    stack_t signal_stack;
+    sigaltstack(NULL, &signal_stack);
+
     struct programs *programs = context;
     pthread_mutex_lock(&programs->lock);
     while (!programs->stopping) {
@@ -112,6 +118,7 @@ static void *run_builder(void *context)
             pthread_cond_wait(&programs->changed, &programs->lock);
     }
     pthread_mutex_unlock(&programs->lock);
+    sigaltstack(&signal_stack, NULL);
     return NULL;
 }
 

@@ -2,9 +2,16 @@
 
 #include "render/util.h"
 
+#define EVERY_FUNCTION "sin(z)*cos(c) + exp(z/c) + log(z + 1)*sqrt(z) + c^z + abs(c)^re(z) + arg(z)"
+
 static const struct view views[] = {
     {.formula = "mandelbrot", .precision = PRECISION_F32},
     {.formula = "burning_ship", .precision = PRECISION_F64, .julia_re = "-1", .julia_im = "0.1"},
+    {.formula = EVERY_FUNCTION, .precision = PRECISION_F32, .iterations = 6},
+    {.formula = EVERY_FUNCTION,
+     .precision = PRECISION_F64,
+     .iterations = 6,
+     .color = "hsv(arg(z), sin(smooth), log(n))"},
 };
 
 /* The size fills no work-group in either direction. */
