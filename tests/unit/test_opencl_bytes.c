@@ -117,6 +117,7 @@ static void *render_random_views(void *seed)
         view.crop = (struct rect){0};
         assert_same_bytes(&view, 1000);
     }
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     return NULL;
 }
 

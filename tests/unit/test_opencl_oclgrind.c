@@ -2,6 +2,7 @@
  * the API. Each test starts this program again under it, with the name of an exercise. */
 #include <string.h>
 
+#include "render/opencl/device.h"
 #include "render/opencl/once.h"
 #include "render/opencl/transfer.h"
 #include "render/util.h"
@@ -11,6 +12,9 @@
 
 static void pictures(void)
 {
+    /* oclgrind divides exactly without saying so. The self-test still checks that it does. */
+    ((struct device *)test_device)->exact_f32_division = true;
+
     struct view view;
     for (size_t i = 0; device_view(i, &view); i++) {
         assert_same_bytes(&view, 0); /* a step at a time, through the saved state */
@@ -62,13 +66,15 @@ static int exercise(const char *name)
     return close_test_engines(NULL);
 }
 
-/* --uninitialized is left out because it crashes when a second thread makes a buffer. The runtime
- * is preloaded, which a sanitizer must be told to allow. */
+/* oclgrind 21.10 lacks some operations that its optimiser produces, and its --uninitialized crashes
+ * when a second thread makes a buffer. It is preloaded, which a sanitizer must be told to allow. */
 static char *report_of(const char *name)
 {
     static const char script[] =
         "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 oclgrind --check-api --data-races "
-        "--uniform-writes --max-errors 3 \"/proc/$PPID/exe\" \"$1\" 2>&1; echo \"exit $?\"";
+        "--uniform-writes --max-errors 3 --build-options '-cl-opt-disable -Dalways_inline=unused "
+        "-fno-caret-diagnostics' "
+        "\"/proc/$PPID/exe\" \"$1\" 2>&1; echo \"exit $?\"";
     char *report = run_script(script, name, "");
     assert_non_null(report);
     return report;
