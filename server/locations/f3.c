@@ -149,17 +149,20 @@ static void read_f3(struct reading *reading, char *text)
     toml_cut_settings(reading, text);
     if (refused(reading))
         return;
-    if (!reading->setting_count) {
-        refuse(reading, 0, "the file has no settings; was it cut short?");
-        return;
-    }
     take(reading, "program");
-    take(reading, "version");
     read_position(reading);
     read_transform(reading);
     read_formula(reading);
     place_count(reading, "iterations", "bailout.iterations", 1024, VIEW_MAX_ITERATIONS);
     place_escape_radius(reading, take_number(reading, "bailout.escape_radius", 625));
+
+    /* Otherwise any program's TOML would be the home view. */
+    bool ours = false;
+    for (size_t i = 0; i < reading->setting_count; i++)
+        ours |= reading->settings[i].taken;
+    if (!ours)
+        refuse(reading, 0, "the file holds no location: it has none of Fraktaler 3's settings");
+    take(reading, "version");
 }
 
 const struct location_format f3_format = {"f3", '#', recognises, read_f3};

@@ -11,8 +11,10 @@ enum { MAX_ENTRIES = 20000 };
 
 static bool recognises(const char *text)
 {
-    return strchr(text, '{') && (strcasestr(text, "type=") || strcasestr(text, "center-mag=") ||
-                                 strcasestr(text, "corners="));
+    return strchr(text, '{') &&
+           (strcasestr(text, "center-mag=") || strcasestr(text, "corners=") ||
+            strcasestr(text, "type=mandel") || strcasestr(text, "type=julia") ||
+            (strcasestr(text, "reset") && strcasestr(text, "type=")));
 }
 
 struct entry {
@@ -132,8 +134,12 @@ static const struct fractal_type {
 static const struct fractal_type *read_type(struct reading *reading)
 {
     const struct setting *type = take(reading, "type");
-    if (!type)
-        return &types[0];
+    if (!type) {
+        if (take(reading, "center-mag") || take(reading, "corners"))
+            return &types[0];
+        refuse(reading, 0, "the entry holds no location: it has no type, center-mag or corners");
+        return NULL;
+    }
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (!strcasecmp(type->value, types[i].name))
             return &types[i];

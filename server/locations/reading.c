@@ -231,7 +231,7 @@ size_t split_numbers(struct reading *reading, struct setting *setting, const cha
 {
     MPFR_DECL_INIT(checked, 64);
     size_t count = 0;
-    for (char *rest = setting->value; rest; count++) {
+    for (char *rest = setting->value; rest && count <= most; count++) {
         const char *part = strsep(&rest, "/" SPACES);
         if (!read_decimal(reading, setting, part, checked))
             return 0;
@@ -242,7 +242,7 @@ size_t split_numbers(struct reading *reading, struct setting *setting, const cha
     }
     if (count >= least && count <= most)
         return count;
-    refuse(reading, setting->line, "%s has %zu numbers, but needs at %s %zu", setting->key, count,
+    refuse(reading, setting->line, "%s needs at %s %zu numbers", setting->key,
            count < least ? "least" : "most", count < least ? least : most);
     return 0;
 }
