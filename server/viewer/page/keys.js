@@ -7,7 +7,7 @@ import { goHome } from "./view.js";
 
 /** @import { Gestures } from "./map/gestures.js" */
 
-const PAN_PIXELS = 100;
+const PAN_PIXELS = 128;
 
 /** @type {Record<string, string>} */
 const CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
@@ -52,8 +52,12 @@ function bindings(map) {
 }
 
 /** @param {KeyboardEvent} event */
-function meantForMap({ key, target, ctrlKey, metaKey, altKey }) {
-  if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return false;
+function meantForMap(event) {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  // Autofill sends events with no key.
+  if (!key || document.querySelector("dialog[open]")) return false;
+  // Some layouts type < and > with AltGr, which Windows reports as Ctrl and Alt.
+  if ((ctrlKey || metaKey || altKey) && !event.getModifierState("AltGraph")) return false;
   // In a panel, arrows scroll.
   const keepers = key.startsWith("Arrow") ? ".panel" : "input, textarea, select";
   return key === "Escape" || !(target instanceof Element && target.closest(keepers));

@@ -35,8 +35,8 @@ export function showTile(headers) {
   find("status-precision").textContent = headers.get("Fractile-Precision");
   find("status-engine").textContent = headers.get("Fractile-Engine");
   const total = /\btotal;dur=([\d.]+)/.exec(headers.get("Server-Timing") ?? "")?.[1];
-  const cached = headers.get("Fractile-Cache") === "hit";
-  find("status-time").textContent = cached ? "cached" : formatTime(Number(total));
+  find("status-time").textContent = formatTime(Number(total));
+  find("status-source").textContent = headers.get("Fractile-Cache") === "hit" ? "Cached" : "Tile";
 
   const warning = headers.get("Fractile-Warning") ?? "";
   const textContent = WARNINGS[warning] ?? warning;

@@ -10,16 +10,16 @@ import * as decimal from "./decimal.js";
 /** @typedef {{width: number, height: number}} Size */
 /** @typedef {"gesture" | "choice" | "history"} Cause What changed the view. */
 
-/** An empty field is left to the server. */
+/** The server's defaults, but for `samples`. */
 export const DEFAULT_STYLE = {
   formula: "mandelbrot",
   julia_re: "",
   julia_im: "",
-  escape_radius: "",
+  escape_radius: "256",
   iterations: "auto",
   palette: "classic",
-  palette_period: "",
-  palette_offset: "",
+  palette_period: "auto",
+  palette_offset: "0",
   color: "",
   samples: "2",
   engine: "auto",

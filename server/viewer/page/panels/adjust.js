@@ -52,7 +52,6 @@ function showStyle(form) {
   own.value = own.text = own.hidden ? "" : style.formula;
   listEngines(control(form, "engine"), style.engine);
   for (const name of STYLE_FIELDS) if (control(form, name)) control(form, name).value = style[name];
-  control(form, "palette_offset").value = style.palette_offset || "0";
   control(form, "julia").checked = Boolean(style.julia_re);
   find("julia-point").hidden = !style.julia_re;
   find("palette-note").hidden = !style.color;
