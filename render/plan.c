@@ -3,17 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/deep/deep.h"
 #include "render/formula/formula.h"
 #include "render/image/palette.h"
 #include "render/method.h"
 #include "render/precision.h"
 #include "render/util.h"
-
-#if __has_include("render/deep/deep.h")
-#include "render/deep/deep.h"
-#else
-#define deep_method direct_method
-#endif
 
 static void apply_defaults(struct view *view)
 {
