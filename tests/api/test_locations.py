@@ -164,6 +164,7 @@ def test_settings_mean_what_their_program_means(read, text, fields):
         ("name,age\nAda,36\n", [".kfr"]),
         (KFR.encode("utf-16"), ["UTF-16"]),
         ('{"spam": 1}', ["span"]),
+        ('{\n  // home\n  "re": "0"\n}\n', ["JSON", "'/'"]),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, list) else "",
 )
@@ -251,6 +252,11 @@ def test_our_png_renders_itself_again(server, read):
     assert (location["format"], location["warnings"]) == ("png", [])
     again = server.render(**location["request"], format="rgba").body
     assert again == Image.open(io.BytesIO(png)).convert("RGBA").tobytes()
+
+
+def test_a_png_keeps_its_precision_only_if_that_was_forced(server, read):
+    holds(read(server.render(width=8, height=8).body), precision=None)
+    holds(read(server.render(width=8, height=8, precision="f64").body), precision="f64")
 
 
 def test_a_posters_start_is_enough(server, read):
