@@ -124,6 +124,7 @@ struct manager {
     unsigned workers; /* at work now */
 
     struct job *exclusive;  /* it has the engines to itself */
+    bool paused;            /* manager_run_alone() has them */
     double shared_until_ms; /* the others' turn, before the next exclusive job */
 };
 
@@ -147,6 +148,8 @@ struct job *schedule_next(struct manager *manager, size_t engine, double *wake_m
 /* Wakes a worker of each engine that the job has work for. */
 void schedule_wake(struct job *job);
 void schedule_wake_all(struct manager *manager);
+/* Ends a turn of having the engines alone. */
+void schedule_share_again(struct manager *manager);
 
 /* choice.c. The first is called before the job is shared; the run_ functions drop the lock. */
 MUST_USE enum status choice_begin(struct job *job, const char *engine, struct error *err);

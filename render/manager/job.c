@@ -5,10 +5,7 @@
 #include "render/manager/internal.h"
 #include "render/method.h"
 
-enum {
-    MAX_ROW_BYTES = 64 << 20,
-    SHARED_TURN_MS = 100, /* for other work, between two exclusive jobs */
-};
+enum { MAX_ROW_BYTES = 64 << 20 };
 
 const char *const format_names[] = {"png", "rgba", "iterations", "json", NULL};
 const char *const job_state_names[] = {"queued", "running", "done", "cancelled", "failed", NULL};
@@ -133,9 +130,7 @@ void job_end(struct job *job, const struct error *err)
     TAILQ_INSERT_TAIL(&manager->ended, job, link);
     manager->job_count--;
     if (manager->exclusive == job) {
-        manager->exclusive = NULL;
-        manager->shared_until_ms = now_ms() + SHARED_TURN_MS;
-        schedule_wake_all(manager);
+        schedule_share_again(manager);
     } else if (!job->workers) {
         pthread_cond_signal(&manager->stations[POOL].wake); /* to reap it */
     }

@@ -1,5 +1,6 @@
 /* render/manager/manager.h: the queue of jobs, and the threads that run them on the engines.
- * Every function may be called from any thread, and only job_wait() and manager_destroy() wait. */
+ * Every function may be called from any thread, and only job_wait(), manager_run_alone() and
+ * manager_destroy() wait. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -41,6 +42,9 @@ struct manager_state {
     bool set_aside[MAX_ENGINES]; /* it failed lately, so `auto` avoids it for now */
 };
 struct manager_state manager_state(struct manager *manager);
+
+/* Calls work() on this thread while no job runs, taking its turn as an exclusive job would. */
+void manager_run_alone(struct manager *manager, void (*work)(void *context), void *context);
 
 /* Finds the engine that `name` means: single, cpu, opencl, opencl:N or gpu. For auto and all it
  * gives the pool. STATUS_INVALID: no such name. STATUS_UNSUPPORTED: this host has no such device.

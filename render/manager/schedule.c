@@ -4,12 +4,13 @@
  * before those that have had much, and among equals the oldest goes first: so quick jobs finish in
  * order, and none waits behind a long one. One turn in FAIR_TURN goes to whichever job has waited
  * longest, so nothing starves. */
-#include <limits.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "render/manager/internal.h"
 
 enum { FAIR_TURN = 16, RANKS_PER_CLASS = 16, QUICK_MS = 32 };
+enum { SHARED_TURN_MS = 100 }; /* for other work, between two turns of having the engines alone */
 
 static bool has_piece_for(const struct job *job, size_t engine)
 {
@@ -102,6 +103,8 @@ static struct job *best_job(struct manager *manager, size_t engine, double *wake
 struct job *schedule_next(struct manager *manager, size_t engine, double *wake_ms)
 {
     *wake_ms = INFINITY;
+    if (manager->paused)
+        return NULL;
     if (!manager->exclusive) {
         struct job *best = best_job(manager, engine, wake_ms);
         if (!best || !needs_engines_alone(best))
@@ -125,4 +128,35 @@ void schedule_wake_all(struct manager *manager)
 {
     for (size_t i = 0; i < manager->count; i++)
         pthread_cond_broadcast(&manager->stations[i].wake);
+}
+
+void schedule_share_again(struct manager *manager)
+{
+    manager->exclusive = NULL;
+    manager->paused = false;
+    manager->shared_until_ms = now_ms() + SHARED_TURN_MS;
+    schedule_wake_all(manager);
+}
+
+static void nap(struct manager *manager)
+{
+    pthread_mutex_unlock(&manager->lock);
+    usleep(POLL_MS * 1000);
+    pthread_mutex_lock(&manager->lock);
+}
+
+void manager_run_alone(struct manager *manager, void (*work)(void *context), void *context)
+{
+    pthread_mutex_lock(&manager->lock);
+    while (manager->paused || manager->exclusive ||
+           (manager->job_count > 0 && now_ms() < manager->shared_until_ms))
+        nap(manager);
+    manager->paused = true;
+    while (manager->workers > 0)
+        nap(manager);
+    pthread_mutex_unlock(&manager->lock);
+    work(context);
+    pthread_mutex_lock(&manager->lock);
+    schedule_share_again(manager);
+    pthread_mutex_unlock(&manager->lock);
 }

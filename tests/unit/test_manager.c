@@ -286,6 +286,25 @@ static void an_exclusive_job_has_the_engines_to_itself(void **state)
     job_release(tile);
 }
 
+static void see_a_job_stay_queued(void *job)
+{
+    *(struct job **)job = submit(&view_defaults, (struct job_params){.urgent = true});
+    assert_false(job_wait(*(struct job **)job, 50));
+    assert_int_equal(report_of(*(struct job **)job).state, JOB_QUEUED);
+}
+
+static void work_run_alone_has_them_too(void **state)
+{
+    (void)state;
+    struct view view = endless();
+    struct job *running = submit(&view, (struct job_params){0}), *tile = NULL;
+    wait_until_running(running);
+    manager_run_alone(manager, see_a_job_stay_queued, &tile);
+    assert_true(job_wait(tile, PATIENCE_MS));
+    job_release(tile);
+    job_release(running);
+}
+
 static void a_missing_engine_is_refused(void **state)
 {
     (void)state;
@@ -306,6 +325,7 @@ int main(void)
         cmocka_unit_test(the_time_limit_ends_a_job),
         cmocka_unit_test(an_unread_stream_stops_and_holds_up_nobody),
         cmocka_unit_test(an_exclusive_job_has_the_engines_to_itself),
+        cmocka_unit_test(work_run_alone_has_them_too),
         cmocka_unit_test(a_missing_engine_is_refused),
     };
     return cmocka_run_group_tests(tests, open_manager, close_manager);
