@@ -31,7 +31,7 @@ async function fillGallery(signal) {
     find("gallery").append(...(await callJson("viewer/gallery.json", { signal })).map(makeCard));
   for (const [canvas, { request }] of blankThumbnails) {
     const tile = { z: 0, x: 0n, y: 0n, dense: false };
-    const response = await callTile(tile, request, signal).catch(() => null);
+    const response = await callTile(tile, { ...request, samples: 2 }, signal).catch(() => null);
     if (!response) continue; // A place past the server's limits says so when it is chosen.
     const image = await createImageBitmap(await response.blob());
     contextOf(canvas).drawImage(image, 0, (canvas.height - image.height) / 2);
