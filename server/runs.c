@@ -133,11 +133,22 @@ enum status run_start(struct runs *runs, enum run_kind kind, const struct reques
     return status;
 }
 
+/* The manager would say the same, but under overload a refusal must cost far less than a plan. */
+static enum status check_room(const struct service *service, struct error *err)
+{
+    struct manager_state state = manager_state(service->manager);
+    if (service->options && state.queued + state.running >= service->options->max_queue)
+        return fail(err, STATUS_BUSY, NULL, "%u renders fill the queue: try again shortly",
+                    service->options->max_queue);
+    return STATUS_OK;
+}
+
 enum status run_picture(struct runs *runs, const struct request *request,
                         const struct limits *limits, void (*notify)(void *context), void *context,
                         struct run **out, struct error *err)
 {
     struct plan *plan;
+    TRY(check_room(runs->service, err));
     TRY(request_plan(request, limits, &plan, err));
     struct job_params job = request_job_params(request, plan, limits);
     char *png_text = request->format == FORMAT_PNG ? request_png_text(plan) : NULL;
