@@ -9,7 +9,7 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "kernels/cpu/filter.h"
+#include "kernels/cpu/rgb.h"
 #include "render/util.h"
 
 enum {
@@ -98,7 +98,7 @@ struct png_band *png_band_create(const struct png_band_params *params)
     size_t row = row_bytes(params);
     uint32_t group_rows = MIN(params->height, howmany(small ? SMALL_GROUP : FAST_GROUP, row));
     struct png_band *band =
-        aligned_alloc(64, roundup(sizeof *band + group_rows * row + FILTER_OVERRUN, 64));
+        aligned_alloc(64, roundup(sizeof *band + group_rows * row + RGB_OVERRUN, 64));
     if (!band)
         return NULL;
     memset(band, 0, offsetof(struct png_band, isal_memory));
@@ -107,8 +107,9 @@ struct png_band *png_band_create(const struct png_band_params *params)
     band->room = compressBound(row * params->height) +
                  (size_t)howmany(params->height, group_rows) * GROUP_OVERHEAD;
     band->chunk = malloc(band->room + CHUNK_CRC);
-    if (!band->chunk || (small && deflateInit2(&band->zlib, Z_BEST_COMPRESSION, Z_DEFLATED,
-                                               -MAX_WBITS, MAX_MEM_LEVEL, Z_FILTERED) != Z_OK)) {
+    if (!band->chunk ||
+        (small && deflateInit2(&band->zlib, Z_BEST_COMPRESSION, Z_DEFLATED, -MAX_WBITS,
+                               MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)) {
         png_band_free(band);
         return NULL;
     }
@@ -120,24 +121,17 @@ struct png_band *png_band_create(const struct png_band_params *params)
     return band;
 }
 
-/* Returns the size of the next group. A band's first row cannot refer to the row above. */
-static size_t filter_group(struct png_band *band)
+/* Returns the size of the next group. Rows go unfiltered: a palette's colours recur, which deflate
+ * finds, and their differences recur less. */
+static size_t pack_group(struct png_band *band)
 {
-    const struct filter_kernel *kernel = PICK_VARIANT(filter_kernel, f32, band->params.isa);
-    uint32_t width = band->params.width;
+    const struct rgb_kernel *kernel = PICK_VARIANT(rgb_kernel, f32, band->params.isa);
+    size_t width = band->params.width;
     uint32_t end = MIN(band->params.height, band->row + band->group_rows);
     uint8_t *to = band->group;
     for (; band->row < end; band->row++, to += row_bytes(&band->params)) {
-        const uint8_t *pixels =
-            (const uint8_t *)band->params.pixels + (size_t)band->row * width * 4;
-        if (band->row == 0) {
-            to[0] = PNG_FILTER_VALUE_SUB;
-            memcpy(to + 1, pixels, 3);
-            kernel->subtract(to + 4, pixels + 4, pixels, width - 1);
-        } else {
-            to[0] = PNG_FILTER_VALUE_UP;
-            kernel->subtract(to + 1, pixels, pixels - (size_t)width * 4, width);
-        }
+        to[0] = PNG_FILTER_VALUE_NONE;
+        kernel->pack(to + 1, (const uint8_t *)band->params.pixels + band->row * width * 4, width);
     }
     return (size_t)(to - band->group);
 }
@@ -176,7 +170,7 @@ enum status png_band_advance(struct png_band *band, uint32_t budget_us, struct c
 {
     double end = now_ms() + budget_us / 1e3;
     for (;;) {
-        size_t size = filter_group(band);
+        size_t size = pack_group(band);
         png_sum_append(&band->sum, (struct png_sum){isal_adler32(1, band->group, size), size});
         bool small = band->params.compression == COMPRESSION_SMALL;
         if (!(small ? deflate_small : deflate_fast)(band, size))
