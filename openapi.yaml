@@ -252,6 +252,156 @@ paths:
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
+  /v1/runs:
+    get:
+      operationId: runs
+      summary: Runs under way and in the history, newest first
+      parameters:
+        - name: limit
+          in: query
+          description: A page also ends once it holds 8 MiB.
+          schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
+        - name: before
+          in: query
+          description: The last page's `next`, a run's id or a time.
+          schema: { type: string }
+        - { name: label, in: query, schema: { type: string } }
+        - { name: host, in: query, schema: { type: string } }
+        - name: engine
+          in: query
+          description: Where it ran. `opencl` matches every device.
+          schema: { type: string, pattern: "^(single|cpu|all|opencl(:[0-9]+)?)$" }
+        - name: status
+          in: query
+          schema: { type: string, enum: [queued, running, done, cancelled, failed] }
+        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark] } }
+        - name: since
+          in: query
+          description: Started at or after this RFC 3339 time, or date. Without an offset it is UTC.
+          schema: { type: string }
+        - { name: until, in: query, description: Started before this., schema: { type: string } }
+        - { name: format, in: query, schema: { type: string, enum: [json, csv], default: json } }
+      responses:
+        "200":
+          description: One page.
+          headers:
+            Fractile-Next:
+              description: The same as `next`, if there are more runs.
+              schema: { type: string }
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs, next]
+                additionalProperties: false
+                properties:
+                  runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
+                  next: { type: [string, "null"], description: Pass it as `before`. }
+            text/csv: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/runs/{id}:
+    parameters:
+      - { name: id, in: path, required: true, schema: { $ref: "#/components/schemas/RunId" } }
+    get:
+      operationId: run
+      summary: One run, with its progress while it is under way
+      responses:
+        "200":
+          description: Its record.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Run" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: cancelRun
+      summary: Cancel a run
+      responses:
+        "200":
+          description: Its record. A run that had already ended is left as it was.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Run" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/benchmarks:
+    post:
+      operationId: benchmark
+      summary: Measure this host's engines
+      description: >-
+        Each repeat has the engines to itself, and other work runs between repeats. `kind`,
+        `repeats`, `vectors` and `format` may be in the query or the body.
+      parameters:
+        - name: format
+          in: query
+          schema: { type: string, enum: [json, csv, ndjson, svg], default: json }
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                kind: { type: string, enum: [engines, sizes, transfer], default: engines }
+                request: { $ref: "#/components/schemas/Request" }
+                engines:
+                  type: array
+                  description: Narrows the rows. `transfer` also knows `scalar` and `simd`.
+                  minItems: 1
+                  maxItems: 32
+                  items: { type: string }
+                repeats: { type: integer, minimum: 1, maximum: 100, default: 5 }
+                vectors: { type: integer, minimum: 1, maximum: 16777216, default: 4194304 }
+                format: { type: string, enum: [json, csv, ndjson, svg] }
+      responses:
+        "200":
+          description: >-
+            The rows. NDJSON has a line for each `event`: `start` (with the `total` of rows),
+            `progress`, `row`, and last either `done` (with the whole answer) or `error`.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Benchmark" }
+            text/csv: {}
+            application/x-ndjson: {}
+            image/svg+xml: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/compare:
+    post:
+      operationId: compare
+      summary: The samples whose counts differ between two settings
+      parameters:
+        - { name: format, in: query, schema: { type: string, enum: [json, png], default: json } }
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              description: "`a` and `b` each override `request`, and must come to the same size."
+              additionalProperties: false
+              properties:
+                request: { $ref: "#/components/schemas/Request" }
+                a: { $ref: "#/components/schemas/Request" }
+                b: { $ref: "#/components/schemas/Request" }
+                format: { type: string, enum: [json, png] }
+      responses:
+        "200":
+          description: The difference, or a map that is pure red where a pixel has a differing sample.
+          headers:
+            Fractile-Differing:
+              description: With a map, the number of differing samples.
+              schema: { type: string, pattern: "^[0-9]+$" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Comparison" }
+            image/png: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
   /:
     get:
       operationId: viewer
@@ -640,6 +790,107 @@ components:
           description: The built-in formula that it equals, and whose kernels it takes.
         cost: { type: integer, description: Roughly the operations in one evaluation }
         opencl: { type: string, description: The generated OpenCL C }
+
+    Benchmark:
+      type: object
+      required: [kind, host, fingerprint, repeats, thread_start_ms, rows, warnings]
+      additionalProperties: false
+      properties:
+        kind: { type: string, enum: [engines, sizes, transfer] }
+        host: { type: string }
+        fingerprint: { $ref: "#/components/schemas/Hash" }
+        repeats: { type: integer }
+        thread_start_ms: { type: number, description: What starting the pool took. No row has it. }
+        rows:
+          type: array
+          items:
+            oneOf:
+              - $ref: "#/components/schemas/PictureRow"
+              - $ref: "#/components/schemas/TransferRow"
+        warnings: { type: array, items: { type: string } }
+        request: { $ref: "#/components/schemas/Request", description: Resolved. }
+        vectors: { type: integer }
+        crossover:
+          type: [integer, "null"]
+          description: The smallest width from which some device beats the CPU at every size.
+        crossovers:
+          type: object
+          description: The same for each device.
+          additionalProperties: { type: [integer, "null"] }
+
+    PictureRow:
+      type: object
+      additionalProperties: false
+      required:
+        [engine, ran_on, device, threads, width, height, precision, compute_ms, min_ms, max_ms,
+         spread, transfer_ms, compile_ms, speedup, differing, run]
+      properties:
+        engine: { type: string }
+        ran_on: { type: string, description: Where the last repeat ran; for `auto` its choice. }
+        device: { type: string }
+        threads: { type: integer, description: Of the CPU pool. }
+        width: { type: integer }
+        height: { type: integer }
+        precision: { type: string, enum: [f32, f64, deep] }
+        compute_ms: { type: number, description: The median. }
+        min_ms: { type: number }
+        max_ms: { type: number }
+        spread: { type: number, description: (max - min) / median. }
+        transfer_ms: { type: number, description: The part of `compute_ms` spent on copies. }
+        compile_ms: { type: number, description: The wait for a kernel build. }
+        speedup: { type: number, description: Over one core. }
+        differing: { type: integer, description: Pixels that are not one core's. }
+        run: { $ref: "#/components/schemas/RunId", description: The last repeat. }
+
+    TransferRow:
+      type: object
+      additionalProperties: false
+      required:
+        [engine, device, threads, overlap, vectors, upload_ms, compute_ms, download_ms, transfer_ms,
+         total_ms, min_ms, max_ms, spread, compile_ms, gb_per_s, speedup, differing]
+      properties:
+        engine: { type: string, description: "`scalar`, `simd` or a device." }
+        device: { type: string }
+        threads: { type: integer }
+        overlap: { type: boolean }
+        vectors: { type: integer }
+        upload_ms: { type: number }
+        compute_ms: { type: number }
+        download_ms: { type: number }
+        transfer_ms: { type: number, description: Upload and download. }
+        total_ms: { type: number, description: The median wall time. }
+        min_ms: { type: number }
+        max_ms: { type: number }
+        spread: { type: number }
+        compile_ms: { type: number }
+        gb_per_s: { type: [number, "null"], description: Bytes in and out over `total_ms`. }
+        speedup: { type: [number, "null"], description: Over the scalar code. }
+        differing: { type: integer, description: Vectors that are not the scalar code's. }
+
+    Comparison:
+      type: object
+      required: [differing, total, differing_pixels, total_pixels, bounds, first, a, b]
+      additionalProperties: false
+      properties:
+        differing: { type: integer, description: Samples. }
+        total: { type: integer }
+        differing_pixels: { type: integer }
+        total_pixels: { type: integer }
+        bounds:
+          type: [object, "null"]
+          description: The smallest rectangle that holds the differing pixels.
+          required: [x, y, width, height]
+          additionalProperties: { type: integer }
+        first:
+          type: array
+          description: Pixel `px`, `py` of the uncropped picture, its sample `sx`, `sy`, and both counts.
+          maxItems: 20
+          items:
+            type: object
+            required: [px, py, sx, sy, a, b]
+            additionalProperties: { type: integer }
+        a: { $ref: "#/components/schemas/Run" }
+        b: { $ref: "#/components/schemas/Run" }
 
     Problem:
       type: object

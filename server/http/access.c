@@ -4,9 +4,10 @@
 
 #include "server/http/state.h"
 
-#define EXPOSED_HEADERS                                                                 \
-    "Server-Timing, Fractile-Run, Fractile-Engine, Fractile-Precision, Fractile-Size, " \
-    "Fractile-Iterations, Fractile-Warning, Fractile-Cache, Fractile-Next, ETag, Retry-After"
+#define EXPOSED_HEADERS                                                                          \
+    "Server-Timing, Fractile-Run, Fractile-Engine, Fractile-Precision, Fractile-Size, "          \
+    "Fractile-Iterations, Fractile-Warning, Fractile-Cache, Fractile-Next, Fractile-Differing, " \
+    "ETag, Retry-After"
 
 static bool list_holds(const char *list, const char *origin)
 {
