@@ -12,15 +12,18 @@ shade(const struct frame_f32 frame, const struct launch launch, const struct sha
         return;
 
     struct light sum = {0, 0, 0};
+    uint colour = 0;
     for (uint j = top; j < top + side; j++) {
         for (uint i = left; i < left + side; i++) {
             uint index = j * launch.width + i;
             struct point last = {z[index].x, z[index].y};
-            light_add(&sum, gamma,
-                      shade_sample(&frame, &shading, palette, launch.column + i, launch.row + j,
-                                   count[index], last));
+            colour = shade_sample(&frame, &shading, palette, launch.column + i, launch.row + j,
+                                  count[index], last);
+            if (side > 1)
+                light_add(&sum, gamma, colour);
         }
     }
-    pixels[get_global_id(1) * (launch.width / side) + get_global_id(0)] =
-        light_average(sum, gamma, side * side);
+    if (side > 1)
+        colour = light_average(sum, gamma, side * side);
+    pixels[get_global_id(1) * (launch.width / side) + get_global_id(0)] = colour;
 }
