@@ -136,6 +136,8 @@ static enum MHD_Result copy_header(void *headers, enum MHD_ValueKind kind, const
 
 enum status errand_start(struct exchange *exchange, struct error *err)
 {
+    if (exchange->abandoned)
+        return fail(err, STATUS_CANCELLED, NULL, "abandoned");
     bool slow = exchange->route->lane == LANE_SLOW;
     if (slow)
         TRY(exchange_admit(exchange, 0, err));

@@ -11,6 +11,7 @@ const struct route routes[] = {
     {"/v1/runs/*", VERB_GET, route_run, .lane = LANE_QUICK},
     {"/v1/runs/*", VERB_DELETE, route_cancel_run, .lane = LANE_QUICK},
     {"/v1/compare", VERB_POST, route_compare, .lane = LANE_SLOW},
+    {"/v1/benchmarks", VERB_POST, route_benchmarks, .lane = LANE_SLOW},
     {"/v1/locations", VERB_POST, route_locations, .lane = LANE_QUICK, .takes_file = true},
     {"/", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/viewer/*", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},

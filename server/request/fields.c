@@ -40,7 +40,7 @@ const struct field fields[] = {
     {"escape_radius", FIELD_REAL, AT(view.escape_radius), FIELD_DECIDES, .min = 2, .max = 1e6,
      .help = "an orbit beyond it has escaped"},
     {"formula", FIELD_TEXT, AT(view.formula), FIELD_DECIDES,
-     .help = "mandelbrot, burning_ship, tricorn, or such as z^3 + c"},
+     .help = "burning_ship, tricorn, or such as z^3 + c (mandelbrot)"},
     {"julia_re", FIELD_DECIMAL, AT(view.julia_re), FIELD_DECIDES | FIELD_COORDINATE,
      .help = "real part of a Julia set's c"},
     {"julia_im", FIELD_DECIMAL, AT(view.julia_im), FIELD_DECIDES | FIELD_COORDINATE,
