@@ -10,7 +10,7 @@ import { find, formatCount, formatTime, make } from "../dom.js";
  * @property {string} precision
  * @property {string | null} reason
  * @property {string | null} label
- * @property {{math: string, formula: string, width: number, height: number}} request
+ * @property {{engine: string, math: string, formula: string, width: number, height: number}} request
  * @property {Record<string, number>} timing_ms
  * @property {number} iterations_total
  */
@@ -48,9 +48,9 @@ function rowsOf(run) {
   const rivals = runs.filter(({ picture }) => picture === run.picture);
   const oneCore = rivals.findLast(({ record }) => record.engine === "single")?.record.timing_ms;
   const cells = [
-    ...PHASES.map((phase) => formatTime(timing[phase])),
     oneCore ? `${(oneCore.compute / timing.compute).toFixed(2)}×` : "–",
     formatCount(run.differing),
+    ...PHASES.map((phase) => formatTime(timing[phase])),
   ];
   const about = [device, `${precision} ${request.math}`, reason].filter(Boolean).join(" · ");
   const note = make(
@@ -65,7 +65,7 @@ function rowsOf(run) {
     make(
       "tr",
       {},
-      make("th", { scope: "row" }, engine),
+      make("th", { scope: "row" }, request.engine === "auto" ? `auto: ${engine}` : engine),
       ...cells.map((cell) => make("td", {}, cell)),
     ),
     make("tr", {}, note),
