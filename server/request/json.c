@@ -37,14 +37,16 @@ enum status parse_json_object(const char *data, size_t size, json_t **out, struc
     return STATUS_OK;
 }
 
-/* Writes value with the fewest digits, from 15 up, that give it back. Returns how many. */
-static int format_real(char buffer[SCALAR_TEXT_SIZE], double value)
+/* The fewest digits, from 15 up, that give the value back. */
+static int digits_needed(double value)
 {
-    for (int digits = DBL_DIG;; digits++) {
-        snprintf(buffer, SCALAR_TEXT_SIZE, "%.*g", digits, value);
-        if (digits == DBL_DECIMAL_DIG || strtod(buffer, NULL) == value)
-            return digits;
+    int digits = DBL_DIG;
+    for (char text[SCALAR_TEXT_SIZE]; digits < DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            break;
     }
+    return digits;
 }
 
 const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
@@ -54,7 +56,8 @@ const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
     if (json_is_integer(value))
         snprintf(buffer, SCALAR_TEXT_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value))
-        format_real(buffer, json_real_value(value));
+        snprintf(buffer, SCALAR_TEXT_SIZE, "%.*g", digits_needed(json_real_value(value)),
+                 json_real_value(value));
     else
         return json_string_value(value);
     return buffer;
@@ -67,9 +70,8 @@ enum status fail_not_scalar(struct error *err, const char *field)
 
 static bool has_long_real(const json_t *value)
 {
-    char buffer[SCALAR_TEXT_SIZE];
     if (json_is_real(value))
-        return format_real(buffer, json_real_value(value)) > DBL_DIG;
+        return digits_needed(json_real_value(value)) > DBL_DIG;
     for (size_t i = 0; i < json_array_size(value); i++)
         if (has_long_real(json_array_get(value, i)))
             return true;
