@@ -9,7 +9,9 @@ from typing import Any
 import jsonschema
 import yaml
 
-SPEC = yaml.load((Path(__file__).resolve().parents[2] / "openapi.yaml").read_text(), yaml.CSafeLoader)
+SPEC = yaml.load(
+    (Path(__file__).resolve().parents[2] / "openapi.yaml").read_text(), yaml.CSafeLoader
+)
 
 
 def resolve(node: Any) -> Any:

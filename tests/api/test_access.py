@@ -101,4 +101,6 @@ def test_a_page_must_declare_its_json(server):
     body = {"width": 8}
     answer = server.post("/v1/render", body, {**PAGE, "Content-Type": "text/plain"})
     assert "application/json" in answer.problem(400)
-    server.post("/v1/render", body, {**PAGE, "Content-Type": "Application/JSON; charset=utf-8"}).ok()
+    server.post(
+        "/v1/render", body, {**PAGE, "Content-Type": "Application/JSON; charset=utf-8"}
+    ).ok()

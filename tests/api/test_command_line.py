@@ -26,7 +26,9 @@ def test_render_gives_the_servers_bytes(server, tmp_path):
 
 def test_flags_beat_the_file_and_the_ending_names_the_format(tmp_path):
     (tmp_path / "view.json").write_text('{"re": "0.25", "span_y": "1", "width": 9}')
-    run("render", "--flip", tmp_path / "view.json", *SMALL, "--span", 2, "-o", tmp_path / "run.json")
+    run(
+        "render", "--flip", tmp_path / "view.json", *SMALL, "--span", 2, "-o", tmp_path / "run.json"
+    )
     request = json.loads((tmp_path / "run.json").read_text())["request"]
     assert [request[k] for k in ("re", "span", "span_y", "width")] == ["0.25", "2", None, 40]
 
@@ -34,7 +36,10 @@ def test_flags_beat_the_file_and_the_ending_names_the_format(tmp_path):
 def test_our_png_renders_again_at_another_size(tmp_path):
     run("render", *SMALL, "--re", "-1.25", "--span", "0.5", "-o", tmp_path / "a.png")
     again = run("render", tmp_path / "a.png", "--width", 80, "--engine", "cpu", "-o", "-")
-    assert again.stdout == run("render", *SMALL, "--re=-1.25", "--span=0.5", "--width=80", "-o", "-").stdout
+    assert (
+        again.stdout
+        == run("render", *SMALL, "--re=-1.25", "--span=0.5", "--width=80", "-o", "-").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +72,9 @@ def test_a_full_disk_leaves_no_file(tmp_path):
 
 def test_an_interrupt_leaves_no_file(tmp_path):
     flags = [f"--{name}={value}" for name, value in ENDLESS.items()]
-    with subprocess.Popen([FRACTILE, "render", *SMALL, *flags, "-o", tmp_path / "a.png"]) as process:
+    with subprocess.Popen(
+        [FRACTILE, "render", *SMALL, *flags, "-o", tmp_path / "a.png"]
+    ) as process:
         try:
             wait_until(lambda: os.listdir(tmp_path))
             process.send_signal(signal.SIGTERM)

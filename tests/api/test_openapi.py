@@ -13,7 +13,9 @@ MANUAL = ROOT / "docs/api.md"
 
 def flags_of(command):
     """Each flag in --help, with the default that ends its line."""
-    lines = re.findall(r"^  --([\w-]+) .*?(?:\((\S+)\))?$", run(command, "--help").stdout.decode(), re.M)
+    lines = re.findall(
+        r"^  --([\w-]+) .*?(?:\((\S+)\))?$", run(command, "--help").stdout.decode(), re.M
+    )
     return dict(lines)
 
 

@@ -105,7 +105,9 @@ def test_a_blocked_log_stops_neither_serving_nor_stopping():
     command = [FRACTILE, "serve", "--port", "0", "--no-history", "--no-opencl"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            client = http.client.HTTPConnection(process.stdout.readline().decode().split("//")[1].strip(), timeout=20)
+            client = http.client.HTTPConnection(
+                process.stdout.readline().decode().split("//")[1].strip(), timeout=20
+            )
             for _ in range(300):  # far more than a pipe holds
                 client.request("GET", "/healthz?" + "x" * 500)
                 assert client.getresponse().read() == b"ok\n"

@@ -44,7 +44,9 @@ def test_formats_agree(server):
 
 
 def test_every_engine_gives_the_same_bytes(server):
-    answers = {e: server.render(**SMALL, format="rgba", engine=e) for e in ("single", "CPU", "opencl")}
+    answers = {
+        e: server.render(**SMALL, format="rgba", engine=e) for e in ("single", "CPU", "opencl")
+    }
     assert len({answer.body for answer in answers.values()}) == 1
     assert [a.headers["Fractile-Engine"] for a in answers.values()] == ["single", "cpu", "opencl:0"]
 
@@ -207,7 +209,8 @@ def test_json_reals_are_refused_only_where_they_lose_digits(server):
 
 
 def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
-    env = comma_locale(tmp_path)
+    # With LOCPATH, glibc's newlocale() leaks a few bytes, and libraries call it as they load.
+    env = {**comma_locale(tmp_path), "LSAN_OPTIONS": "detect_leaks=0"}
     view = {**SMALL, "re": -0.75, "span": "0.5", "rotate": 1.5}
     answer = serve(env=env).render(**view)
     assert answer.body == server.render(**view).body
@@ -215,7 +218,9 @@ def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
 
 
 def comma_locale(directory):
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", directory / "de_DE"], check=True)
+    subprocess.run(
+        ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", directory / "de_DE"], check=True
+    )
     env = {"LOCPATH": str(directory), "LC_ALL": "de_DE"}
     assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=env) == b"1,0"
     return env

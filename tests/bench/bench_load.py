@@ -143,7 +143,9 @@ def cached() -> None:
         nginx_with_copies(server, TUNED) as tuned,
     ):
         fractile = server.url, server.process.pid
-        ours, *theirs = compare(*(partial(wrk, *t, SCREEN, 64, 1) for t in (fractile, stock, tuned)))
+        ours, *theirs = compare(
+            *(partial(wrk, *t, SCREEN, 64, 1) for t in (fractile, stock, tuned))
+        )
         names = "cached tiles", "  nginx, one thread too", "  nginx, keeping files open"
         for name, result in zip(names, (ours, *theirs)):
             show(name, f"{result['rate']:.0f}/s", f"{result['cpu_us']:.1f} us of CPU each")
