@@ -23,7 +23,7 @@ class Cluster:
             self.replicas.append(replica)
         self.port = free_port()
         self.write_settings(directory)
-        log = directory / "nginx.log"
+        self.log = log = directory / "nginx.log"
         command = ["nginx", "-e", "stderr", "-p", directory, "-c", directory / "nginx.conf"]
         nginx = stack.enter_context(running(log, *command))
         wait_until(lambda: is_listening(self.port) or nginx.poll() is not None)
@@ -96,6 +96,7 @@ def test_a_replica_dies_under_load_and_no_request_fails_or_differs(start, death)
     for each in clients:
         each.result()
 
+    assert f"127.0.0.1:{victim.port}" in cluster.log.read_text()  # nginx did run into it
     assert {answer.status for answer in answers.values()} == {200}
     # Each answer against both survivors in turn: most came from another process.
     survivors = itertools.cycle(each for each in cluster.replicas if each is not victim)
