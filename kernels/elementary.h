@@ -213,7 +213,7 @@ INLINE real real_power(real base, real exponent)
     real bounded = at_least(at_most(rough, 2 * EXP_RANGE), -2 * EXP_RANGE);
     real k = nearest_whole(bounded);
     real rest = r_fma(exponent, fraction, r_fma(exponent, size.doublings, -k));
-    rest = r_select(r_eq(rough, bounded), rest, r_splat(0));
+    rest = r_select(r_lt(r_abs(bounded), r_abs(rough)), r_splat(0), rest);
     real power = times_power_of_two(small_exp(rest * LN_2), k);
     mask trivial = m_or(r_eq(exponent, r_splat(0)), r_eq(r_abs(base), r_splat(1)));
     power = r_select(m_and(trivial, r_eq(base + exponent, base + exponent)), r_splat(1), power);
@@ -300,12 +300,12 @@ INLINE struct pair cos_sin(real x)
 }
 
 /* The angle of (x, y), above -pi and up to pi, whatever the sign of a zero. It is 0 at the origin.
- * x + y must not overflow. */
-INLINE real angle_of(real x, real y)
+ * `scale` is a power of two that brings the point near 1 in size. */
+INLINE real angle_of(real x, real y, real scale)
 {
     mask steep = r_lt(r_abs(x), r_abs(y));
-    real run = r_select(steep, r_abs(y), r_abs(x));
-    real rise = r_select(steep, r_abs(x), r_abs(y));
+    real run = r_select(steep, r_abs(y), r_abs(x)) * scale;
+    real rise = r_select(steep, r_abs(x), r_abs(y)) * scale;
 
     /* Measure from the nearest of three slopes: 0, 53/128 and 1. */
     mask low = r_le(rise, run * (scalar)0.2F);

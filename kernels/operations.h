@@ -191,8 +191,7 @@ INLINE real complex_abs(struct point a)
 
 INLINE real complex_arg(struct point a)
 {
-    a = point_times(a, power_of_two(-size_exponent(a)));
-    return angle_of(a.x, a.y);
+    return angle_of(a.x, a.y, power_of_two(-size_exponent(a)));
 }
 
 /* The larger part comes from a sum that cannot cancel, and the other from their product. */
@@ -214,6 +213,7 @@ INLINE struct point complex_exp(struct point a)
 /* Near 1 the rounded norm has lost the logarithm's digits, so its excess is computed afresh. */
 INLINE struct point complex_log(struct point a)
 {
+    real angle = complex_arg(a);
     real k = size_exponent(a);
     a = point_times(a, power_of_two(-k));
     struct factored norm = factor(point_norm(a));
@@ -223,7 +223,7 @@ INLINE struct point complex_log(struct point a)
     norm.excess = r_select(r_lt(r_abs(norm.doublings), R_INFINITY),
                            excess * power_of_two(-norm.doublings), r_splat(0));
     norm.doublings += k + k;
-    return point_of(factored_log(norm) * (scalar)0.5F, angle_of(a.x, a.y));
+    return point_of(factored_log(norm) * (scalar)0.5F, angle);
 }
 
 /* Orbits start at 0, which has no logarithm: 0^0 is 1, and 0^b is 0 where re(b) is positive. */

@@ -1,7 +1,7 @@
 /* kernels/cpu/routine.c: the interpreter. */
 #include "kernels/cpu/slots.h"
 
-#define PART(k) slots[at.in[k]].vectors[i]
+#define PART(k) slots[at->in[k]].vectors[i]
 #define GET_REAL(k) PART(k)
 #define GET_COMPLEX(k) point_of(PART(PARTS_COMPLEX *(k)), PART(PARTS_COMPLEX *(k) + 1))
 #define OPERANDS_1(get) get(0)
@@ -19,14 +19,25 @@ INLINE void put_COMPLEX(struct slot *slots, const uint16_t *out, size_t i, struc
     slots[out[1]].vectors[i] = value.y;
 }
 
+enum { UNROLLED_COST = 10 }; /* up to here, a loop's own work would be much of the whole */
+
 /* The instruction is copied, or each store would make the compiler read it again. */
-#define AS_LOOP(name, function, result, operand, operands, cost)                          \
-    static void run_##function(const struct instruction *instruction, struct slot *slots, \
-                               size_t vectors)                                            \
-    {                                                                                     \
-        const struct instruction at = *instruction;                                       \
-        for (size_t i = 0; i < vectors; i++)                                              \
-            put_##result(slots, at.out, i, function(OPERANDS_##operands(GET_##operand))); \
+#define AS_LOOP(name, function, result, operand, operands, cost)                             \
+    INLINE void apply_##function(const struct instruction *at, struct slot *slots, size_t i) \
+    {                                                                                        \
+        put_##result(slots, at->out, i, function(OPERANDS_##operands(GET_##operand)));       \
+    }                                                                                        \
+    static void run_##function(const struct instruction *instruction, struct slot *slots,    \
+                               size_t vectors)                                               \
+    {                                                                                        \
+        const struct instruction at = *instruction;                                          \
+        if (cost <= UNROLLED_COST && vectors == CHUNK_VECTORS) {                             \
+            _Pragma("GCC unroll 16") for (size_t i = 0; i < CHUNK_VECTORS; i++)              \
+                apply_##function(&at, slots, i);                                             \
+        } else {                                                                             \
+            for (size_t i = 0; i < vectors; i++)                                             \
+                apply_##function(&at, slots, i);                                             \
+        }                                                                                    \
     }
 PROGRAM_OPERATIONS(AS_LOOP)
 
@@ -41,13 +52,13 @@ void run_instructions(const struct instruction *first, const struct instruction 
         loops[first->operation](first, slots, vectors);
 }
 
-static void start(const void *frame, uint32_t column, uint32_t row, double inputs[INPUT_COUNT])
+static void start(const void *frame, uint32_t column, uint32_t row, double z[2], double c[2])
 {
     struct point point = sample_point(frame, r_splat((scalar)column), r_splat((scalar)row));
-    inputs[INPUT_Z_RE] = start_z(frame, point).x[0];
-    inputs[INPUT_Z_IM] = start_z(frame, point).y[0];
-    inputs[INPUT_C_RE] = start_c(frame, point).x[0];
-    inputs[INPUT_C_IM] = start_c(frame, point).y[0];
+    z[0] = start_z(frame, point).x[0];
+    z[1] = start_z(frame, point).y[0];
+    c[0] = start_c(frame, point).x[0];
+    c[1] = start_c(frame, point).y[0];
 }
 
 static void evaluate(const struct routine *routine, const double inputs[INPUT_COUNT],
@@ -63,10 +74,4 @@ static void evaluate(const struct routine *routine, const double inputs[INPUT_CO
         results[i] = slots[routine->results[i]].vectors[0][0];
 }
 
-static bool within(const void *frame, double re, double im)
-{
-    struct point z = point_of(r_splat((scalar)re), r_splat((scalar)im));
-    return m_any(point_within(z, r_splat(((const frame_t *)frame)->radius2)));
-}
-
-const struct routine_kernel VARIANT(routine_kernel) = {start, evaluate, within};
+const struct routine_kernel VARIANT(routine_kernel) = {start, evaluate};

@@ -37,12 +37,10 @@ struct routine {
 
 /* One sample's values, each exactly as the variant's precision holds it. */
 struct routine_kernel {
-    /* Fills the inputs z and c with the start of a sample's orbit. frame is of this precision. */
-    void (*start)(const void *frame, uint32_t column, uint32_t row, double inputs[INPUT_COUNT]);
+    /* The first z of a sample's orbit, and its c. The frame is of this precision. */
+    void (*start)(const void *frame, uint32_t column, uint32_t row, double z[2], double c[2]);
     void (*evaluate)(const struct routine *routine, const double inputs[INPUT_COUNT],
                      double *results);
-    /* Whether z has not escaped. */
-    bool (*within)(const void *frame, double re, double im);
 };
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f32);
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f64);

@@ -28,7 +28,8 @@ static uint64_t modular_product(uint64_t a, uint64_t b)
 
 static struct term plus(struct term a, struct term b)
 {
-    return (struct term){a.polynomial && b.polynomial, a.sign == b.sign ? a.sign : 0,
+    int sign = !b.residue || a.sign == b.sign ? a.sign : !a.residue ? b.sign : 0;
+    return (struct term){a.polynomial && b.polynomial, sign,
                          (uint64_t)(((unsigned __int128)a.residue + b.residue) % PRIME)};
 }
 

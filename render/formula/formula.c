@@ -37,28 +37,20 @@ struct formula_state {
     _Alignas(64) char memory[];
 };
 
-static const struct formula_kernel *pick_kernel(const struct plan *plan, enum isa isa)
-{
-    return plan->view.precision == PRECISION_F32 ? PICK_VARIANT(formula_kernel, f32, isa)
-                                                 : PICK_VARIANT(formula_kernel, f64, isa);
-}
-
 /* Every instruction set needs the same. */
 static size_t state_bytes(const struct plan *plan, const struct block *block)
 {
     const struct program *program = plan->method_data;
     return sizeof(struct formula_state) +
-           pick_kernel(plan, ISA_SCALAR)->state_bytes(&program->routine, block);
+           PICK_FOR_PLAN(formula_kernel, plan, ISA_SCALAR)->state_bytes(&program->routine, block);
 }
 
 static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *memory)
 {
     const struct program *program = plan->method_data;
     struct formula_state *state = memory;
-    const void *frame =
-        plan->view.precision == PRECISION_F32 ? (const void *)&plan->f32 : (const void *)&plan->f64;
-    state->kernel = pick_kernel(plan, isa);
-    state->kernel->begin(&program->routine, frame, block, state->memory);
+    state->kernel = PICK_FOR_PLAN(formula_kernel, plan, isa);
+    state->kernel->begin(&program->routine, plan_frame(plan), block, state->memory);
 }
 
 static bool advance(void *memory, uint64_t *steps)
