@@ -48,8 +48,6 @@ static enum status read_arguments(struct invocation *invocation, struct argument
         else
             invocation->file = flag.value;
     }
-    if (!invocation->output)
-        return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
     if (invocation->entry && !invocation->file)
         return fail(err, STATUS_INVALID, "entry", "--entry needs a file to pick from");
     return STATUS_OK;
@@ -71,6 +69,8 @@ static enum status apply_file(struct request *request, const struct invocation *
 static enum status gather(struct request *request, const struct invocation *invocation,
                           struct error *err)
 {
+    if (!invocation->output)
+        return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
     if (invocation->file)
         TRY(apply_file(request, invocation, err));
     TRY(request_set_json(request, invocation->flags, NULL, err));

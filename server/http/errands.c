@@ -194,13 +194,13 @@ void errand_interrupt(struct errand *errand)
         run(errand); /* which skips the handler */
 }
 
-const char *errand_header(const struct errand *errand, const char *wanted)
+const char *errand_header(const struct errand *errand, const char *name)
 {
-    const char *name;
+    const char *key;
     json_t *value;
-    json_object_foreach(errand->headers, name, value)
+    json_object_foreach(errand->headers, key, value)
     {
-        if (strcasecmp(name, wanted) == 0)
+        if (strcasecmp(key, name) == 0)
             return json_string_value(value);
     }
     return NULL;

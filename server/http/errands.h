@@ -1,5 +1,6 @@
 /* server/http/errands.h: handlers that wait, run on a few threads of their own while their
- * connections are suspended. These functions are for the HTTP thread, and take a NULL errand. */
+ * connections are suspended. These functions are for the HTTP thread. Those that an exchange calls
+ * at its end accept a NULL errand. */
 #pragma once
 #include "server/http/exchange.h"
 

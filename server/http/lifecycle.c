@@ -21,9 +21,9 @@ static void resume(void *exchange)
     exchange_resume(exchange);
 }
 
-void *exchange_open(void *pointer, const char *target, struct MHD_Connection *connection)
+void *exchange_open(void *daemon_pointer, const char *target, struct MHD_Connection *connection)
 {
-    struct daemon *daemon = pointer;
+    struct daemon *daemon = daemon_pointer;
     struct client *client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     size_t size = strlen(target) + 1;
@@ -182,10 +182,10 @@ static enum MHD_Result answer(struct exchange *exchange)
 
 enum MHD_Result exchange_advance(void *daemon, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *upload,
-                                 size_t *upload_size, void **pointer)
+                                 size_t *upload_size, void **exchange_pointer)
 {
     (void)daemon, (void)connection, (void)version;
-    struct exchange *exchange = *pointer;
+    struct exchange *exchange = *exchange_pointer;
     if (!exchange || exchange->stage == STAGE_SENDING)
         return MHD_NO;
     if (exchange->stage == STAGE_HEADERS)

@@ -12,6 +12,8 @@ const struct route routes[] = {
     {"/v1/runs/*", VERB_DELETE, route_cancel_run, .lane = LANE_QUICK},
     {"/v1/compare", VERB_POST, route_compare, .lane = LANE_SLOW},
     {"/v1/benchmarks", VERB_POST, route_benchmarks, .lane = LANE_SLOW},
+    {"/v1/formulas/check", VERB_POST, route_check_formula, .lane = LANE_SLOW},
+    {"/v1/orbit", VERB_GET | VERB_POST, route_orbit, .lane = LANE_SLOW},
     {"/v1/locations", VERB_POST, route_locations, .lane = LANE_QUICK, .takes_file = true},
     {"/", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/viewer/*", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},

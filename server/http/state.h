@@ -149,9 +149,9 @@ MUST_USE enum status reply_text(struct exchange *exchange, const char *type, cha
 /* Hands the answer to libmicrohttpd. */
 enum MHD_Result reply_send(struct exchange *exchange);
 /* The value given to reply_header(), or NULL. */
-const char *reply_find_header(const struct exchange *exchange, const char *name);
+const char *reply_find_header(const struct exchange *exchange, const char *wanted);
 
-/* problem.c: answers with err. An http_status of 0 follows from err. */
-void reply_problem(struct exchange *exchange, unsigned http_status, const struct error *err);
+/* problem.c: answers with an error. An http_status of 0 follows from its cause. */
+void reply_problem(struct exchange *exchange, unsigned http_status, const struct error *cause);
 /* The same as JSON text, which the caller frees. */
 char *problem_text(unsigned http_status, const struct error *err);

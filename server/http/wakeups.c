@@ -16,9 +16,9 @@ void wakeups_destroy(struct wakeups *wakeups)
     pthread_mutex_destroy(&wakeups->lock);
 }
 
-void wakeup_post(void *pointer)
+void wakeup_post(void *wakeup_pointer)
 {
-    struct wakeup *wakeup = pointer;
+    struct wakeup *wakeup = wakeup_pointer;
     struct wakeups *queue = wakeup->queue;
     pthread_mutex_lock(&queue->lock);
     bool first = TAILQ_EMPTY(&queue->posted);

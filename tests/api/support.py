@@ -70,7 +70,9 @@ class Response:
 class Server:
     """`fractile serve` on a free port. Its history is in directory/data."""
 
-    def __init__(self, directory: Path, *flags: object, env: Mapping[str, str] | None = None):
+    def __init__(
+        self, directory: Path, *flags: object, env: Mapping[str, str] | None = None
+    ) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         self.data_dir = directory / "data"
         self.log_path = directory / "server.log"
