@@ -1,0 +1,28 @@
+/* tests/support/descent.h: seeded deep views, found by zooming in along the boundary. */
+#pragma once
+#include "tests/support/harness.h"
+
+/* A view whose strings it owns. */
+struct descent {
+    struct view view;
+    char *re, *im, *span;
+};
+
+/* Starts from a view with re, im and span. descent_clear() frees it. */
+void descent_init(struct descent *descent, const struct view *start);
+void descent_clear(struct descent *descent);
+
+/* Zooms in until the span is below 2^-halvings, each time on a sample that is slow to escape, and
+ * keeps the limit well above most counts. */
+void descend(struct descent *descent, struct engine *engine, uint64_t *seed, long halvings);
+
+/* A decimal text that the caller frees, with free(): base + factor * step, to the given bits. */
+char *decimal_sum(const char *base, double factor, const char *step, long bits);
+
+struct verdict {
+    unsigned stable, wrong;
+};
+
+/* Adds to *verdict how `tries` random samples of the view's counts compare with the oracle. */
+void judge_counts(struct verdict *verdict, const struct view *view, const uint32_t *counts,
+                  uint64_t *seed, unsigned tries);
