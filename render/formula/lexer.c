@@ -214,7 +214,7 @@ static bool take_superscript(struct lexer *lexer, struct token *token)
 
 static enum status refuse_character(const struct lexer *lexer)
 {
-    const char *advice = "expected a number, a name, an operator or a bracket";
+    const char *advice = "expected a number, an operator, a bracket or a name of ASCII letters";
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strchr(foreign[i].characters, *lexer->next))
             advice = foreign[i].advice;

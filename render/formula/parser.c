@@ -150,20 +150,19 @@ static const struct binding *find_let(const struct tree *tree, const char *name)
 
 static enum status parse_name(struct parser *parser, uint16_t *out)
 {
-    const struct token *token = &parser->token;
-    const struct binding *let = find_let(parser->tree, token->name);
+    TRY(advance(parser));
+    const struct token *name = &parser->previous;
+    const struct binding *let = find_let(parser->tree, name->name);
     if (let) {
         *out = let->node;
-        return advance(parser);
+        return STATUS_OK;
     }
-    struct node node = {.at = token->at};
-    if (!find_name(token->name, &node.kind) || !language_has(parser->tree->language, node.kind)) {
-        enum token_kind next = peek(parser);
-        if (next == TOKEN_ASSIGN)
-            return refuse(parser->tree->blame, node.at, "expected `let %s = ...`", token->name);
-        return refuse_name(parser->tree, token, next == TOKEN_OPEN);
+    struct node node = {.at = name->at};
+    if (!find_name(name->name, &node.kind) || !language_has(parser->tree->language, node.kind)) {
+        if (parser->token.kind == TOKEN_ASSIGN)
+            return refuse(parser->tree->blame, node.at, "expected `let %s = ...`", name->name);
+        return refuse_name(parser->tree, name, parser->token.kind == TOKEN_OPEN);
     }
-    TRY(advance(parser));
     return signatures[node.kind].arity ? parse_call(parser, node, out)
                                        : add_node(parser, node, out);
 }

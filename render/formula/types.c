@@ -84,6 +84,8 @@ static const struct {
     {"cabs", "abs"},
     {"ln", "log"},
     {"pixel", "c"},
+    {"z_n", "z"},
+    {"f", "the next z alone, as in z^2 + c, and numbers without a suffix"},
     {"pow", "a^b"},
     {"sqr", "a^2"},
     {"atan2", "arg(complex(x, y))"},

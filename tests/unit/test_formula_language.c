@@ -110,6 +110,7 @@ static void mistakes_are_placed_and_explained(void **state)
         {"let w = z;\r\n\r\n\u00a0w\u00b2 + q", 3, 7, "expected one of z, c, n"},
         {"let w = z;\rw $", 2, 3, "`$` is not part"},
         {"z + \u221ac", 1, 5, "`\u221a` is not part"},
+        {"na\u00efve + c", 1, 3, "ASCII letters"},
         {"mandlebrot", 1, 1, "did you mean `mandelbrot`"},
         {"Burning Ship", 1, 1, "burning_ship"},
         {"sqr(z)", 1, 1, "a^2"},
