@@ -15,7 +15,7 @@ struct limits {
     uint64_t pixels;  /* of the crop */
     uint64_t samples; /* of the crop */
     uint64_t iterations;
-    uint64_t digits; /* characters in one coordinate */
+    uint64_t digits; /* characters in one number, and decimal places of depth */
     double seconds;
 };
 

@@ -55,16 +55,20 @@ static void deliver_wakeups(struct daemon *daemon, struct watch *watch)
 static struct MHD_Daemon *start_library(struct daemon *daemon)
 {
     const struct options *options = daemon->options;
+    size_t connection_bytes = ((size_t)options->max_url_kb << 10) + HEADER_BYTES;
+    struct MHD_OptionItem items[] = {
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)exchange_open, daemon},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_complete, daemon},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)clients_notify, daemon},
+        {MHD_OPTION_CONNECTION_LIMIT, daemon->client_limit, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)ceil(options->idle_seconds), NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)connection_bytes, NULL},
+        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
+        {MHD_OPTION_END, 0, NULL},
+    };
     return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET, 0,
-                            NULL, NULL, exchange_advance, daemon,                                 //
-                            MHD_OPTION_URI_LOG_CALLBACK, exchange_open, daemon,                   //
-                            MHD_OPTION_NOTIFY_COMPLETED, exchange_complete, daemon,               //
-                            MHD_OPTION_NOTIFY_CONNECTION, clients_notify, daemon,                 //
-                            MHD_OPTION_CONNECTION_LIMIT, daemon->client_limit,                    //
-                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(options->idle_seconds), //
-                            MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                            ((size_t)options->max_url_kb << 10) + HEADER_BYTES,
-                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, MHD_OPTION_END);
+                            NULL, NULL, exchange_advance, daemon, MHD_OPTION_ARRAY, items,
+                            MHD_OPTION_END);
 }
 
 static enum status start(struct daemon *daemon, const sigset_t *stop_signals, struct error *err)

@@ -141,6 +141,14 @@ static enum status check_digits(const char *text, const char *field, const struc
     return check_limit(text ? strlen(text) : 0, limits->digits, field, "digits in a number", err);
 }
 
+/* A short request such as span=1e-50000 is computed with as many digits as a long one. */
+static enum status check_depth(double bits, const char *field, const struct limits *limits,
+                               struct error *err)
+{
+    return check_limit((uint64_t)MAX(0, bits * M_LN2 / M_LN10), limits->digits, field,
+                       "digits of depth", err);
+}
+
 enum status request_check_limits(const struct request *request, const struct limits *limits,
                                  struct error *err)
 {
@@ -150,6 +158,7 @@ enum status request_check_limits(const struct request *request, const struct lim
             TRY(check_digits(field_text(field, request), field->name, limits, err));
     TRY(check_digits(view->tile_x, "x", limits, err));
     TRY(check_digits(view->tile_y, "y", limits, err));
+    TRY(check_depth(view->tile_z, "z", limits, err));
 
     uint64_t pixels = request_pixels(request);
     TRY(check_limit(pixels, limits->pixels, "width", "pixels", err));
@@ -183,8 +192,11 @@ static enum status check_plan(const struct request *request, const struct plan *
                     "this view needs more digits than a JSON number holds: quote %s as a string",
                     name);
     }
-    return check_limit(plan->view.iterations, limits ? limits->iterations : 0, "iterations",
-                       "iterations", err);
+    if (!limits)
+        return STATUS_OK;
+    TRY(check_depth(-(double)mpfr_get_exp(plan->geometry.span), plan->view.span ? "span" : "span_y",
+                    limits, err));
+    return check_limit(plan->view.iterations, limits->iterations, "iterations", "iterations", err);
 }
 
 enum status request_plan(const struct request *request, const struct limits *limits,

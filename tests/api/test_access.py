@@ -59,6 +59,7 @@ def test_public_tiles_have_tighter_limits(serve, token_file):
     server.get(TILE, iterations=1001).problem(413, "iterations")
     server.get(TILE, samples=5).problem(413, "samples")
     server.get(TILE, re="0." + "1" * 2000).problem(413, "re")
+    server.get("/v1/tiles/7000/0/0.png").problem(413, "z")
     for field in ("id", "label"):
         assert "token" in server.get(TILE, **{field: "kept"}).problem(400, field)
 

@@ -14,6 +14,7 @@ TINY = {"width": 10, "height": 10, "iterations": 50}
         ("--max-iterations", 60, {"iterations": 60}, {"iterations": 61}, "iterations"),
         ("--max-iterations", 60, {}, {"iterations": "auto"}, "iterations"),
         ("--max-digits", 6, {"im": "0.1234"}, {"im": "0.12345"}, "im"),
+        ("--max-digits", 6, {"span": "1e-6"}, {"span": "1e-8"}, "span"),
         ("--max-body-kb", 1, {"label": "x" * 900}, {"label": "x" * 1024}, None),
         ("--max-memory-mb", 1, {"width": 26000}, {"width": 27000}, None),
     ],

@@ -23,6 +23,11 @@ def test_a_stream_has_the_same_bytes(server, kind):
     assert record["status"] == "done" and record["timing_ms"]["compute"] > 0
 
 
+def test_a_picture_of_very_many_bands_is_the_same_unstreamed(server):
+    view = {"width": 16384, "height": 4400, "span": "900", "iterations": 2, "engine": "cpu"}
+    assert server.render(**view).body == server.render(**view, stream=True).body
+
+
 def test_a_stalled_reader_holds_up_only_itself(serve):
     server = serve("--threads", 1)
     stalled = server.send("POST", "/v1/render", {**POSTER, "id": "poster"})
