@@ -37,7 +37,7 @@ ref ir_constant(struct ir *ir, double constant)
     if (!has_room(ir, 1))
         return ABSENT;
     ir->values[ir->count] = (struct value){.kind = VALUE_CONSTANT, .constant = constant};
-    return (ref)ir->count++;
+    return ir->count++;
 }
 
 bool ir_is_constant(const struct ir *ir, ref value)

@@ -42,7 +42,7 @@ struct value {
 #define READS_N (1U << INPUT_N)
 
 struct ir {
-    size_t count;
+    ref count;
     bool full; /* something did not fit, and ABSENT was given for it */
     struct value values[IR_MAX_VALUES];
 };

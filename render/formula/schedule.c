@@ -60,9 +60,9 @@ static void place_inputs_and_constants(struct scheduler *scheduler)
 static uint16_t claim_slot(struct scheduler *scheduler, ref now, ref part)
 {
     if (scheduler->feed_back && !is_setup(scheduler, now))
-        for (uint16_t z = INPUT_Z_RE; z <= INPUT_Z_IM; z++)
+        for (int z = INPUT_Z_RE; z <= INPUT_Z_IM; z++)
             if (scheduler->slice->results[z] == part && scheduler->last_use[z] <= now)
-                return z;
+                return (uint16_t)z;
 
     struct routine *routine = scheduler->routine;
     uint16_t slot = INPUT_COUNT;

@@ -1,4 +1,5 @@
 /* POST /v1/formulas/check: what a request's programs compile to. */
+#include <math.h>
 #include <strings.h>
 
 #include "render/formula/program.h"
@@ -77,7 +78,7 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
         {"precision", json_string(precision_names[plan->view.precision])},
         {"engine", json_text(device ? device->id : NULL)},
         {"device", json_text(device ? device->name : NULL)},
-        {"build_ms", device ? json_real(build_ms) : json_null()},
+        {"build_ms", device ? json_real(round(build_ms * 1e3) / 1e3) : json_null()},
     };
     return reply_json(exchange, json_members(members, COUNT_OF(members)), err);
 }
