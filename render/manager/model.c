@@ -13,16 +13,17 @@
 /* An engine that is never chosen is never measured, so a wrong estimate would last for ever. A
  * trial runs a job on an engine that might be the fastest, and is paid for out of a credit that
  * other jobs earn. */
-static const double TRIAL_SHARE = 0.02;  /* of each job's time is earned */
-static const double FIRST_CREDIT_MS = 5; /* what a new process starts with */
-static const double MAX_CREDIT_MS = 200; /* so no one job loses much more than this */
-static const double TRIAL_FLOOR_MS = 1;  /* a shorter job has nothing to gain */
-static const double TRIAL_DOUBT = 0.15;  /* an estimate surer than this needs no trial */
-static const double OPTIMISM = 2.5;      /* standard deviations */
-static const double NEGLECT = 5e-4;      /* forgotten with each job that an engine sits out */
+static const double TRIAL_SHARE = 0.03;    /* of each job's time is earned */
+static const double FIRST_CREDIT_MS = 150; /* what a new process starts with */
+static const double MAX_CREDIT_MS = 5000;
+static const double SMALL_JOB_MS = 50;  /* a longer trial needs credit for being far out too */
+static const double TRIAL_FLOOR_MS = 1; /* a shorter job has nothing to gain */
+static const double TRIAL_DOUBT = 0.15; /* an estimate surer than this needs no trial */
+static const double OPTIMISM = 2.5;     /* standard deviations */
+static const double MOST_RESTS = 10;
 
 /* Raised when struct cost changes its layout or its meaning. */
-enum { EXPORT_VERSION = 1 };
+enum { EXPORT_VERSION = 2 };
 
 struct model {
     struct engine *engines[MAX_ENGINES];
@@ -32,6 +33,7 @@ struct model {
     pthread_mutex_t lock; /* of what follows */
     struct cost costs[MAX_ENGINES];
     double credit_ms;
+    double trial_ms[MAX_ENGINES]; /* predicted for a trial whose outcome is awaited, or 0 */
 };
 
 /* Clock rates and memory sizes are left out: drivers report them differently from day to day. */
@@ -137,17 +139,27 @@ static void rank(const struct model *model, const struct workload *workload,
     }
 }
 
-/* The option that deserves a trial, which is then paid for, or 0. */
+/* Its estimate may be wrong or, after a rest, out of date. The further behind it seems, the longer
+ * the rest, so that it is tried on the jobs that suit it best. */
+static bool deserves_trial(const struct model *model, const struct option *option, double best_ms)
+{
+    double behind = fmin(finish_ms(option, 0) / best_ms, MOST_RESTS);
+    return (option->run.doubt > TRIAL_DOUBT && finish_ms(option, -OPTIMISM) < best_ms) ||
+           (double)model->costs[option->engine].rested >= COST_LONG_REST * behind;
+}
+
+/* The option that gets a trial, which is then paid for, or 0. */
 static size_t pick_trial(struct model *model, const struct option *options, size_t count)
 {
     if (options[0].run.ms < TRIAL_FLOOR_MS)
         return 0;
     double best_ms = finish_ms(&options[0], 0);
     for (size_t i = 1; i < count; i++) {
-        double risk_ms = finish_ms(&options[i], 1) - best_ms;
-        if (options[i].run.doubt > TRIAL_DOUBT && finish_ms(&options[i], -OPTIMISM) < best_ms &&
-            risk_ms <= model->credit_ms) {
-            model->credit_ms -= risk_ms;
+        const struct option *option = &options[i];
+        double price_ms = finish_ms(option, 0) - best_ms;
+        bool safe = option->run.ms <= fmax(model->credit_ms / 2, SMALL_JOB_MS);
+        if (deserves_trial(model, option, best_ms) && price_ms <= model->credit_ms && safe) {
+            model->credit_ms -= price_ms;
             return i;
         }
     }
@@ -187,9 +199,10 @@ void model_choose(struct model *model, const struct workload *workload,
     rank(model, workload, candidates, count, options);
     size_t chosen = pick_trial(model, options, count);
     model->credit_ms = fmin(model->credit_ms + TRIAL_SHARE * options[0].run.ms, MAX_CREDIT_MS);
+    model->trial_ms[options[chosen].engine] = chosen ? options[chosen].run.ms : 0;
     for (size_t i = 0; i < count; i++)
         if (i != chosen)
-            cost_forget(&model->costs[options[i].engine], NEGLECT);
+            model->costs[options[i].engine].rested++;
     pthread_mutex_unlock(&model->lock);
 
     out->engine = options[chosen].engine;
@@ -207,10 +220,14 @@ void model_observe(struct model *model, const struct observation *observation)
     const struct workload *workload = &observation->workload;
     if (!is_measure(observation->busy_ms) || !is_measure(workload->samples + workload->steps))
         return;
-    model_observe_transfer(model, observation->engine, workload->bytes, observation->transfer_ms);
     pthread_mutex_lock(&model->lock);
-    cost_learn(&model->costs[observation->engine], workload,
-               share_of(model, observation->engine, observation->threads), observation->busy_ms);
+    cost_learn(&model->costs[observation->engine], observation,
+               share_of(model, observation->engine, observation->threads));
+    double *trial_ms = &model->trial_ms[observation->engine];
+    if (*trial_ms > 0) /* settle the difference from its price */
+        model->credit_ms =
+            fmax(model->credit_ms + *trial_ms - observation->busy_ms, -MAX_CREDIT_MS);
+    *trial_ms = 0;
     pthread_mutex_unlock(&model->lock);
 }
 

@@ -2,8 +2,9 @@
  *
  *     time = launch + (samples * per sample + steps * per step) / threads + bytes * per byte
  *
- * Costs differ by orders of magnitude between devices, and noise is proportional, so a Kalman
- * filter follows their logarithms. That also keeps each of them positive. */
+ * The costs are fitted to a varied sample of the engine's jobs, starting from a guess. They differ
+ * by orders of magnitude between devices, and noise is proportional, so the fit is of logarithms.
+ * That also keeps each cost positive. */
 #pragma once
 #include "render/manager/model.h"
 
@@ -18,12 +19,30 @@ enum {
     TERM_COUNT = TERM_STEP + WORK_COUNT,
 };
 
-/* Nothing but doubles, so that it can be stored as it is. */
+enum { COST_EXAMPLES = 128, COST_LONG_REST = 100 };
+
+/* A job, as the fit sees it. */
+struct example {
+    uint32_t work;
+    uint32_t cell; /* the same for jobs of about one size and depth */
+    double samples, steps;
+    double share; /* of the engine that it could use: above 0, and at most 1 */
+    double transfer_ms, ms;
+    double weight;
+};
+
+/* No pointers and no padding, so that it can be stored as it is. */
 struct cost {
-    double log_ms[TERM_COUNT];
-    double covariance[TERM_COUNT][TERM_COUNT];
-    double copied_bytes, copied_ms; /* fading sums, whose ratio is the transfer rate */
-    double surprise;                /* the last observation's error, if it was an outlier */
+    double guess[TERM_COUNT], log_ms[TERM_COUNT];
+    double covariance[TERM_COUNT][TERM_COUNT]; /* of log_ms */
+    double copied_bytes, copied_ms;            /* fading sums, whose ratio is the transfer rate */
+
+    struct example examples[COST_EXAMPLES]; /* oldest first */
+    uint32_t example_count;
+    uint16_t unfitted; /* examples since the last fit */
+    uint16_t streak;   /* outliers in a row, on one side */
+    double surprise;   /* the least of their errors */
+    uint64_t rested;   /* jobs that other engines have had since its last */
 };
 
 struct estimate {
@@ -34,11 +53,7 @@ struct estimate {
 /* A first guess, from what the engine says of itself. */
 void cost_guess(struct cost *cost, const struct engine *engine);
 
-/* `share` is the part of the engine that the job may use, above 0 and at most 1. */
 struct estimate cost_estimate(const struct cost *cost, const struct workload *workload,
                               double share);
-void cost_learn(struct cost *cost, const struct workload *workload, double share, double ms);
+void cost_learn(struct cost *cost, const struct observation *observation, double share);
 void cost_learn_transfer(struct cost *cost, double bytes, double ms);
-
-/* Moves this fraction of the way back to knowing nothing, keeping the estimates. */
-void cost_forget(struct cost *cost, double fraction);
