@@ -81,6 +81,7 @@ export function plot(element, x, y, lines) {
     .map(({ points }) => new Map(points))
     .map((map) => xs.map((at) => map.get(at) ?? null));
   const series = lines.map((line, index) => seriesOf(line, COLOURS[index % COLOURS.length], y));
+  /** @type {uPlot.Options} */
   const options = {
     width: element.clientWidth,
     height: HEIGHT,
@@ -90,6 +91,9 @@ export function plot(element, x, y, lines) {
       { ...axisOf(y), size: 52 },
     ],
     series: [{ label: x.label }, ...series],
+    legend: {
+      markers: { dash: (_, index) => (lines[index - 1].look === "ideal" ? "dashed" : "solid") },
+    },
     cursor: { y: false },
   };
   charts.get(element)?.destroy();

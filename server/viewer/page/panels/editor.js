@@ -1,7 +1,7 @@
 // The formula and colour editor. The server checks the text as it is typed, and builds it on Apply.
 import { ApiError, callJson } from "../api.js";
 import { control, find, formatTime, make, onSubmit } from "../dom.js";
-import { DEFAULT_STYLE, setStyle, view } from "../view.js";
+import { DEFAULT_STYLE, pictureRequest, setStyle, view } from "../view.js";
 import { keepFresh } from "./panels.js";
 
 /** @typedef {{types: Record<string, string>, opencl: string}} Program */
@@ -90,7 +90,14 @@ async function check(build) {
   const { formula, color } = typedStyle();
   find("build-time").textContent = build ? "Building…" : "";
   try {
-    const body = { formula, build, ...(color && { color }) };
+    // The view decides which precision is built, and the server picks the device.
+    const body = {
+      ...pictureRequest(),
+      engine: undefined,
+      formula,
+      color: color || undefined,
+      build,
+    };
     const result = await callJson("v1/formulas/check", { body, signal });
     showPrograms(result);
     return result;

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import {
+  SEAHORSES,
+  SIEGEL_DISC,
+  SIZE,
+  assertSamePicture,
+  eventually,
+  expectText,
+  open,
+  openPanel,
+  pageTest,
+  pixelsOf,
+  rendered,
+  runs,
+  useViewer,
+  words,
+} from "./support.js";
+
+useViewer("--threads", "2");
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** The table's runs, oldest first, once there are so many. */
+async function tableRows(page, count) {
+  await eventually(async () => assert.equal(await page.locator("#runs tbody").count(), count));
+  const rows = await page
+    .locator("#runs tbody")
+    .evaluateAll((bodies) =>
+      bodies.map((body) => [...body.querySelectorAll("th, td")].map((cell) => cell.textContent)),
+    );
+  return rows.reverse().map(([engine, ...cells]) => ({
+    engine,
+    times: cells.slice(2, 7),
+    speedup: cells[0],
+    differing: cells[1],
+    why: cells[7],
+  }));
+}
+
+async function legendOf(page, chart) {
+  await page.waitForSelector(`#${chart}-chart canvas`);
+  return page.locator(`#${chart}-chart .u-label`).allInnerTexts();
+}
+
+pageTest(
+  "a race draws one picture on every engine, and relaxed runs are counted against it",
+  async (page) => {
+    await open(page, SEAHORSES);
+    await openPanel(page, "Lab");
+    await button(page, "Race them all").click();
+    const rows = await tableRows(page, 5);
+    const records = (await runs({ kind: "render" })).reverse();
+    assert.deepEqual(
+      rows.slice(0, 4).map(({ engine }) => engine),
+      ["single", "cpu", "opencl:0", "all"],
+    );
+    for (const [index, row] of rows.entries()) {
+      const { device, reason, request, timing_ms } = records[index];
+      assert.equal(request.samples, 3);
+      assert.equal(row.differing, "0");
+      assert.equal(
+        row.speedup,
+        `${(records[0].timing_ms.compute / timing_ms.compute).toFixed(2)}×`,
+      );
+      assert(row.why.includes(device) && row.why.includes(reason ?? ""));
+      for (const time of row.times) assert.match(time, /^[\d.]+ m?s$/);
+    }
+    assert.match(rows[4].why, /predicted/);
+    const strict = await pixelsOf(page, "#lab-picture");
+    assertSamePicture(strict, await rendered({ ...SEAHORSES, samples: 3 }));
+
+    await page.selectOption("#lab [name=engine]", "opencl:0");
+    await page.selectOption("#lab [name=math]", "relaxed");
+    await button(page, "Run").click();
+    const relaxed = (await tableRows(page, 6))[5];
+    const [a, b] = [words(strict), words(await pixelsOf(page, "#lab-picture"))];
+    assert.match(relaxed.why, /relaxed/);
+    assert.equal(
+      Number(relaxed.differing.replaceAll(",", "")),
+      a.filter((pixel, i) => pixel !== b[i]).length,
+    );
+  },
+);
+
+pageTest("rows are painted as they arrive, and moving the view cancels the run", async (page) => {
+  await open(page, { ...SIEGEL_DISC, iterations: 1000 });
+  await openPanel(page, "Lab");
+  await page.fill("#lab [name=samples]", "16");
+  await button(page, "Run").click();
+  await eventually(async () => assert((await page.getAttribute("#lab-progress", "value")) > 0));
+  const pixels = words(await pixelsOf(page, "#lab-picture"));
+  assert.equal(pixels[SIZE.width - 1], 0xff000000);
+  assert.notEqual(pixels.at(-1), 0xff000000);
+
+  await page.click("#zoom-out");
+  await eventually(async () =>
+    assert.equal((await runs({ kind: "render" }))[0].status, "cancelled"),
+  );
+  assert(await page.locator("#lab-picture").isHidden());
+  await expectText(page, "#messages", /^$/);
+});
+
+pageTest("the charts show cores, sizes and this host's history", async (page) => {
+  await open(page, { ...SEAHORSES, iterations: 50 });
+  await openPanel(page, "Lab");
+  await page.fill("#lab [name=samples]", "1");
+  await page.click("#engines-measure");
+  await expectText(page, "#engines-measure", /Measure/);
+  assert.deepEqual(await legendOf(page, "engines"), [
+    "Cores",
+    "cpu",
+    "opencl:0",
+    "all",
+    "auto",
+    "ideal",
+  ]);
+  const ideal = page.locator("#engines-chart .u-series", { hasText: "ideal" }).locator(".u-marker");
+  assert.equal(await ideal.evaluate((marker) => marker.style.borderStyle), "dashed");
+
+  await page.click("#sizes-measure");
+  await expectText(page, "#sizes-note", /beats the CPU/);
+  const sizes = await legendOf(page, "sizes");
+  for (const engine of ["single", "cpu", "opencl:0"]) assert(sizes.includes(engine));
+
+  await page.click("#history-refresh");
+  await eventually(async () => assert((await legendOf(page, "history")).includes("opencl:0")));
+});

@@ -1,0 +1,237 @@
+// A real server and a real Chromium, and the ways that tests look at the page.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const TIMEOUT_MS = 30000;
+
+export const SIZE = { width: 800, height: 512 };
+export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
+/** Busy all over, quick, and with its pixels on those of the tiles. */
+export const SEAHORSES = { re: "-0.75", im: "0.125", zoom: 8, iterations: 300, samples: 1 };
+/** Inside a Siegel disc orbits neither escape nor repeat, so every step is taken. */
+export const SIEGEL_DISC = {
+  julia_re: "-0.390540870218400",
+  julia_im: "-0.586787907346969",
+  re: "-0.3",
+  im: "-0.3",
+  zoom: 14,
+  samples: 1,
+  engine: "single",
+};
+
+export const scratch = mkdtempSync(join(tmpdir(), "fractile-browser-"));
+const children = [];
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+/** Starts a program that cannot outlive the tests, and gives it a stop(). */
+export function startProcess(program, args) {
+  const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"] });
+  createInterface(child.stderr).on(
+    "line",
+    (line) => line.includes('"level":"info"') || console.error(line),
+  );
+  const ended = once(child, "exit");
+  children.push(child);
+  return Object.assign(child, { stop: () => (child.kill("SIGKILL"), ended) });
+}
+
+export async function startServer(...flags) {
+  assert(process.env.FRACTILE_BIN, "FRACTILE_BIN must name the fractile binary");
+  const port = flags.includes("--port") ? [] : ["--port", "0"];
+  const data = mkdtempSync(join(scratch, "data-"));
+  const child = startProcess(process.env.FRACTILE_BIN, [
+    "serve",
+    "--quiet",
+    "--data-dir",
+    data,
+    ...port,
+    ...flags,
+  ]);
+  for await (const line of createInterface(child.stdout))
+    return { url: `${line.replace("listening on ", "")}/`, stop: child.stop };
+  assert.fail("the server did not start");
+}
+
+/** What the tests of one file share. */
+export const shared = { server: null, browser: null };
+
+export function useViewer(...flags) {
+  before(async () => {
+    shared.server = await startServer(...flags);
+    shared.browser = await chromium.launch({
+      executablePath: execFileSync("sh", ["-c", "command -v chromium"], {
+        encoding: "utf8",
+      }).trim(),
+      args: ["--disable-gpu", "--disable-quic"],
+    });
+  });
+  after(() => Promise.all([shared.browser?.close(), shared.server?.stop()]));
+}
+
+/**
+ * A test with a page of its own, which fails on any console error but those that `refusals`
+ * matches: Chromium logs one for each request that fails. Other options are the browser context's.
+ */
+export function pageTest(name, body, { refusals, ...options } = {}) {
+  test(name, { timeout: 4 * TIMEOUT_MS }, async (t) => {
+    const context = await shared.browser.newContext({ viewport: SIZE, ...options });
+    t.after(() => context.close());
+    context.setDefaultTimeout(TIMEOUT_MS);
+    const page = await context.newPage();
+    const errors = [];
+    page.on("pageerror", (error) => errors.push(error.stack));
+    page.on("console", (message) => {
+      const text = message.text();
+      const expected = text.startsWith("Failed to load resource") && refusals?.test(text);
+      if (message.type() === "error" && !expected) errors.push(`${text} ${message.location().url}`);
+    });
+    await body(page, t).finally(() => assert.deepEqual(errors, []));
+  });
+}
+
+/** Runs `check` until it stops throwing. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + TIMEOUT_MS; ; await sleep(40)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export function expectText(page, selector, pattern) {
+  return eventually(async () => assert.match(await page.locator(selector).innerText(), pattern));
+}
+
+/** Waits until every tile in sight is painted. */
+export function settled(page) {
+  return page.waitForSelector("#picture[aria-busy=false]");
+}
+
+export function addressOf(fields, base = shared.server.url) {
+  return `${base}#${String(new URLSearchParams(fields)).replaceAll("+", "%20")}`;
+}
+
+export async function open(page, fields, base) {
+  await page.goto(addressOf(fields, base));
+  await settled(page);
+}
+
+/** The view that the address holds. */
+export async function fieldsOf(page) {
+  return Object.fromEntries(new URLSearchParams(await page.evaluate(() => location.hash.slice(1))));
+}
+
+/** Does something that changes the view, and gives the address's fields afterwards. */
+export async function change(page, action) {
+  const old = await page.evaluate(() => location.hash);
+  await action();
+  await eventually(async () => assert.notEqual(await page.evaluate(() => location.hash), old));
+  await settled(page);
+  return fieldsOf(page);
+}
+
+export async function api(path, body) {
+  const response = await fetch(
+    shared.server.url + path,
+    body && { method: "POST", body: JSON.stringify(body) },
+  );
+  assert(response.ok, `${path}: ${response.ok || (await response.text())}`);
+  return response;
+}
+
+export async function runs(filters) {
+  return (await (await api(`v1/runs?${new URLSearchParams(filters)}`)).json()).runs;
+}
+
+/** `mantissa * 2^-bits` as exact decimal text. */
+export function exactly(mantissa, bits) {
+  return `${BigInt(mantissa) * 5n ** BigInt(bits)}e-${bits}`;
+}
+
+/** The RGBA that /v1/render gives for an address's fields, at a whole zoom. */
+export async function rendered({ zoom, ...fields }, { width, height } = SIZE, density = 1) {
+  const size = { width: width * density, height: height * density };
+  const request = { ...fields, ...size, span: exactly(width, Number(zoom) + 6), format: "rgba" };
+  return Buffer.from(await (await api("v1/render", request)).arrayBuffer());
+}
+
+/** The RGBA of a canvas of the page, or of a PNG. */
+export async function pixelsOf(page, source = "#picture") {
+  const base64 = await page.evaluate(
+    async (from) => {
+      const image = from.selector
+        ? document.querySelector(from.selector)
+        : await createImageBitmap(
+            new Blob([Uint8Array.from(atob(from.png), (c) => c.charCodeAt())]),
+          );
+      const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      context.drawImage(image, 0, 0);
+      const reader = new FileReader();
+      reader.readAsDataURL(new Blob([context.getImageData(0, 0, image.width, image.height).data]));
+      await new Promise((resolve) => (reader.onload = resolve));
+      return reader.result.split(",")[1];
+    },
+    Buffer.isBuffer(source) ? { png: source.toString("base64") } : { selector: source },
+  );
+  return Buffer.from(base64, "base64");
+}
+
+export function words(rgba) {
+  return new Uint32Array(Uint8Array.from(rgba).buffer);
+}
+
+/** Allows for the few chaotic pixels that a thousandth of a pixel's shift changes. */
+export function assertSamePicture(actual, expected) {
+  assert.equal(actual.length, expected.length);
+  assert(new Set(words(expected)).size > 20, "the picture is too plain to tell places apart");
+  let far = 0;
+  for (let i = 0; i < actual.length; i++) far += Math.abs(actual[i] - expected[i]) > 4;
+  assert(far / actual.length < 0.01, `${far} of ${actual.length} bytes differ`);
+}
+
+/** Holds the map to what /v1/render draws for the page's address. */
+export async function assertMapIsRight(page) {
+  await settled(page);
+  assertSamePicture(await pixelsOf(page), await rendered(await fieldsOf(page)));
+}
+
+export function assertNear(actual, expected, tolerance) {
+  assert(
+    Math.abs(actual - expected) <= tolerance,
+    `${actual} is not within ${tolerance} of ${expected}`,
+  );
+}
+
+export function openPanel(page, name) {
+  return page.locator("#toolbar").getByRole("button", { name }).click();
+}
+
+/** Drags from the middle of the window, and rests before letting go so that nothing is flung. */
+export async function drag(page, x, y) {
+  await page.mouse.move(SIZE.width / 2, SIZE.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(SIZE.width / 2 + x, SIZE.height / 2 + y, { steps: 3 });
+  await sleep(100);
+  await page.mouse.up();
+}
+
+/** Drops a file on the map as the desktop would. */
+export async function drop(page, path) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: [path], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await session.send("Input.dispatchDragEvent", { type, x: 200, y: 300, data });
+}
