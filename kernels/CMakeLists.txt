@@ -23,8 +23,9 @@ function(add_kernel_variants target)
       add_library(${variant} OBJECT ${sources})
       target_compile_definitions(${variant} PRIVATE KERNEL_${upper} KERNEL_ISA=${isa} REAL_BITS=${bits})
       target_compile_options(${variant} PRIVATE ${ISA_FLAGS_${isa}})
-      # Instrumenting the unrolled loops takes minutes.
-      target_compile_options(${variant} PRIVATE $<$<BOOL:${FRACTILE_SANITIZE}>:-O1>)
+      if(FRACTILE_SANITIZE) # instrumenting the unrolled loops takes minutes
+        target_compile_options(${variant} PRIVATE -O1)
+      endif()
       target_sources(${target} PRIVATE $<TARGET_OBJECTS:${variant}>)
     endforeach()
   endforeach()

@@ -167,6 +167,8 @@ double cpu_probe_steps(const struct engine *cpu, const struct plan *plan)
         done = plan->method->advance(task->state, &steps);
     finish(task);
     /* An unfinished probe lies between what it took so far and every sample reaching the limit. */
-    double estimate = done ? (double)steps : sqrt((double)steps * at_worst);
+    double estimate = done              ? (double)steps
+                      : view->shortcuts ? sqrt((double)steps * at_worst)
+                                        : ((double)steps + at_worst) / 2;
     return estimate / probes * columns * rows;
 }

@@ -155,7 +155,9 @@ static double queue_ms(const struct job *job, size_t engine)
         if (other->share[engine] == 0 || (job->params.urgent && !other->params.urgent))
             continue;
         double pixels = (double)rect_pixels(other->params.plan->view.crop);
-        total += other->predicted_ms * (1 - (double)other->pixels_done / pixels);
+        /* One that has overrun its prediction is not nearly done. */
+        total +=
+            MAX(other->predicted_ms, other->piece_ms) * (1 - (double)other->pixels_done / pixels);
     }
     return job->params.exclusive ? 0 : total;
 }
