@@ -189,7 +189,9 @@ struct matrix {
 struct leap {
     struct pair from, to;
     struct matrix a, b;
-    struct number radius;
+    struct point terms[DEEP_TERMS];
+    struct number risk;
+    real bound;
 };
 
 INLINE struct matrix matrix_at(enum formula formula, bool wide, GLOBAL const double *entries,
@@ -203,10 +205,23 @@ INLINE struct matrix matrix_at(enum formula formula, bool wide, GLOBAL const dou
     return matrix;
 }
 
-INLINE struct pair matrix_apply(bool wide, struct matrix m, struct pair v)
+INLINE struct pair matrix_fma(bool wide, struct matrix m, struct pair v, struct pair add)
 {
-    return pair_make(n_fma(wide, m.xx, v.x, n_mul(m.xy, v.y)),
-                     n_fma(wide, m.yx, v.x, n_mul(m.yy, v.y)));
+    return pair_make(n_fma(wide, m.xx, v.x, n_fma(wide, m.xy, v.y, add.x)),
+                     n_fma(wide, m.yx, v.x, n_fma(wide, m.yy, v.y, add.y)));
+}
+
+INLINE struct point complex_at(GLOBAL const double *parts)
+{
+    struct point point = {r_splat(parts[0]), r_splat(parts[1])};
+    return point;
+}
+
+INLINE struct point complex_fma(struct point a, struct point b, struct point c)
+{
+    struct point sum = {r_fma(a.x, b.x, r_fma(-a.y, b.y, c.x)),
+                        r_fma(a.x, b.y, r_fma(a.y, b.x, c.y))};
+    return sum;
 }
 
 INLINE struct leap leap_at(enum formula formula, bool wide, GLOBAL const struct deep_point *points,
@@ -216,7 +231,10 @@ INLINE struct leap leap_at(enum formula formula, bool wide, GLOBAL const struct 
                         reference_at(wide, points + segment->end),
                         matrix_at(formula, wide, segment->a, segment->a_exponent),
                         matrix_at(formula, wide, segment->b, segment->b_exponent),
-                        n_from_table(wide, segment->radius, segment->radius_exponent)};
+                        {complex_at(segment->terms[0]), complex_at(segment->terms[1]),
+                         complex_at(segment->terms[2])},
+                        n_from_table(wide, segment->risk, segment->risk_exponent),
+                        r_splat(segment->bound)};
     return leap;
 }
 
@@ -226,10 +244,16 @@ INLINE mask take_leap(enum formula formula, bool wide, const struct leap *leap, 
 {
     struct number zero = n_from_table(wide, 0, 0);
     struct pair w = perturb(formula, wide, leap->from, d, pair_make(zero, zero));
-    struct pair sum =
-        pair_add(wide, matrix_apply(wide, leap->a, w), matrix_apply(wide, leap->b, dc));
-    *move = move_to(wide, leap->to, sum);
-    return n_lt(wide, pair_size(wide, w), leap->radius);
+    struct point t = pair_to_point(wide, pair_make(n_mul(w.x, leap->risk), n_mul(w.y, leap->risk)));
+    struct point one = {r_splat(1), r_splat(0)};
+    struct point series = complex_fma(t, leap->terms[2], leap->terms[1]);
+    series = complex_fma(t, complex_fma(t, series, leap->terms[0]), one);
+    struct pair bent =
+        pair_make(n_fma(wide, w.x, n_make(series.x, r_splat(0)), n_scale(w.y, -series.y)),
+                  n_fma(wide, w.y, n_make(series.x, r_splat(0)), n_scale(w.x, series.y)));
+    struct pair drift = matrix_fma(wide, leap->b, dc, pair_make(zero, zero));
+    *move = move_to(wide, leap->to, matrix_fma(wide, leap->a, bent, drift));
+    return r_lt(r_abs(t.x) + r_abs(t.y), leap->bound);
 }
 
 /* ---- Points ---- */
@@ -311,10 +335,7 @@ INLINE real replay(enum formula formula, struct deep_rule rule, struct sample sa
 INLINE struct sample minibrot_enter(GLOBAL const struct deep_minibrot *minibrot,
                                     struct sample sample)
 {
-    real re = r_splat(minibrot->slope_re), im = r_splat(minibrot->slope_im);
-    struct point dc = sample.dc;
-    sample.dc.x = r_fma(re, dc.x, r_fma(-im, dc.y, r_splat(minibrot->k_re)));
-    sample.dc.y = r_fma(re, dc.y, r_fma(im, dc.x, r_splat(minibrot->k_im)));
+    sample.dc = complex_fma(complex_at(minibrot->slope), sample.dc, complex_at(minibrot->k));
     return sample;
 }
 
@@ -322,8 +343,8 @@ INLINE struct sample minibrot_enter(GLOBAL const struct deep_minibrot *minibrot,
 INLINE struct sample minibrot_leave(GLOBAL const struct deep_minibrot *minibrot,
                                     struct sample sample, real periods, struct point u)
 {
-    real re = r_splat(minibrot->back_re), im = r_splat(minibrot->back_im);
-    struct point z = {r_fma(re, u.x, -im * u.y), r_fma(re, u.y, im * u.x)};
+    struct point zero = {r_splat(0), r_splat(0)};
+    struct point z = complex_fma(complex_at(minibrot->back), u, zero);
     sample.d = pair_normalise(true, pair_from_point(z, r_splat(minibrot->back_exponent)));
     sample.base = periods * (scalar)minibrot->period;
     return sample;

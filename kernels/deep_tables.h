@@ -11,7 +11,10 @@
 
 enum {
     DEEP_MAX_STAGES = 64,
-    DEEP_RUN = 8,                    /* steps from one test to the next, where that is safe */
+    DEEP_TERMS = 3,
+    DEEP_RUN = 8,          /* steps from one test to the next, where that is safe */
+    DEEP_SEGMENT_COST = 8, /* in plain steps */
+    DEEP_WIDE_COST = 32,
     DEEP_STATE_REALS = 9,            /* that a device keeps of a sample between launches */
     DEEP_ZERO_EXPONENT = -(1 << 29), /* so that 0 never swamps what is added to it */
 };
@@ -25,11 +28,15 @@ struct deep_point {
 };
 
 /* The steps from point `start` to point `end`, taken as one. The first is exact: it gives
- * w = f(Z + d) - f(Z). If |w| < radius the rest are linear, none escapes, and d = A w + B dc. */
+ * w = f(Z + d) - f(Z). With t = risk * w, if |t| < bound then none of them escapes, and they end at
+ *     d = A w (1 + terms[0] t + terms[1] t^2 + ...) + B dc. */
 struct deep_segment {
-    double a[4], b[4]; /* row by row */
-    double radius;
-    int32_t a_exponent, b_exponent, radius_exponent;
+    double a[4], b[4];           /* row by row */
+    double terms[DEEP_TERMS][2]; /* complex */
+    double risk;
+    float bound;
+    float bend; /* at most |terms[0]| could be; kernels have no need of it */
+    int32_t a_exponent, b_exponent, risk_exponent;
     uint32_t start, end;
     uint32_t finer; /* the position in the next stage that has the same start */
 };
@@ -53,9 +60,9 @@ struct deep_rule {
 /* Near a minibrot u = A z makes each whole period one step of u^2 + k. */
 struct deep_minibrot {
     struct deep_rule rule;
-    double k_re, k_im;         /* at the reference */
-    double slope_re, slope_im; /* of k against a sample's offset */
-    double back_re, back_im;   /* 1 / A */
+    double k[2];     /* at the reference */
+    double slope[2]; /* of k against a sample's offset */
+    double back[2];  /* 1 / A */
     int32_t back_exponent;
     uint32_t period; /* 0 if there is no such minibrot */
 };

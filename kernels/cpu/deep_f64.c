@@ -7,8 +7,8 @@
 
 enum {
     POOLS = 5,
-    PASS_COST = 4,              /* in vectors: what a pass costs however small its crowd */
-    VECTORS_PER_SLICE = 1 << 12 /* well under a millisecond, even in wide arithmetic */
+    VECTOR_STEPS_PER_SLICE = 1 << 17,
+    PASS_COST = 64, /* in those steps, however small its crowd */
 };
 
 enum task { TASK_LOAD, TASK_MINIBROT, TASK_STAGES, TASK_DIRECT };
@@ -56,6 +56,15 @@ INLINE unsigned begin_vector(const struct state *state, uint32_t vector, struct 
     return m_bits(r_lt(i, r_splat(block->width)));
 }
 
+static void enter_direct(struct state *state, enum task task, struct deep_rule rule)
+{
+    struct march *march = &state->march;
+    crowd_adopt(&march->crowd, &march->direct);
+    march->position = 0;
+    march->rule = rule;
+    state->task = task;
+}
+
 static void enter_minibrot(struct state *state)
 {
     struct march *march = &state->march;
@@ -66,8 +75,7 @@ static void enter_minibrot(struct state *state)
         pool_push(false, march->direct, sample, slots_of(vector),
                   lanes & ~m_bits(in_main_bulbs(sample.dc)));
     }
-    crowd_adopt(&march->crowd, &march->direct);
-    march->position = 0;
+    enter_direct(state, TASK_MINIBROT, march->tables.guide->minibrot.rule);
 }
 
 /* Starts the samples on stage 0, from where the minibrot has left them if there is one. */
@@ -94,6 +102,7 @@ static void enter_stages(struct state *state)
             defer(false, march, key, sample_narrow(guide, sample), slots_of(vector), lanes);
     }
     state->next_key = NO_KEY;
+    state->task = TASK_STAGES;
 }
 
 static void load_portion(struct state *state)
@@ -101,8 +110,7 @@ static void load_portion(struct state *state)
     uint32_t left = state->block_vectors - state->first_vector;
     state->vectors = left < PORTION / LANES ? left : PORTION / LANES;
     memset(state->march.count, 0, sizeof(real) * state->vectors);
-    state->task = state->march.tables.guide->minibrot.period ? TASK_MINIBROT : TASK_STAGES;
-    if (state->task == TASK_MINIBROT)
+    if (state->march.tables.guide->minibrot.period)
         enter_minibrot(state);
     else
         enter_stages(state);
@@ -127,61 +135,60 @@ static void store_portion(struct state *state)
 
 /* ---- Phases and sweeps ---- */
 
-/* The least key of the pool that is above `floor`. */
-static scalar least_key(const struct pool *pool, scalar floor)
-{
-    real least = r_splat(NO_KEY);
-    for (size_t vector = 0; vector * LANES < pool->size; vector++) {
-        real key = pool_get(pool, FIELD_KEY, vector);
-        least = r_select(m_and(r_lt(r_splat(floor), key), r_lt(key, least)), key, least);
-    }
-    scalar result = least[0];
-    for (int lane = 1; lane < LANES; lane++)
-        result = least[lane] < result ? least[lane] : result;
-    return result;
-}
-
 /* Takes up the earliest phase for which some sample waits. */
 static void begin_phase(struct state *state)
 {
     struct march *march = &state->march;
+    scalar least = march->least_key, greatest = march->greatest_key;
+    uint32_t phase = (uint32_t)(least / KEYS_PER_PHASE);
+    march->stage = phase / 2;
+    march->wide = phase % 2 == 0;
+    march->least_key = NO_KEY;
+    march->greatest_key = 0;
+    if (least == greatest) {
+        crowd_adopt(&march->crowd, &march->later);
+        march->position = (uint32_t)(least - phase * KEYS_PER_PHASE);
+        return;
+    }
+    state->next_key = least;
     pool_swap(&state->arrivals, &march->later);
     struct pool *arrivals = state->arrivals, *later = march->later;
     later->size = 0;
     r_store(arrivals->fields[FIELD_KEY] + arrivals->size, r_splat(NO_KEY));
-    state->next_key = least_key(arrivals, -1);
-    uint32_t phase = (uint32_t)(state->next_key / KEYS_PER_PHASE);
-    march->stage = phase / 2;
-    march->wide = phase % 2 == 0;
 
-    real beyond = r_splat((phase + 1) * KEYS_PER_PHASE);
-    for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
-        real key = pool_get(arrivals, FIELD_KEY, vector);
-        mask waits = r_le(beyond, key);
-        unsigned lanes = m_bits(waits) & pool_lanes(arrivals, vector);
-        if (lanes) {
-            r_pack(later->fields[FIELD_KEY] + later->size, key, lanes);
-            pool_copy(true, later, arrivals, vector, lanes);
-            pool_set(arrivals, FIELD_KEY, vector, r_select(waits, r_splat(NO_KEY), key));
-        }
+    scalar beyond = (phase + 1) * KEYS_PER_PHASE;
+    for (uint32_t i = 0; greatest >= beyond && i < arrivals->size; i++) {
+        scalar *key = &arrivals->fields[FIELD_KEY][i];
+        if (*key < beyond)
+            continue;
+        for (enum field field = 0; field < FIELD_COUNT; field++)
+            later->fields[field][later->size] = arrivals->fields[field][i];
+        later->size++;
+        note_key(march, *key);
+        *key = NO_KEY;
     }
 }
 
 /* Lets the arrivals with the next key into the crowd, which is at their position. */
-static void join(struct state *state)
+INLINE void join(bool wide, struct state *state)
 {
     struct crowd *crowd = &state->march.crowd;
     const struct pool *arrivals = state->arrivals;
-    real key = r_splat(state->next_key);
+    real wanted = r_splat(state->next_key), next = r_splat(NO_KEY);
     for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
-        unsigned lanes = m_bits(r_eq(pool_get(arrivals, FIELD_KEY, vector), key));
-        if (lanes && state->march.wide)
-            pool_copy(true, crowd->pool, arrivals, vector, lanes);
-        else if (lanes)
-            pool_copy(false, crowd->pool, arrivals, vector, lanes);
+        real key = pool_get(arrivals, FIELD_KEY, vector);
+        unsigned lanes = m_bits(r_eq(key, wanted));
+        if (lanes)
+            pool_copy(wide, crowd->pool, arrivals, vector, lanes);
+        /* Taken out of the usual path, so that no vector waits for the one before. */
+        mask sooner = m_and(r_lt(wanted, key), r_lt(key, next));
+        if (__builtin_expect(m_any(sooner), false))
+            next = r_select(sooner, key, next);
     }
     crowd_admit(crowd);
-    state->next_key = least_key(arrivals, state->next_key);
+    state->next_key = next[0];
+    for (int lane = 1; lane < LANES; lane++)
+        state->next_key = next[lane] < state->next_key ? next[lane] : state->next_key;
 }
 
 /* Finds the crowd for the next pass. False once no sample needs the reference. */
@@ -202,77 +209,77 @@ static bool muster(struct state *state)
         uint32_t position = (uint32_t)(state->next_key - key_of(march->stage, march->wide, 0));
         if (march->crowd.count == 0)
             march->position = position;
-        if (march->position == position)
-            join(state);
+        if (march->position == position && march->wide)
+            join(true, state);
+        else if (march->position == position)
+            join(false, state);
     }
     return true;
 }
 
-/* Returns how many steps' work the pass was for each sample. */
-INLINE uint32_t pass_stage(enum formula formula, struct state *state)
-{
-    struct march *march = &state->march;
-    bool plain = march->tables.guide->stages[march->stage].plain;
-    if (plain && !march->wide) {
-        pass_run(formula, march);
-        return DEEP_RUN;
+/* Calls a pass with its formula as a constant. Each pass is a function of its own, so that one's
+ * registers and stack are no burden to another. */
+#define SPECIALISE(name, pass, ...)                                 \
+    __attribute__((noinline)) static void name(struct march *march) \
+    {                                                               \
+        if (march->tables.frame->formula == FORMULA_BURNING_SHIP)   \
+            pass(FORMULA_BURNING_SHIP, __VA_ARGS__);                \
+        else if (march->tables.frame->formula == FORMULA_TRICORN)   \
+            pass(FORMULA_TRICORN, __VA_ARGS__);                     \
+        else                                                        \
+            pass(FORMULA_MANDELBROT, __VA_ARGS__);                  \
     }
-    if (plain)
-        pass_wide_step(formula, march);
-    else if (march->wide)
-        pass_segment(formula, true, march);
-    else
-        pass_segment(formula, false, march);
-    return march->wide ? 32 : 4;
+
+SPECIALISE(do_wide_segment, pass_segment, true, march)
+SPECIALISE(do_segment, pass_segment, false, march)
+SPECIALISE(do_wide_step, pass_wide_step, march)
+SPECIALISE(do_run, pass_run, march)
+SPECIALISE(do_direct, pass_direct, march)
+SPECIALISE(do_replay, pass_replay, march)
+
+/* Returns how many plain steps the pass was worth for each sample. */
+static uint32_t pass_stage(struct march *march)
+{
+    bool plain = march->tables.guide->stages[march->stage].plain;
+    uint32_t start = march->position;
+    if (march->wide) {
+        (plain ? do_wide_step : do_wide_segment)(march);
+        return DEEP_WIDE_COST;
+    }
+    (plain ? do_run : do_segment)(march);
+    return plain ? march->position - start : DEEP_SEGMENT_COST;
 }
 
-INLINE bool advance_as(enum formula formula, struct state *state, uint64_t *steps)
+/* Makes one pass, or moves on to the next task. Returns the steps that it was worth. */
+static uint64_t work(struct state *state)
 {
     struct march *march = &state->march;
-    const struct deep_guide *guide = march->tables.guide;
-    for (uint32_t work = 0; work < VECTORS_PER_SLICE; work += march->crowd.vectors + PASS_COST) {
-        if (state->task == TASK_LOAD) {
-            if (state->first_vector == state->block_vectors)
-                return true;
-            load_portion(state);
-        }
-        if (state->task == TASK_STAGES) {
-            if (muster(state)) {
-                uint64_t count = march->crowd.count;
-                *steps += count * pass_stage(formula, state);
-                continue;
-            }
-            crowd_adopt(&march->crowd, &march->direct);
-            march->position = 0;
-            state->task = TASK_DIRECT;
-        }
-        struct deep_rule rule = state->task == TASK_DIRECT ? guide->rule : guide->minibrot.rule;
-        *steps += (uint64_t)march->crowd.count * rule.run;
-        pass_direct(formula, rule, march);
-        if (march->crowd.count)
-            continue;
-        pass_replay(formula, rule, march);
-        if (state->task == TASK_DIRECT) {
-            store_portion(state);
-        } else {
-            enter_stages(state);
-            state->task = TASK_STAGES;
-        }
+    if (state->task == TASK_STAGES && !muster(state))
+        enter_direct(state, TASK_DIRECT, march->tables.guide->rule);
+    uint64_t count = march->crowd.count;
+    if (state->task == TASK_STAGES)
+        return count * pass_stage(march);
+    do_direct(march);
+    if (march->crowd.count == 0) {
+        do_replay(march);
+        (state->task == TASK_DIRECT ? store_portion : enter_stages)(state);
     }
-    return false;
+    return count * march->rule.run;
 }
 
 static bool advance(void *memory, uint64_t *steps)
 {
     struct state *state = memory;
-    switch (state->march.tables.frame->formula) {
-    case FORMULA_BURNING_SHIP:
-        return advance_as(FORMULA_BURNING_SHIP, state, steps);
-    case FORMULA_TRICORN:
-        return advance_as(FORMULA_TRICORN, state, steps);
-    default:
-        return advance_as(FORMULA_MANDELBROT, state, steps);
+    for (uint64_t spent = 0; spent < VECTOR_STEPS_PER_SLICE * LANES;) {
+        if (state->task == TASK_LOAD && state->first_vector == state->block_vectors)
+            return true;
+        if (state->task == TASK_LOAD)
+            load_portion(state);
+        uint64_t taken = work(state);
+        *steps += taken;
+        spent += taken + PASS_COST * LANES;
     }
+    return false;
 }
 
 static void begin(void *memory, const struct deep_tables *tables, const struct block *block)
@@ -285,6 +292,8 @@ static void begin(void *memory, const struct deep_tables *tables, const struct b
     state->block_vectors = (block->width + LANES - 1) / LANES * block->height;
     march->tables = *tables;
     march->crowd.vectors = march->crowd.count = 0;
+    march->least_key = NO_KEY;
+    march->greatest_key = 0;
     struct pool **roles[POOLS] = {&march->crowd.pool, &march->rebased, &march->later,
                                   &march->direct, &state->arrivals};
     for (size_t i = 0; i < POOLS; i++) {

@@ -14,11 +14,13 @@ struct march {
     struct deep_tables tables;
     uint32_t stage, position;
     bool wide;
+    struct deep_rule rule; /* of a crowd with no reference */
 
     struct crowd crowd;
     struct pool *rebased; /* for this phase's next sweep; with no reference, for the replay */
     struct pool *later;   /* for other phases, with keys */
     struct pool *direct;  /* those that need no reference any more */
+    scalar least_key, greatest_key; /* in `later` */
 
     /* The results, by slot. Counts start as 0. */
     _Alignas(64) scalar count[PORTION], x[PORTION], y[PORTION];
@@ -29,9 +31,18 @@ INLINE scalar key_of(uint32_t stage, bool wide, uint32_t position)
     return (scalar)(2 * stage + !wide) * KEYS_PER_PHASE + (scalar)position;
 }
 
+INLINE void note_key(struct march *march, scalar key)
+{
+    march->least_key = key < march->least_key ? key : march->least_key;
+    march->greatest_key = key > march->greatest_key ? key : march->greatest_key;
+}
+
 INLINE void defer(bool wide, struct march *march, scalar key, struct sample sample, real slot,
                   unsigned lanes)
 {
+    if (!lanes)
+        return;
+    note_key(march, key);
     r_store(march->later->fields[FIELD_KEY] + march->later->size, r_splat(key));
     pool_push(wide, march->later, sample, slot, lanes);
 }
@@ -104,9 +115,8 @@ INLINE void pass_segment(enum formula formula, bool wide, struct march *march)
         if (leaving) {
             unsigned falling = leaving & ~m_bits(valid);
             unsigned returning = leaving & ~falling & ~m_bits(ends);
-            if (falling)
-                defer(wide, march, key_of(march->stage + 1, wide, segment->finer), sample,
-                      pool_get(pool, FIELD_SLOT, vector), falling);
+            defer(wide, march, key_of(march->stage + 1, wide, segment->finer), sample,
+                  pool_get(pool, FIELD_SLOT, vector), falling);
             if (returning)
                 send_back(wide, march, vector, sample, move.z, end, returning);
             crowd_remove(crowd, vector, leaving);
@@ -210,8 +220,9 @@ INLINE void pass_run(enum formula formula, struct march *march)
 }
 
 /* With no reference, the position is the number of steps that the crowd has taken. */
-INLINE void pass_direct(enum formula formula, struct deep_rule rule, struct march *march)
+INLINE void pass_direct(enum formula formula, struct march *march)
 {
+    const struct deep_rule rule = march->rule;
     const uint32_t start = march->position, end = start + rule.run;
     struct crowd *crowd = &march->crowd;
     struct pool *pool = crowd->pool;
@@ -249,8 +260,9 @@ INLINE void pass_direct(enum formula formula, struct deep_rule rule, struct marc
     crowd_tighten(false, crowd);
 }
 
-INLINE void pass_replay(enum formula formula, struct deep_rule rule, struct march *march)
+INLINE void pass_replay(enum formula formula, struct march *march)
 {
+    const struct deep_rule rule = march->rule;
     struct pool *pool = march->rebased;
     for (size_t vector = 0; vector * LANES < pool->size; vector++) {
         struct point z;

@@ -163,7 +163,7 @@ INLINE void walk(struct tables tables, struct sample begun, struct walker *walke
     __global const struct deep_stage *stages = tables.guide->stages;
     if (FORMULA == FORMULA_MANDELBROT && walker->mode == MODE_MINIBROT)
         walk_minibrot(tables, begun, walker);
-    for (; walker->mode == MODE_WIDE && walker->budget > 0; walker->budget -= 32) {
+    for (; walker->mode == MODE_WIDE && walker->budget > 0; walker->budget -= DEEP_WIDE_COST) {
         if (can_narrow(tables.guide, walker->sample))
             narrow(tables, walker);
         else if (stages[walker->stage].plain)
@@ -174,7 +174,7 @@ INLINE void walk(struct tables tables, struct sample begun, struct walker *walke
     /* Goes round again only for a Julia set's sample, on leaving the centre's orbit. */
     while (walker->mode == MODE_NARROW && walker->budget > 0) {
         for (; walker->mode == MODE_NARROW && walker->budget > 0 && !stages[walker->stage].plain;
-             walker->budget -= 4)
+             walker->budget -= DEEP_SEGMENT_COST)
             walk_segment(false, tables, walker);
         for (; walker->mode == MODE_NARROW && walker->budget > 0 && stages[walker->stage].plain;
              walker->budget -= DEEP_RUN)

@@ -8,9 +8,9 @@ struct cache_entry {
     /* Under the cache's lock. */
     TAILQ_ENTRY(cache_entry) link;
     unsigned users;
-    bool keep;
     size_t bytes;
 
+    bool shared;
     uint64_t serial;
     pthread_mutex_t builder; /* held while the reference is worked on */
     atomic_bool complete;
@@ -40,7 +40,8 @@ static void trim_and_unlock(unsigned entries, size_t bytes)
         next = TAILQ_NEXT(entry, link);
         if (entry->users)
             continue;
-        if (entry->keep && entries > 0 && entry->bytes <= bytes) {
+        /* One that was never begun would push out one that was. */
+        if (entry->shared && entry->bytes > 0 && entries > 0 && entry->bytes <= bytes) {
             entries--;
             bytes -= entry->bytes;
             continue;
@@ -58,16 +59,17 @@ static void trim_and_unlock(unsigned entries, size_t bytes)
     }
 }
 
-static struct cache_entry *find_or_add(struct site *site)
+static struct cache_entry *find_or_add(struct site *site, bool shared)
 {
-    struct cache_entry *entry = TAILQ_FIRST(&cache.entries);
-    while (entry && !site_equal(&entry->reference.site, site))
+    struct cache_entry *entry = shared ? TAILQ_FIRST(&cache.entries) : NULL;
+    while (entry && !(entry->shared && site_equal(&entry->reference.site, site)))
         entry = TAILQ_NEXT(entry, link);
     struct cache_entry *added = entry ? NULL : calloc(1, sizeof *added);
     if (!added) {
         site_clear(site);
         return entry;
     }
+    added->shared = shared;
     added->serial = ++cache.serial;
     pthread_mutex_init(&added->builder, NULL);
     reference_init(&added->reference, site);
@@ -75,14 +77,12 @@ static struct cache_entry *find_or_add(struct site *site)
     return added;
 }
 
-struct cache_entry *cache_acquire(struct site *site, bool keep)
+struct cache_entry *cache_acquire(struct site *site, bool shared)
 {
     pthread_mutex_lock(&cache.lock);
-    struct cache_entry *entry = find_or_add(site);
-    if (entry) {
+    struct cache_entry *entry = find_or_add(site, shared);
+    if (entry)
         entry->users++;
-        entry->keep |= keep;
-    }
     pthread_mutex_unlock(&cache.lock);
     return entry;
 }
@@ -91,8 +91,6 @@ void cache_release(struct cache_entry *entry)
 {
     pthread_mutex_lock(&cache.lock);
     entry->users--;
-    entry->keep &=
-        entry->users || entry->bytes; /* one that was never begun would evict a real one */
     TAILQ_REMOVE(&cache.entries, entry, link);
     TAILQ_INSERT_HEAD(&cache.entries, entry, link);
     trim_and_unlock(CACHE_IDLE_ENTRIES, megabytes(CACHE_IDLE_MB));

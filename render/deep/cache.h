@@ -12,9 +12,9 @@ enum {
 
 struct cache_entry;
 
-/* Takes over the site. With `keep`, the reference may outlive its last user. The caller gives the
- * entry back with cache_release(). NULL if memory ran out. */
-struct cache_entry *cache_acquire(struct site *site, bool keep);
+/* Takes over the site. A shared reference may have other users, and outlive them; any other is the
+ * caller's alone. The caller gives the entry back with cache_release(). NULL if memory ran out. */
+struct cache_entry *cache_acquire(struct site *site, bool shared);
 void cache_release(struct cache_entry *entry);
 
 /* As a method's prepare(). STATUS_BUSY: references take CACHE_TOTAL_MB already. */

@@ -18,7 +18,8 @@ enum {
 static void init(struct orbit *orbit, const struct site *site, mpfr_prec_t bits)
 {
     *orbit = (struct orbit){.site = site, .spacing = site->spacing, .reach = site->reach};
-    mpfr_inits2(bits, orbit->x, orbit->y, orbit->sum, orbit->difference, NULL);
+    mpfr_inits2(bits, orbit->x, orbit->y, orbit->c_re, orbit->c_im, orbit->sum, orbit->difference,
+                NULL);
 }
 
 void orbit_init_centre(struct orbit *orbit, const struct site *site)
@@ -49,7 +50,8 @@ void orbit_init_critical(struct orbit *orbit, const struct site *site, const str
 void orbit_clear(struct orbit *orbit)
 {
     if (orbit->site)
-        mpfr_clears(orbit->x, orbit->y, orbit->sum, orbit->difference, NULL);
+        mpfr_clears(orbit->x, orbit->y, orbit->c_re, orbit->c_im, orbit->sum, orbit->difference,
+                    NULL);
     orbit->site = NULL;
 }
 
@@ -60,10 +62,16 @@ static void fit_precision(struct orbit *orbit)
     long apart = wide_log2(wide_mul(orbit->spacing, matrix_size(orbit->slope)));
     long most = 2 * MAX(0, -wide_log2(orbit->spacing)) + 2 * GUARD_BITS;
     mpfr_prec_t bits = roundup(MIN(MAX(0, -apart), most) + GUARD_BITS, GMP_NUMB_BITS) - 1;
-    if (bits == mpfr_get_prec(orbit->x))
+    /* Dips come and go, and each change of precision costs as much as a step. */
+    mpfr_prec_t spare = mpfr_get_prec(orbit->x) - bits;
+    if (orbit->length > 0 && spare >= 0 && spare <= GMP_NUMB_BITS)
         return;
     mpfr_prec_round(orbit->x, bits, MPFR_RNDN);
     mpfr_prec_round(orbit->y, bits, MPFR_RNDN);
+    mpfr_set_prec(orbit->c_re, bits);
+    mpfr_set_prec(orbit->c_im, bits);
+    mpfr_set(orbit->c_re, orbit->site->c_re, MPFR_RNDN);
+    mpfr_set(orbit->c_im, orbit->site->c_im, MPFR_RNDN);
     mpfr_set_prec(orbit->sum, bits);
     mpfr_set_prec(orbit->difference, bits);
 }
@@ -84,9 +92,9 @@ static void step(struct orbit *orbit, const struct deep_point *point)
         mpfr_abs(orbit->y, orbit->y, MPFR_RNDN);
     else if (site->formula == FORMULA_TRICORN)
         mpfr_neg(orbit->y, orbit->y, MPFR_RNDN);
-    mpfr_add(orbit->y, orbit->y, site->c_im, MPFR_RNDN);
+    mpfr_add(orbit->y, orbit->y, orbit->c_im, MPFR_RNDN);
     mpfr_mul(orbit->x, orbit->sum, orbit->difference, MPFR_RNDN);
-    mpfr_add(orbit->x, orbit->x, site->c_re, MPFR_RNDN);
+    mpfr_add(orbit->x, orbit->x, orbit->c_re, MPFR_RNDN);
     orbit->length++;
 }
 

@@ -22,10 +22,10 @@ struct orbit {
     const struct site *site;
     bool critical;
     struct wide spacing, reach;
-    mpfr_t x, y, sum, difference;
-    struct wide nearest; /* its approach to 0 */
-    struct wide pull;    /* the size of the derivative since then */
-    uint32_t age;        /* steps since then */
+    mpfr_t x, y, c_re, c_im, sum, difference; /* of one precision, which is quickest */
+    struct wide nearest;                      /* its approach to 0 */
+    struct wide pull;                         /* the size of the derivative since then */
+    uint32_t age;                             /* steps since then */
 };
 
 /* Starts the orbit of the site's first Z, which must not be 0. orbit_clear() frees it. */

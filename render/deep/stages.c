@@ -5,36 +5,43 @@
 
 #include <string.h>
 
+#include "render/deep/series.h"
+
 enum {
     SLICE_POSITIONS = 2048,
     /* A stage has about this many times fewer segments than the next, and each of them has at most
      * this many parts. Segments of a few points would be no quicker than their steps. */
-    POINTS_RATIO = 12,
-    POINTS_PARTS = 24,
+    POINTS_RATIO = 8,
+    POINTS_PARTS = 16,
     SEGMENTS_RATIO = 3,
     SEGMENTS_PARTS = 8,
 };
 
-/* A segment may misplace the furthest sample by about this much of the sample spacing. */
-#define SAMPLE_ERROR 0x1p-9
+/* A segment may misplace the furthest sample by about this much of the sample spacing. Far more
+ * would do, but for views where the limit cuts through chaos: there many a sample is unescaped like
+ * its neighbours by mere chance, and so counts as stable. */
+#define SAMPLE_ERROR 0x1p-20
 #define LEAST_SAMPLES 128
 
-/* A segment while it grows. It is valid where |w| * w_risk + |dc| * dc_risk < 1. */
+/* A segment while it grows. */
 struct join {
     struct wide_matrix a, b;
-    struct wide w_risk, dc_risk;
-    bool barred; /* it is valid nowhere */
+    struct series series;
+    struct wide dc_risk; /* it is valid where |w| * series.risk + |dc| * dc_risk < 1 */
+    bool barred;         /* it is valid nowhere */
     uint32_t start, end;
 };
 
 void stages_init(struct stages *stages, const struct site *site, const struct orbit *orbit)
 {
+    double error = SAMPLE_ERROR / MAX(LEAST_SAMPLES, site_samples(site));
     *stages = (struct stages){
         .complete = !site->shortcuts,
         .list = {{.first = orbit->first, .end = orbit->first + orbit->length, .plain = 1}},
         .count = 1,
         .site = site,
-        .error = wide_of(SAMPLE_ERROR / MAX(LEAST_SAMPLES, site_samples(site))),
+        .error = error,
+        .bend = sqrt(sqrt(error)),
         .next = orbit->first + 1,
     };
 }
@@ -65,9 +72,9 @@ static struct join join_of_step(const struct site *site, const struct tables *ta
                         .end = index + 1};
     /* Z is at least gap / 2R from the escape radius, and d may take half of that. */
     if (!join.barred)
-        join.w_risk = wide_make(4 * site->escape_radius / to->gap, -to->gap_exponent);
+        join.series.risk = wide_make(4 * site->escape_radius / to->gap, -to->gap_exponent);
     if (!site->julia)
-        join.dc_risk = join.w_risk;
+        join.dc_risk = join.series.risk;
     return join;
 }
 
@@ -75,57 +82,80 @@ static struct join join_of_segment(const struct deep_segment *segment)
 {
     struct join join = {.a = matrix_from_table(segment->a, segment->a_exponent),
                         .b = matrix_from_table(segment->b, segment->b_exponent),
-                        .barred = segment->radius == 0,
+                        .barred = segment->bound == 0,
                         .start = segment->start,
                         .end = segment->end};
-    if (!join.barred)
-        join.w_risk = wide_div(wide_of(1), wide_make(segment->radius, segment->radius_exponent));
+    if (join.barred)
+        return join;
+    /* A bound below 1 becomes a greater risk. */
+    join.series.risk = wide_make(segment->risk / segment->bound, segment->risk_exponent);
+    join.series.bend = (double)segment->bend * segment->bound;
+    double power = segment->bound;
+    for (int k = 0; k < DEEP_TERMS; k++, power *= segment->bound)
+        join.series.terms[k] = CMPLX(segment->terms[k][0], segment->terms[k][1]) * power;
     return join;
 }
 
-/* How far Z is from where the step stops being linear: 0, and the burning ship's folds. */
-static struct wide linear_room(const struct stages *stages, const struct deep_point *point,
-                               struct wide size)
+/* A step from Z is its derivative times d (1 + d / 2Z), short of the burning ship's folds. The risk
+ * is 0 if it holds nowhere. */
+static struct series series_of_step(const struct stages *stages, const struct deep_point *point)
 {
-    struct wide room = wide_mul(size, stages->error);
-    if (stages->site->formula != FORMULA_BURNING_SHIP)
-        return room;
-    struct wide x = wide_make(fabs(point->x) / 2, point->x_exponent);
-    struct wide y = wide_make(fabs(point->y) / 2, point->y_exponent);
-    struct wide fold = wide_less(x, y) ? x : y;
-    return wide_less(fold, room) ? fold : room;
+    struct wide_matrix z = point_matrix(point);
+    struct wide twice = wide_scale(matrix_size(z), 2), room = wide_scale(twice, stages->bend);
+    if (stages->site->formula == FORMULA_BURNING_SHIP) {
+        struct wide x = wide_make(fabs(point->x) / 2, point->x_exponent);
+        struct wide y = wide_make(fabs(point->y) / 2, point->y_exponent);
+        room = wide_less(x, room) ? x : room;
+        room = wide_less(y, room) ? y : room;
+    }
+    if (room.mantissa == 0)
+        return (struct series){0};
+    double bend = wide_to_double(wide_div(room, twice));
+    double length = sqrt(z.entries[0] * z.entries[0] + z.entries[2] * z.entries[2]);
+    return (struct series){.risk = wide_div(wide_of(1), room),
+                           .terms = {CMPLX(z.entries[0], -z.entries[2]) * (bend / length)},
+                           .bend = bend};
 }
 
-/* Risks are summed, since over a long, slow stretch many small errors add up. */
+/* Takes the join on through a series and its matrix. dc has no part in any series, so it must be
+ * small enough for this one to be linear. */
+static void pass_through(const struct stages *stages, struct join *join,
+                         const struct series *series, struct wide_matrix matrix)
+{
+    struct wide linear_risk = wide_scale(series->risk, 1 + series->bend / stages->error);
+    join->dc_risk = wide_add(join->dc_risk, wide_mul(linear_risk, matrix_size(join->b)));
+    join->series = series_compose(&join->series, join->a, series);
+    join->a = matrix_mul(matrix, join->a);
+    join->b = matrix_mul(matrix, join->b);
+}
+
 static void extend(const struct stages *stages, const struct tables *tables, struct join *join,
                    const struct join *part)
 {
     const struct deep_point *point = &tables->points[part->start];
-    struct wide_matrix jacobian = point_jacobian(stages->site->formula, point);
-    struct wide stretch = matrix_size(jacobian);
-    struct wide room = linear_room(stages, point, wide_scale(stretch, 0.5));
+    struct series step = series_of_step(stages, point);
     join->end = part->end;
-    join->barred |= part->barred || room.mantissa == 0;
+    join->barred |= part->barred || step.risk.mantissa == 0;
     if (join->barred)
         return;
-    struct wide risk = wide_add(wide_div(wide_of(1), room), wide_mul(stretch, part->w_risk));
-    join->w_risk = wide_add(join->w_risk, wide_mul(risk, matrix_size(join->a)));
-    join->dc_risk =
-        wide_add(wide_add(join->dc_risk, part->dc_risk), wide_mul(risk, matrix_size(join->b)));
-    struct wide_matrix onward = matrix_mul(part->a, jacobian);
-    join->a = matrix_mul(onward, join->a);
-    join->b = matrix_add(matrix_mul(onward, join->b), part->b);
+    pass_through(stages, join, &step, point_jacobian(stages->site->formula, point));
+    pass_through(stages, join, &part->series, part->a);
+    join->b = matrix_add(join->b, part->b);
+    join->dc_risk = wide_add(join->dc_risk, part->dc_risk);
 }
 
 static struct deep_segment segment_of(const struct site *site, const struct join *join)
 {
     struct deep_segment segment = {.start = join->start, .end = join->end};
-    double left = 1 - wide_to_double(wide_mul(join->dc_risk, site->reach));
-    if (join->barred || left <= 0)
+    double bound = 1 - wide_to_double(wide_mul(join->dc_risk, site->reach));
+    if (join->barred || bound <= 0)
         return segment;
     matrix_to_table(join->a, segment.a, &segment.a_exponent);
     matrix_to_table(join->b, segment.b, &segment.b_exponent);
-    segment.radius = wide_to_table(wide_div(wide_of(left), join->w_risk), &segment.radius_exponent);
+    memcpy(segment.terms, join->series.terms, sizeof segment.terms);
+    segment.risk = wide_to_table(join->series.risk, &segment.risk_exponent);
+    segment.bound = (float)bound;
+    segment.bend = (float)join->series.bend;
     return segment;
 }
 
@@ -208,8 +238,8 @@ void stages_find_minibrot(const struct stages *stages, const struct tables *tabl
         return;
     struct wide a_size = matrix_size(join.a), a_norm = wide_mul(a_size, a_size);
     struct wide_matrix slope = matrix_mul(join.a, join.b);
-    /* |x| + |y| is at most 1.5 times the size of w. */
-    double radius2 = wide_to_double(wide_div(a_norm, join.w_risk)) / 1.5;
+    struct wide linear_risk = wide_scale(join.series.risk, 1 + join.series.bend / stages->error);
+    double radius2 = wide_to_double(wide_div(a_norm, linear_risk));
     bool speck = wide_to_double(wide_mul(matrix_size(slope), stages->site->reach)) > 0x1p24;
     if (radius2 < 16 || speck)
         return;
@@ -219,12 +249,9 @@ void stages_find_minibrot(const struct stages *stages, const struct tables *tabl
     slope = matrix_with_exponent(slope, -site_exponent(stages->site));
     *minibrot = (struct deep_minibrot){
         .rule = {.radius2 = MIN(radius2, 0x1p100), .run = DEEP_RUN},
-        .k_re = k.entries[0],
-        .k_im = k.entries[2],
-        .slope_re = slope.entries[0],
-        .slope_im = slope.entries[2],
-        .back_re = join.a.entries[0] / a_norm.mantissa,
-        .back_im = -join.a.entries[2] / a_norm.mantissa,
+        .k = {k.entries[0], k.entries[2]},
+        .slope = {slope.entries[0], slope.entries[2]},
+        .back = {join.a.entries[0] / a_norm.mantissa, -join.a.entries[2] / a_norm.mantissa},
         .back_exponent = (int32_t)(join.a.exponent - a_norm.exponent),
         .period = whole->end - whole->start,
     };

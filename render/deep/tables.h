@@ -4,7 +4,7 @@
 #include "render/deep/wide.h"
 #include "render/error.h"
 
-/* The most points in one reference. With their segments they take about 1 GB. */
+/* The most points in one reference. With their segments they take 1.5 GB at most. */
 enum { TABLES_MAX_POINTS = 1 << 24 };
 
 /* Zeroed, they are empty. */

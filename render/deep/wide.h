@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/deep_tables.h"
 #include "render/decimal.h"
@@ -16,6 +17,8 @@ enum {
     WIDE_SLACK = 200,            /* a mantissa is 0, or within 2^-this and 2^this */
     WIDE_NEGLIGIBLE = -(1 << 22) /* the exponent below which an orbit is at 0, for any view */
 };
+
+_Static_assert(GMP_NUMB_BITS == 64, "tables must not depend on the host");
 
 struct wide {
     double mantissa;
@@ -29,7 +32,14 @@ struct wide_matrix {
 
 static inline double shifted(double value, long exponent)
 {
-    return exponent ? ldexp(value, (int)MAX(-4000, MIN(exponent, 4000))) : value;
+    if (exponent == 0)
+        return value;
+    if (labs(exponent) > 1000)
+        return ldexp(value, (int)MAX(-4000, MIN(exponent, 4000)));
+    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return value * power;
 }
 
 /* The exponent to write a number with. */
@@ -54,8 +64,13 @@ static inline struct wide wide_of(double value)
 
 static inline struct wide wide_from_mpfr(const mpfr_t value)
 {
-    long exponent = 0;
-    double mantissa = mpfr_get_d_2exp(&exponent, value, MPFR_RNDN);
+    if (mpfr_zero_p(value))
+        return wide_of(0);
+    /* The top limb has bits enough, and mpfr_get_d() would cost as much as a multiplication. */
+    const mp_limb_t *limbs = mpfr_custom_get_significand(value);
+    double top = (double)(int64_t)(limbs[(mpfr_get_prec(value) - 1) / GMP_NUMB_BITS] >> 1);
+    double mantissa = top * (mpfr_signbit(value) ? -0x1p-63 : 0x1p-63);
+    long exponent = mpfr_get_exp(value);
     if (labs(exponent) < WIDE_SLACK)
         return (struct wide){shifted(mantissa, exponent), 0};
     return exponent < WIDE_NEGLIGIBLE ? wide_of(0) : wide_make(mantissa, exponent);

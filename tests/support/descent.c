@@ -48,6 +48,46 @@ static long halvings_of(const char *span)
     return -mpfr_get_exp(value);
 }
 
+void descent_move(struct descent *descent, double right, double up, double factor)
+{
+    struct view *view = &descent->view;
+    long bits = MAX(0, halvings_of(view->span)) + 96;
+    replace(&descent->re, &view->re, decimal_sum(view->re, right, view->span, bits));
+    replace(&descent->im, &view->im, decimal_sum(view->im, up, view->span, bits));
+    replace(&descent->span, &view->span, decimal_sum("0", factor, view->span, 24));
+}
+
+/* Newton's method on the real axis. The minibrot is about 15 / 4^period from -2, and its size is
+ * about the inverse square of the derivative. */
+void descent_init_minibrot(struct descent *descent, const struct view *start, uint32_t period,
+                           double sizes)
+{
+    mpfr_t c, z, slope;
+    mpfr_inits2(4 * period + 128, c, z, slope, NULL);
+    mpfr_set_d(c, 14.8, MPFR_RNDN);
+    mpfr_div_2ui(c, c, 2UL * period, MPFR_RNDN);
+    mpfr_sub_ui(c, c, 2, MPFR_RNDN);
+    for (int round = 0; round < 14; round++) {
+        mpfr_set_zero(z, 1);
+        mpfr_set_zero(slope, 1);
+        for (uint32_t step = 0; step < period; step++) {
+            mpfr_mul(slope, slope, z, MPFR_RNDN);
+            mpfr_mul_2ui(slope, slope, 1, MPFR_RNDN);
+            mpfr_add_ui(slope, slope, 1, MPFR_RNDN);
+            mpfr_fma(z, z, z, c, MPFR_RNDN);
+        }
+        mpfr_div(z, z, slope, MPFR_RNDN);
+        mpfr_sub(c, c, z, MPFR_RNDN);
+    }
+    mpfr_sqr(slope, slope, MPFR_RNDN);
+    mpfr_d_div(slope, sizes, slope, MPFR_RNDN);
+    *descent = (struct descent){.view = *start};
+    replace(&descent->re, &descent->view.re, decimal_format(c, period * 4 / 3 + 40));
+    replace(&descent->im, &descent->view.im, strdup("0"));
+    replace(&descent->span, &descent->view.span, decimal_format(slope, 8));
+    mpfr_clears(c, z, slope, NULL);
+}
+
 /* One of the slowest samples to escape, and the count of the quickest. */
 static size_t pick_slow(const uint32_t *counts, uint64_t *seed, uint32_t *least)
 {
@@ -67,7 +107,7 @@ static size_t pick_slow(const uint32_t *counts, uint64_t *seed, uint32_t *least)
 void descend(struct descent *descent, struct engine *engine, uint64_t *seed, long halvings)
 {
     struct view *view = &descent->view;
-    for (long depth; (depth = halvings_of(view->span)) < halvings;) {
+    while (halvings_of(view->span) < halvings) {
         struct view small = *view;
         small.width = small.height = SIDE;
         small.samples = 1;
@@ -79,11 +119,7 @@ void descend(struct descent *descent, struct engine *engine, uint64_t *seed, lon
 
         size_t column = chosen % SIDE, row = chosen / SIDE;
         double right = ((double)column + 0.5) / SIDE - 0.5, up = 0.5 - ((double)row + 0.5) / SIDE;
-        long bits = MAX(0, depth) + 64;
-        replace(&descent->re, &view->re, decimal_sum(view->re, right, view->span, bits));
-        replace(&descent->im, &view->im, decimal_sum(view->im, up, view->span, bits));
-        replace(&descent->span, &view->span,
-                decimal_sum("0", 1.0 / (1 << HALVINGS_PER_STEP), view->span, 24));
+        descent_move(descent, right, up, 1.0 / (1 << HALVINGS_PER_STEP));
     }
 }
 

@@ -16,6 +16,14 @@ void descent_clear(struct descent *descent);
  * keeps the limit well above most counts. */
 void descend(struct descent *descent, struct engine *engine, uint64_t *seed, long halvings);
 
+/* Centres the view on the last minibrot of this period before -2, which all three formulas have,
+ * and makes it `sizes` times as wide as that. */
+void descent_init_minibrot(struct descent *descent, const struct view *start, uint32_t period,
+                           double sizes);
+
+/* Moves the centre by these fractions of the span, then multiplies the span. */
+void descent_move(struct descent *descent, double right, double up, double factor);
+
 /* A decimal text that the caller frees, with free(): base + factor * step, to the given bits. */
 char *decimal_sum(const char *base, double factor, const char *step, long bits);
 

@@ -1,0 +1,20 @@
+/* render/deep/series.h: how far a run of steps is from linear.
+ *
+ * Each step is a square, mirrored or not. So any run takes w to A (w + c2 w^2 + c3 w^3 + ...), with
+ * the mirrors all in the matrix A, and one complex series serves all three formulas. */
+#pragma once
+#include <complex.h>
+
+#include "render/deep/wide.h"
+
+/* w (1 + terms[0] t + terms[1] t^2 + ...), where t = risk * w. It holds while |t| < 1. */
+struct series {
+    struct wide risk;
+    double complex terms[DEEP_TERMS];
+    double bend; /* term k is at most bend^(k + 1), and so are those that are left out */
+};
+
+/* The series of: `inner`, then the matrix, then `outer`, then the matrix's inverse. The matrix
+ * keeps angles. */
+struct series series_compose(const struct series *inner, struct wide_matrix between,
+                             const struct series *outer);
