@@ -19,3 +19,8 @@ struct summary summarise(double *values, size_t count)
     summary.spread = summary.median > 0 ? (summary.max - summary.min) / summary.median : 0;
     return summary;
 }
+
+uint32_t crossover_after(uint32_t so_far, uint32_t size, double device_ms, double cpu_ms)
+{
+    return device_ms < cpu_ms ? (so_far ?: size) : 0;
+}

@@ -13,10 +13,10 @@ enum {
     MARGIN = 24,
     LEGEND_WIDTH = 290,
     LEGEND_PITCH = 38,
-    NOTE_BYTES = 40, /* as much of a device's name as fits */
+    NOTE_BYTES = 38, /* as much of a device's name as fits */
 };
 
-/* Okabe and Ito's colours, which people with any kind of colour vision can tell apart. */
+/* From the Okabe-Ito palette, which is made for readers who are colour-blind. */
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
                                       "#cc79a7", "#e69f00", "#56b4e9"};
 #define FAINT "#667085"

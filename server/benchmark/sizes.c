@@ -47,7 +47,6 @@ static enum status race_each_size(struct benchmark *benchmark, struct field *fie
         sizes++;
     TRY(benchmark_begin(benchmark, sizes * field->shown, sizes * field->count, err));
 
-    /* For each device, the width since which it has beaten the CPU at every size, or 0. */
     uint32_t crossovers[MAX_ENGINES] = {0};
     for (uint32_t width = SMALLEST; width; width = next_width(width, widest)) {
         view->width = view->height = width;
@@ -55,8 +54,9 @@ static enum status race_each_size(struct benchmark *benchmark, struct field *fie
         double cpu_ms = MIN(field->runners[0].median_ms, field->runners[1].median_ms);
         for (size_t i = 0; i < field->count; i++) {
             const struct runner *runner = &field->runners[i];
-            bool pays = runner->device && runner->median_ms < cpu_ms;
-            crossovers[runner->device] = pays ? (crossovers[runner->device] ?: width) : 0;
+            uint32_t *crossover = &crossovers[runner->device];
+            if (runner->device)
+                *crossover = crossover_after(*crossover, width, runner->median_ms, cpu_ms);
         }
     }
     return set_crossovers(benchmark, field, crossovers, err);

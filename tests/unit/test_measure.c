@@ -1,8 +1,12 @@
-/* The arithmetic of the benchmarks. */
+/* The arithmetic of the benchmarks, and their charts on a host with a fast card. */
+#include <math.h>
+#include <string.h>
+
 #include <mpfr.h>
 
 #include "kernels/cpu/matrix.h"
 #include "render/measure/summary.h"
+#include "server/benchmark/benchmark.h"
 #include "tests/support/harness.h"
 
 enum { MOST_VECTORS = 19 };
@@ -58,11 +62,66 @@ static void a_summary_has_the_middle_and_the_ends(void **state)
     assert_true(summarise((double[]){0}, 1).spread == 0);
 }
 
+static void a_crossover_is_where_a_device_wins_for_good(void **state)
+{
+    (void)state;
+    static const double device_ms[] = {9, 1, 3, 1, 1, NAN};
+    static const uint32_t expected[] = {0, 32, 0, 128, 128, 0};
+    uint32_t crossover = 0;
+    for (int i = 0; i < 6; i++) {
+        crossover = crossover_after(crossover, 16U << i, device_ms[i], 2);
+        assert_int_equal(crossover, expected[i]);
+    }
+}
+
+/* The points of the chart's last line, which has two. */
+static void last_line(const struct benchmark_kind *kind, const char *answer_text, double points[4])
+{
+    json_t *answer = json_loads(answer_text, 0, NULL);
+    assert_non_null(answer);
+    char *svg = NULL, *last = NULL;
+    size_t size;
+    FILE *out = open_memstream(&svg, &size);
+    kind->chart(out, answer);
+    fclose(out);
+    for (char *at = svg; (at = strstr(at, "points=")); at++)
+        last = at + strlen("points=");
+    if (!last)
+        fail_msg("no line in %s", svg);
+    for (int i = 0; i < 4; i++)
+        points[i] = strtod(last + 1, &last);
+    free(svg);
+    json_decref(answer);
+}
+
+static void a_fast_card_gets_a_logarithmic_axis_and_a_crossover(void **state)
+{
+    (void)state;
+    enum { LEFT = 84, RIGHT = 646, TOP = 84, BOTTOM = 476 }; /* of the plot */
+    double points[4];
+    last_line(&engines_benchmark,
+              "{\"rows\": [{\"engine\": \"single\", \"threads\": 1, \"speedup\": 1},"
+              " {\"engine\": \"cpu\", \"threads\": 2, \"speedup\": 2},"
+              " {\"engine\": \"opencl:0\", \"speedup\": 316.2}]}",
+              points);
+    assert_true(points[0] == LEFT && points[2] == RIGHT && points[1] == points[3]);
+    assert_float_equal(points[1], BOTTOM - (BOTTOM - TOP) * 2.5 / 3, 0.1);
+
+    last_line(&sizes_benchmark,
+              "{\"crossover\": 64, \"rows\": [{\"width\": 16, \"compute_ms\": 0.1},"
+              " {\"width\": 256, \"compute_ms\": 7}]}",
+              points);
+    assert_true(points[0] == (LEFT + RIGHT) / 2.0 && points[2] == points[0]);
+    assert_true(points[1] == BOTTOM && points[3] == TOP);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_matrix_kernel_is_exact_and_keeps_within_its_count),
         cmocka_unit_test(a_summary_has_the_middle_and_the_ends),
+        cmocka_unit_test(a_crossover_is_where_a_device_wins_for_good),
+        cmocka_unit_test(a_fast_card_gets_a_logarithmic_axis_and_a_crossover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
