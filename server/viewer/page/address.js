@@ -16,6 +16,7 @@ function fragmentOf({ camera, style }) {
 /** @param {import("./view.js").View} shown */
 function remember(shown) {
   restTimer = 0;
+  clearMessage("address");
   const fragment = fragmentOf(shown);
   if (fragment !== location.hash) history.pushState(null, "", fragment);
 }

@@ -2,7 +2,7 @@
 import { call } from "../api.js";
 import { find, formatTime } from "../dom.js";
 import { onViewChange, windowSize } from "../view.js";
-import { linesBy, plot } from "./plot.js";
+import { LOGARITHMIC, linesBy, plot } from "./plot.js";
 import { labRequest } from "./race.js";
 
 /** @import { Line } from "./plot.js" */
@@ -65,8 +65,8 @@ function plotCores(chart, rows) {
 function plotSizes(chart, rows) {
   plot(
     chart,
-    { label: "Pixels per side", format: String, scale: { distr: 3, log: 2 } },
-    { label: "Compute time", format: formatTime, scale: { distr: 3 } },
+    { label: "Pixels per side", format: String, scale: { distr: LOGARITHMIC, log: 2 } },
+    { label: "Compute time", format: formatTime, scale: { distr: LOGARITHMIC } },
     linesBy(
       rows,
       (row) => row.engine,

@@ -3,7 +3,7 @@ import { callJson, queryOf } from "../api.js";
 import { find, formatTime, make } from "../dom.js";
 import { isOpen } from "../panels/panels.js";
 import { onServerChange, server } from "../server.js";
-import { linesBy, plot } from "./plot.js";
+import { LOGARITHMIC, linesBy, plot } from "./plot.js";
 
 /** @import { RunRecord } from "./table.js" */
 
@@ -35,7 +35,7 @@ function plotSpeeds(runs) {
   plot(
     find("history-chart"),
     { label: "Time", scale: { time: true } },
-    { label: "Iterations per second", format: compact.format, scale: { distr: 3 } },
+    { label: "Iterations per second", format: compact.format, scale: { distr: LOGARITHMIC } },
     lines.map((line) => ({ ...line, look: "dots" })),
   );
 }

@@ -14,11 +14,16 @@
  * @property {number[]} [steps] the distances allowed between ticks
  */
 
+/** A scale's `distr`. */
+export const LOGARITHMIC = 3;
+
 const HEIGHT = 220;
 const COLOURS = ["#ffb43c", "#5cb8ff", "#6ddfa0", "#c792ea", "#ff8a80", "#f5f07a"];
 const MUTED = "#9aa5b9";
 const GRID = { stroke: "#232a3a", width: 1 };
 
+/** @type {string[]} Every line's label so far, so that an engine has one colour in all charts. */
+const labels = ["cpu"];
 /** @type {WeakMap<Element, uPlot>} */
 const charts = new WeakMap();
 const resizer = new ResizeObserver((entries) => {
@@ -31,29 +36,35 @@ const resizer = new ResizeObserver((entries) => {
  * @param {Axis} axis
  * @returns {uPlot.Axis}
  */
-function axisOf({ label, format, steps }) {
+function axisOf({ label, format, steps, scale }) {
   const font = `11px ${getComputedStyle(document.body).fontFamily}`;
-  const look = {
-    stroke: MUTED,
+  /** @type {uPlot.Axis} */
+  const axis = {
+    label,
     font,
     labelFont: font,
     labelSize: 16,
-    grid: GRID,
+    stroke: MUTED,
     ticks: { show: false },
   };
-  /** @type {uPlot.Axis.Values} */
-  const values = (_, ticks) => ticks.map((tick) => (tick === null ? "" : (format?.(tick) ?? "")));
-  return { ...look, label, ...(format && { values }), ...(steps && { incrs: steps }) };
+  axis.grid = { ...GRID };
+  if (format) axis.values = (_, ticks) => ticks.map((tick) => (tick === null ? "" : format(tick)));
+  if (steps) axis.incrs = steps;
+  // A line at every tenth of a decade would bury the data.
+  if (scale?.distr === LOGARITHMIC && scale.log !== 2)
+    axis.filter = axis.grid.filter = (_, ticks) =>
+      ticks.map((tick) => (tick.toExponential(0).startsWith("1") ? tick : null));
+  return axis;
 }
 
 /**
  * @param {Line} line
- * @param {string} colour
  * @param {Axis} y
  * @returns {uPlot.Series}
  */
-function seriesOf({ label, look }, colour, { format = String }) {
-  const stroke = look === "ideal" ? MUTED : colour;
+function seriesOf({ label, look }, { format = String }) {
+  if (look !== "ideal" && !labels.includes(label)) labels.push(label);
+  const stroke = look === "ideal" ? MUTED : COLOURS[labels.indexOf(label) % COLOURS.length];
   return {
     label,
     stroke,
@@ -80,7 +91,7 @@ export function plot(element, x, y, lines) {
   const columns = lines
     .map(({ points }) => new Map(points))
     .map((map) => xs.map((at) => map.get(at) ?? null));
-  const series = lines.map((line, index) => seriesOf(line, COLOURS[index % COLOURS.length], y));
+  const series = lines.map((line) => seriesOf(line, y));
   /** @type {uPlot.Options} */
   const options = {
     width: element.clientWidth,

@@ -26,7 +26,7 @@ import { footingOn, gridFields, gridFor, levelFor, tilesInSight } from "./grid.j
 
 /** A browser opens six connections to a server. The panels need one. */
 const MAX_REQUESTS = 5;
-/** Tiles out of sight may hold this many pixels. */
+/** Tiles out of sight may hold this many pixels, or two windowfuls. */
 const SPARE_PIXELS = 24e6;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
@@ -102,12 +102,13 @@ export class Tiles {
 
   /** Frees the tiles longest out of sight, and those of an old style once nothing needs them. */
   #trim() {
-    const stale = this.complete ? this.#source?.key : undefined;
+    const replaced = this.complete;
+    const tilePixels = this.wanted[0]?.sheet.dense ? 512 ** 2 : 256 ** 2;
+    const room = Math.max(SPARE_PIXELS / tilePixels, 2 * this.wanted.length);
     const spare = [];
-    let pixels = 0;
     for (const tile of this.loaded.filter((old) => !this.wanted.includes(old)).reverse()) {
-      pixels += (tile.image?.width ?? 0) ** 2;
-      if (pixels > SPARE_PIXELS || (stale && tile.sheet.key !== stale)) tile.image?.close();
+      if (spare.length >= room || (replaced && tile.sheet.key !== this.#source?.key))
+        tile.image?.close();
       else spare.unshift(tile);
     }
     this.loaded = [...spare, ...this.wanted.filter((tile) => tile.image)];

@@ -27,7 +27,7 @@ const EXAMPLES = {
   },
   Cells: {
     color:
-      "let v = if im(z) > 0 then 1 else 0.6;\nif escaped then hsv(0.1 + n/200, 0.6, v)\nelse rgb(0, 0, 0)",
+      "let v = if im(z) > 0 then 1 else 0.6;\nif escaped then rgb(v*n/24, v*n/40, v/2)\nelse rgb(0, 0, 0)",
   },
 };
 

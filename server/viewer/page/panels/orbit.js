@@ -81,14 +81,25 @@ function prepare(canvas, { width, height }) {
   return context;
 }
 
-/** @param {{re: number, im: number}[]} path */
+/**
+ * Frames the origin and the steps inside the circle of radius 2.
+ * @param {{re: number, im: number}[]} path
+ */
 function drawPlot(path) {
   const [width, height] = [326, 220];
   const context = prepare(find("orbit-plot", HTMLCanvasElement), { width, height });
-  const unit = height / 4.4;
+  const inside = path.filter(({ re, im }) => Math.hypot(re, im) <= 2);
+  /** @param {number[]} values */
+  const extent = (values) => {
+    const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+    return { middle: (low + high) / 2, length: Math.max(high - low, 0.5) };
+  };
+  const [across, up] = [extent(inside.map(({ re }) => re)), extent(inside.map(({ im }) => im))];
+  const unit = 0.88 * Math.min(width / across.length, height / up.length);
+  context.translate(-across.middle * unit, up.middle * unit);
   context.arc(0, 0, 2 * unit, 0, 2 * Math.PI);
-  context.rect(-width, 0, 2 * width, height);
-  context.rect(0, -height, width, 2 * height);
+  context.rect(-2 * width, 0, 4 * width, 2 * height);
+  context.rect(0, -2 * height, 2 * width, 4 * height);
   Object.assign(context, { strokeStyle: "#2c3446" }).stroke();
   drawPath(
     context,
@@ -143,9 +154,10 @@ export async function showOrbit(offset) {
   const body = {
     ...placeFields({ ...view.camera, centre: point }),
     ...styleFields(view.style),
-    span: spanOf(view.camera, 1),
+    // The middle pixel of a picture like a tile, so that the server picks a tile's precision.
+    span: spanOf(view.camera, 255),
     iterations: currentIterations() || "auto",
-    ...{ width: 1, height: 1, samples: 1, px: 0, py: 0 },
+    ...{ width: 255, height: 255, samples: 1, px: 127, py: 127 },
   };
   try {
     /** @type {Orbit} */
