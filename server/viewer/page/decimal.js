@@ -9,16 +9,18 @@ const NUMBER = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:e([+-]?\d+))?$/i;
 /** @type {Decimal} */
 export const ZERO = { units: 0n, places: 0 };
 
-let lastPower = { exponent: 0, value: 1n };
+/** @type {Map<number, bigint>} */
+const powers = new Map();
 
 /**
- * Every frame asks for the same power, which at depth has thousands of digits.
+ * Every frame asks for the same few powers, which at depth have thousands of digits.
  * @param {number} exponent
  */
 function powerOfTen(exponent) {
-  if (exponent < 100) return 10n ** BigInt(exponent);
-  if (exponent !== lastPower.exponent) lastPower = { exponent, value: 10n ** BigInt(exponent) };
-  return lastPower.value;
+  if (powers.size > 32) powers.clear();
+  const power = powers.get(exponent) ?? 10n ** BigInt(exponent);
+  powers.set(exponent, power);
+  return power;
 }
 
 /**
