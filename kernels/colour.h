@@ -29,9 +29,9 @@ INLINE real smooth_fraction(const struct shading *shading, struct point z)
     return r_select(m_and(finite, r_lt(r_splat(-2), fraction)), fraction, r_splat(-2));
 }
 
-/* The whole count enters in integers, so colour stays smooth where f32 could not hold it. */
-INLINE word palette_colour(const struct shading *shading, GLOBAL const uint32_t *palette,
-                           word count, struct point z)
+/* A sample's place in the palette, or PALETTE_SIZE if it is unescaped, and so black. The whole
+ * count enters in integers, so colour stays smooth where f32 could not hold it. */
+INLINE word palette_index(const struct shading *shading, word count, struct point z)
 {
     real fraction = smooth_fraction(shading, z);
     real doublings = rough_log2(r_from_int(count) + (fraction + 2.0F));
@@ -39,8 +39,7 @@ INLINE word palette_colour(const struct shading *shading, GLOBAL const uint32_t 
                         doublings * shading->cycles_per_doubling);
     word phase = count * shading->phase_per_count + shading->phase_offset +
                  (w_truncate(cycles * 65536.0F) << 16);
-    word colour = w_lookup(palette, phase >> (32 - PALETTE_BITS));
-    return w_select(w_eq(count, w_splat(0)), w_splat(OPAQUE_BLACK), colour);
+    return w_select(w_eq(count, w_splat(0)), w_splat(PALETTE_SIZE), phase >> (32 - PALETTE_BITS));
 }
 
 /* Sums of linear light. They are integers, so the order of the samples cannot matter. */

@@ -24,24 +24,30 @@ static uint64_t total(const struct block *block, uint32_t limit)
     return sum;
 }
 
+/* Two passes over each row, because plain loads beat a vector gather. */
 static void colour(const struct shading *shading, const uint32_t *palette,
                    const struct block *block, uint32_t *colours)
 {
     const struct shading constants = *shading; /* copies that no store can alias */
     const struct block b = *block;
-    for (size_t row = 0; row < b.height; row++) {
-        for (size_t i = row * b.stride; i < row * b.stride + b.width; i += LANES) {
+    uint32_t table[PALETTE_SIZE + 1];
+    memcpy(table, palette, PALETTE_SIZE * sizeof *table);
+    table[PALETTE_SIZE] = OPAQUE_BLACK;
+    for (size_t start = 0; start < (size_t)b.height * b.stride; start += b.stride) {
+        for (size_t i = start; i < start + b.width; i += LANES) {
             struct point z = {r_load(b.x + i), r_load(b.y + i)};
-            w_store_counts(colours + i,
-                           palette_colour(&constants, palette, w_load_counts(b.count + i), z));
+            w_store_counts(colours + i, palette_index(&constants, w_load_counts(b.count + i), z));
         }
+#pragma GCC unroll 8
+        for (size_t i = start; i < start + b.width; i++)
+            colours[i] = table[colours[i]];
     }
 }
 
 static void average(const struct gamma *gamma, const uint32_t *colours, size_t stride,
                     uint32_t side, uint32_t width, uint32_t *pixels)
 {
-    for (uint32_t pixel = 0; pixel < width; pixel++, colours += side) {
+    for (uint32_t pixel = 0; pixel < width && side > 0; pixel++, colours += side) {
         struct light sum = {0};
         for (size_t row = 0; row < side; row++)
             for (size_t column = 0; column < side; column++)

@@ -2,5 +2,6 @@
 
 SHADE_SAMPLE
 {
-    return palette_colour(shading, palette, count, z);
+    uint index = palette_index(shading, count, z);
+    return index < PALETTE_SIZE ? palette[index] : OPAQUE_BLACK;
 }

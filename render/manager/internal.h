@@ -178,7 +178,7 @@ MUST_USE enum status run_retire(struct job *job, struct error *err);
 /* worker.c */
 enum { POOL_SLICE_US = 2000, DEVICE_SLICE_US = 8000, POLL_MS = 1 };
 bool station_may_start(const struct job *job, size_t engine);
-void *worker_main(void *station);
+void *worker_main(void *argument); /* a struct station */
 
 static inline uint64_t rect_pixels(struct rect rect)
 {

@@ -158,7 +158,8 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
     (void)state;
     uint64_t seed = 4;
     for (int i = 0; i < views / 12; i++) {
-        double angle = i < 12 ? 2 * M_PI / (i / 2 + 1) : random_between(&seed, 0, 2 * M_PI);
+        int period = i / 2 + 1; /* of the bulb that touches there */
+        double angle = period <= 6 ? 2 * M_PI / period : random_between(&seed, 0, 2 * M_PI);
         struct view_texts texts;
         struct view view = view_defaults;
         view.re =

@@ -1,0 +1,135 @@
+/* kernels/cpu/wavefront_patch.h: the wavefront's first stage, on neighbours in place. */
+#pragma once
+#include "kernels/cpu/wavefront_lanes.h"
+
+INLINE void load_patch(const struct wavefront *w, struct lanes *group)
+{
+    const frame_t *frame = &w->frame;
+    const struct block *block = &w->block;
+    real column = (r_iota() + (scalar)w->column) * (scalar)block->column_pitch;
+    mask inside = first_lanes((int)(block->width - w->column));
+    EACH (v, PATCH_VECTORS) {
+        uint32_t row = block->row + (w->row + v) * block->row_pitch;
+        struct point sample =
+            sample_point(frame, column + (scalar)block->column, r_splat((scalar)row));
+        struct point julia = {r_splat(frame->julia_re), r_splat(frame->julia_im)};
+        struct point zero = {r_splat(0), r_splat(0)};
+        group[v].c = frame->julia ? julia : sample;
+        group[v].z = group[v].good = frame->julia ? sample : zero;
+        group[v].count = w_splat(0);
+        group[v].alive = w->row + v < block->height ? inside : first_lanes(0);
+    }
+}
+
+/* Neighbours escape at much the same step. So a patch begins with one leap to just short of where
+ * the last one lost its first sample, and takes that back if it was too far. */
+INLINE uint32_t take_head_start(enum formula formula, const struct wavefront *w,
+                                struct lanes *group)
+{
+    uint32_t steps = w->all_survived - w->all_survived / 16;
+    leap(formula, group, PATCH_VECTORS, steps);
+    mask lost = first_lanes(0);
+    EACH (v, PATCH_VECTORS)
+        lost = m_or(lost, m_and(group[v].alive,
+                                m_not(point_within(group[v].z, r_splat(w->frame.radius2)))));
+    if (m_any(lost)) {
+        EACH (v, PATCH_VECTORS)
+            group[v].z = group[v].good;
+        return 0;
+    }
+    EACH (v, PATCH_VECTORS) {
+        group[v].good = group[v].z;
+        group[v].count = w_splat(steps);
+    }
+    return steps;
+}
+
+INLINE void store_patch(struct wavefront *w, const struct lanes *group, const mask *escaped)
+{
+    const struct block block = w->block;
+    uint32_t rows = block.height - w->row;
+    size_t at = (size_t)w->row * block.stride + w->column;
+    EACH (v, PATCH_VECTORS) {
+        if ((uint32_t)v >= rows)
+            break;
+        w_store_counts(block.count + at, w_select(escaped[v], group[v].count, w_splat(0)));
+        if (block.x) {
+            r_store_floats(block.x + at, group[v].good.x);
+            r_store_floats(block.y + at, group[v].good.y);
+        }
+        at += block.stride;
+    }
+    w->column += LANES;
+    if (w->column >= block.width) {
+        w->column = 0;
+        w->row += PATCH_VECTORS;
+    }
+}
+
+INLINE void push_patch(struct wavefront *w, const struct lanes *group)
+{
+    EACH (v, PATCH_VECTORS) {
+        scalar_word first = (w->row + v) * w->block.stride + w->column;
+        push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive, &group[v].good);
+    }
+}
+
+/* The patch stage. Returns the steps taken. */
+INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
+{
+    const frame_t *frame = &w->frame;
+    real radius2 = r_splat(frame->radius2);
+    struct lanes group[PATCH_VECTORS];
+    mask escaped[PATCH_VECTORS], leapt[PATCH_VECTORS];
+    load_patch(w, group);
+    /* The test is wasted beside a patch that has just escaped whole, as the cycles are found
+     * anyway. */
+    if (formula == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && !w->all_escaped)
+        EACH (v, PATCH_VECTORS)
+            group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
+    EACH (v, PATCH_VECTORS)
+        escaped[v] = group[v].alive;
+
+    const int all = count_alive(group, PATCH_VECTORS);
+    const uint32_t most = frame->limit < PATCH_STEPS ? frame->limit : PATCH_STEPS;
+    bool careful = must_test_every_step(frame, group, PATCH_VECTORS);
+    uint32_t run = careful || !all ? 0 : take_head_start(formula, w, group);
+    uint32_t all_survived = run;
+    int alive = all;
+    for (int step = 0; step < PATCH_TESTED_STEPS && alive && run < most; step++) {
+        EACH (v, PATCH_VECTORS)
+            tested_step(formula, &group[v], radius2);
+        alive = count_alive(group, PATCH_VECTORS);
+        run++;
+        all_survived += alive == all;
+    }
+    w->all_escaped = all && !alive;
+
+    if (alive) {
+        EACH (v, PATCH_VECTORS)
+            leapt[v] = group[v].alive;
+        while (!careful && alive > all / 3 && run + PATCH_LEAP <= most) {
+            leap(formula, group, PATCH_VECTORS, PATCH_LEAP);
+            EACH (v, PATCH_VECTORS)
+                test_leap(&group[v], radius2, PATCH_LEAP);
+            alive = count_alive(group, PATCH_VECTORS);
+            run += PATCH_LEAP;
+            all_survived += alive == all ? PATCH_LEAP : 0;
+        }
+        if (alive && run < frame->limit)
+            push_patch(w, group);
+        EACH (v, PATCH_VECTORS) {
+            escaped[v] = m_and(escaped[v], m_not(group[v].alive));
+            group[v].alive = m_and(leapt[v], m_not(group[v].alive));
+            group[v].z = group[v].good;
+        }
+#pragma GCC unroll 1
+        for (int step = alive < all ? PATCH_LEAP : 0; step > 0; step--)
+            EACH (v, PATCH_VECTORS)
+                tested_step(formula, &group[v], radius2);
+    }
+    store_patch(w, group, escaped);
+    w->all_survived = all_survived;
+    w->steps += (uint64_t)run * all;
+    return run + PATCH_LEAP;
+}
