@@ -89,26 +89,29 @@ INLINE real series(CONSTANT scalar *coefficients, int stride, int terms, real x)
     return sum;
 }
 
-/* From 1/2!. */
-static CONSTANT scalar inverse_factorials[] = {ONE / 2,
-                                               ONE / 6,
-                                               ONE / 24,
-                                               ONE / 120,
-                                               ONE / 720,
-                                               ONE / 5040,
-                                               ONE / 40320,
-                                               ONE / 362880,
-                                               ONE / 3628800,
-                                               ONE / 39916800,
-                                               ONE / 479001600,
-                                               ONE / 6227020800,
-                                               ONE / 87178291200,
-                                               ONE / 1307674368000,
-                                               ONE / 20922789888000,
-                                               ONE / 355687428096000};
+#define INVERSE(whole) (ONE / (scalar)(whole))
 
-static CONSTANT scalar inverse_odds[] = {ONE / 3,  ONE / 5,  ONE / 7,  ONE / 9,  ONE / 11,
-                                         ONE / 13, ONE / 15, ONE / 17, ONE / 19, ONE / 21};
+/* From 1/2!. */
+static CONSTANT scalar inverse_factorials[] = {INVERSE(2),
+                                               INVERSE(6),
+                                               INVERSE(24),
+                                               INVERSE(120),
+                                               INVERSE(720),
+                                               INVERSE(5040),
+                                               INVERSE(40320),
+                                               INVERSE(362880),
+                                               INVERSE(3628800),
+                                               INVERSE(39916800),
+                                               INVERSE(479001600),
+                                               INVERSE(6227020800),
+                                               INVERSE(87178291200),
+                                               INVERSE(1307674368000),
+                                               INVERSE(20922789888000),
+                                               INVERSE(355687428096000)};
+
+static CONSTANT scalar inverse_odds[] = {INVERSE(3),  INVERSE(5),  INVERSE(7),  INVERSE(9),
+                                         INVERSE(11), INVERSE(13), INVERSE(15), INVERSE(17),
+                                         INVERSE(19), INVERSE(21)};
 
 /* For |r| up to pi/4: cosh and sinh of r if square is r^2, cos and sin if it is -r^2. */
 INLINE struct pair small_pair(real r, real square)

@@ -135,8 +135,8 @@ char *emit_opencl(const struct ir_slice *slice, enum purpose purpose)
 {
     static const char *const heads[] = {
         [PURPOSE_FORMULA] = "struct point program_step(struct point z, struct point c, real n)",
-        [PURPOSE_COLOUR] = "word program_colour(struct point z, struct point c, real n, "
-                           "real smooth, real escaped)",
+        [PURPOSE_COLOUR] = ("word program_colour(struct point z, struct point c, real n, "
+                            "real smooth, real escaped)"),
         [PURPOSE_TRACE] =
             "void program_trace(struct point z, struct point c, real n, GLOBAL real *results)"};
     char *text = NULL;

@@ -1,6 +1,5 @@
 """Programs as the fields of a render, and /v1/formulas/check."""
 
-import os
 import struct
 import subprocess
 import time
@@ -194,6 +193,8 @@ def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
     subprocess.run(
         ["localedef", "-i", "tr_TR", "-f", "UTF-8", tmp_path / "tr_TR.UTF-8"], check=True
     )
-    turkish = serve(env={"LOCPATH": os.fspath(tmp_path), "LC_ALL": "tr_TR.UTF-8"})
+    # glibc leaks its copy of LOCPATH.
+    env = {"LOCPATH": str(tmp_path), "LC_ALL": "tr_TR.UTF-8", "LSAN_OPTIONS": "detect_leaks=0"}
+    turkish = serve(env=env)
     request = {"formula": "SIN(z)*0.1 + 1.5I*c", "build": False}
     assert turkish.post(CHECK, request).ok().body == server.post(CHECK, request).body
