@@ -1,0 +1,118 @@
+/* A whole coloured picture from socket to socket, with the server held to one core, beside the bare
+ * counts of the one-vector loop. The program is $FRACTILE_BIN. */
+#include <arpa/inet.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "render/cpu/host.h"
+#include "render/util.h"
+#include "tests/bench/baselines/loops.h"
+#include "tests/bench/stopwatch.h"
+#include "tests/support/harness.h"
+
+struct heat {
+    int socket;
+    const struct loops *loops;
+    struct plan *plan;
+    char *buffer; /* for the counts, or the answer */
+    size_t picture_bytes;
+};
+
+enum { HEAD_ROOM = 4096 };
+
+/* Starts the server on the core that this thread is on, and moves this thread off it. */
+static pid_t start_server(const char *data_dir, uint16_t *port)
+{
+    int out[2];
+    assert_int_equal(pipe(out), 0);
+    cpu_set_t one, others;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_getaffinity(0, sizeof others, &others);
+    CPU_XOR(&others, &others, &one);
+    pid_t server = fork();
+    if (server == 0) {
+        sched_setaffinity(0, sizeof one, &one);
+        dup2(out[1], STDOUT_FILENO);
+        execl(getenv("FRACTILE_BIN") ?: "build/release/fractile", "fractile", "serve", "--port",
+              "0", "--quiet", "--data-dir", data_dir, NULL);
+        _exit(1);
+    }
+    sched_setaffinity(0, sizeof others, &others); /* fails, harmlessly, if there is no other */
+    close(out[1]);
+    char line[128] = "";
+    assert_true(read(out[0], line, sizeof line - 1) > 0);
+    *port = (uint16_t)strtol(strrchr(line, ':') + 1, NULL, 10);
+    return server;
+}
+
+static void run_request(void *context)
+{
+    const struct heat *heat = context;
+    const struct view *view = &heat->plan->view;
+    dprintf(heat->socket,
+            "GET /v1/render?engine=single&format=rgba&re=%s&im=%s&span=%s&width=%u&height=%u"
+            "&iterations=%u&precision=%s HTTP/1.1\r\nHost: localhost\r\n\r\n",
+            view->re, view->im, view->span, view->width, view->height, view->iterations,
+            precision_names[view->precision]);
+    size_t expected = heat->picture_bytes + HEAD_ROOM;
+    for (size_t got = 0; got < expected;) {
+        ssize_t more = read(heat->socket, heat->buffer + got, expected - got);
+        assert_true(more > 0 && memcmp(heat->buffer, "HTTP/1.1 200", 12) == 0);
+        got += (size_t)more;
+        const char *end = memmem(heat->buffer, MIN(got, HEAD_ROOM), "\r\n\r\n", 4);
+        if (end)
+            expected = (size_t)(end + 4 - heat->buffer) + heat->picture_bytes;
+    }
+}
+
+static void run_one_vector(void *context)
+{
+    const struct heat *heat = context;
+    heat->loops->one_vector(&heat->plan->f64, (uint32_t *)heat->buffer);
+}
+
+static void race_scene(struct heat *heat, const char *name, enum precision precision, enum isa isa)
+{
+    struct view view = scene_named(name)->view;
+    view.precision = precision;
+    heat->loops =
+        precision == PRECISION_F32 ? PICK_VARIANT(loops, f32, isa) : PICK_VARIANT(loops, f64, isa);
+    heat->plan = must_plan(&view);
+    heat->picture_bytes = output_words(heat->plan, OUTPUT_PIXELS) * sizeof(uint32_t);
+    heat->buffer = malloc(heat->picture_bytes + HEAD_ROOM);
+    struct rival rivals[] = {{run_request, heat, 0}, {run_one_vector, heat, 0}};
+    race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 2);
+    printf("%-10s %s %10.2f %12.2f %8.2f\n", name, precision_names[precision], rivals[0].best_ms,
+           rivals[1].best_ms, rivals[0].best_ms / rivals[1].best_ms);
+    free(heat->buffer);
+    plan_release(heat->plan);
+}
+
+int main(void)
+{
+    enum isa isa = ISA_SCALAR;
+    struct error err;
+    if (cpu_isa(&isa, &err))
+        fail_msg("%s", err.detail);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    uint16_t port = 0;
+    pid_t server = start_server("build/bench-data", &port);
+    address.sin_port = htons(port);
+    struct heat heat = {.socket = socket(AF_INET, SOCK_STREAM, 0)};
+    assert_int_equal(connect(heat.socket, (struct sockaddr *)&address, sizeof address), 0);
+
+    printf("RGBA over HTTP on one core, as a share of the one-vector loop's time (target below 1)\n"
+           "%-14s %10s %12s %8s\n",
+           isa_names[isa], "ours ms", "one-vector", "share");
+    for (enum precision precision = PRECISION_F32; precision <= PRECISION_F64; precision++) {
+        race_scene(&heat, "home-256", precision, isa);
+        race_scene(&heat, "home-1024", precision, isa);
+    }
+    close(heat.socket);
+    kill(server, SIGTERM);
+    waitpid(server, NULL, 0);
+}
