@@ -23,7 +23,7 @@ struct series series_compose(const struct series *inner, struct wide_matrix betw
     double length = sqrt(m[0] * m[0] + m[2] * m[2]);
     double complex i[DEEP_TERMS], o[DEEP_TERMS];
     rescale(i, inner->terms, inner_share);
-    rescale(o, outer->terms, CMPLX(m[0], m[2]) * (outer_share / length));
+    rescale(o, outer->terms, __builtin_complex(m[0], m[2]) * (outer_share / length));
     if (m[0] * m[3] < m[1] * m[2])
         for (int k = 0; k < DEEP_TERMS; k++)
             o[k] = conj(o[k]);

@@ -17,10 +17,13 @@ enum {
     SEGMENTS_PARTS = 8,
 };
 
-/* A segment may misplace the furthest sample by about this much of the sample spacing. Far more
- * would do, but for views where the limit cuts through chaos: there many a sample is unescaped like
- * its neighbours by mere chance, and so counts as stable. */
-#define SAMPLE_ERROR 0x1p-20
+/* How much of the sample spacing a segment may misplace the furthest sample by, through the terms
+ * that its series leaves out, and through taking a step as linear. Far more would do, but for views
+ * where the limit cuts through chaos: there many a sample is unescaped like its neighbours by mere
+ * chance, and so counts as stable. The first recurs in every segment, and costs little to shrink.
+ */
+#define SERIES_ERROR 0x1p-28
+#define LINEAR_ERROR 0x1p-17
 #define LEAST_SAMPLES 128
 
 /* A segment while it grows. */
@@ -34,14 +37,14 @@ struct join {
 
 void stages_init(struct stages *stages, const struct site *site, const struct orbit *orbit)
 {
-    double error = SAMPLE_ERROR / MAX(LEAST_SAMPLES, site_samples(site));
+    double samples = MAX(LEAST_SAMPLES, site_samples(site));
     *stages = (struct stages){
         .complete = !site->shortcuts,
         .list = {{.first = orbit->first, .end = orbit->first + orbit->length, .plain = 1}},
         .count = 1,
         .site = site,
-        .error = error,
-        .bend = sqrt(sqrt(error)),
+        .error = LINEAR_ERROR / samples,
+        .bend = sqrt(sqrt(SERIES_ERROR / samples)),
         .next = orbit->first + 1,
     };
 }
@@ -92,7 +95,8 @@ static struct join join_of_segment(const struct deep_segment *segment)
     join.series.bend = (double)segment->bend * segment->bound;
     double power = segment->bound;
     for (int k = 0; k < DEEP_TERMS; k++, power *= segment->bound)
-        join.series.terms[k] = CMPLX(segment->terms[k][0], segment->terms[k][1]) * power;
+        join.series.terms[k] =
+            __builtin_complex(segment->terms[k][0], segment->terms[k][1]) * power;
     return join;
 }
 
@@ -112,9 +116,10 @@ static struct series series_of_step(const struct stages *stages, const struct de
         return (struct series){0};
     double bend = wide_to_double(wide_div(room, twice));
     double length = sqrt(z.entries[0] * z.entries[0] + z.entries[2] * z.entries[2]);
-    return (struct series){.risk = wide_div(wide_of(1), room),
-                           .terms = {CMPLX(z.entries[0], -z.entries[2]) * (bend / length)},
-                           .bend = bend};
+    return (struct series){
+        .risk = wide_div(wide_of(1), room),
+        .terms = {__builtin_complex(z.entries[0], -z.entries[2]) * (bend / length)},
+        .bend = bend};
 }
 
 /* Takes the join on through a series and its matrix. dc has no part in any series, so it must be

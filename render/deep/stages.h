@@ -13,8 +13,8 @@ struct stages {
 
     /* The rest is its own. */
     const struct site *site;
-    double error;                  /* the relative error that a segment may make */
-    double bend;                   /* at which a series makes that error */
+    double error;                  /* the relative error allowed in taking steps as linear */
+    double bend;                   /* the most that a series may have */
     uint32_t deeper[DEPTH_LEVELS]; /* how many points are at each depth or a greater one */
     bool surveyed;
     uint32_t next;      /* position in the last stage of the list */
