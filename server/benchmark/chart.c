@@ -258,9 +258,11 @@ void chart_bar(struct chart *chart, const char *name, const char *note, const do
     double pitch = (BOTTOM - TOP) / (double)chart->bars, half = fmin(pitch * 0.3, 16);
     double y = TOP + pitch * ((double)chart->drawn++ + 0.5), sum = 0;
     write_caption(chart->out, MARGIN, y - 3, name, note);
-    for (size_t i = 0; i < count; sum += parts[i++])
+    for (size_t i = 0; i < count; i++) {
         write_box(chart->out, x_of(chart, sum), y - half, x_of(chart, parts[i]) - chart->left,
                   2 * half, i);
+        sum += parts[i];
+    }
     double x = x_of(chart, total);
     write_rule(chart->out, x, y - half - 4, x, y + half + 4,
                "stroke=\"#1d2939\" stroke-width=\"2\"");
@@ -272,7 +274,7 @@ void chart_bar(struct chart *chart, const char *name, const char *note, const do
 void chart_name_parts(struct chart *chart, const char *const *names)
 {
     enum { PITCH = 96, Y = 36 };
-    double x = WIDTH - MARGIN - 4.5 * PITCH;
+    int x = WIDTH - 5 * PITCH;
     for (size_t i = 0; names[i]; i++, x += PITCH) {
         write_box(chart->out, x, Y - 11, 12, 12, i);
         write_text(chart->out, x + 18, Y, "", names[i], NOTE_BYTES);

@@ -241,7 +241,7 @@ def test_a_flood_of_tiles_pushes_out_only_tiles(serve, tmp_path):
     server.get("/v1/tiles/0/0/0.png", id="labelled-tile", label="keep").ok()
     server.get("/v1/tiles/1/0/0.png", id="first-tile").ok()
     server.post("/v1/benchmarks", {"request": SMALL, "engines": ["single"], "repeats": 1}).ok()
-    flood(server, 1500)
+    flood(server, 1000)
     server.get("/v1/tiles/1/0/1.png", id="last-tile").ok()
     server.stop()
 

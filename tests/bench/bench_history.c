@@ -54,7 +54,8 @@ static void add_run(struct history *history, int64_t number, const char *request
                    .reason = "predicted 0.41 ms on cpu, 2.0 ms on opencl:0",
                    .timing = {0.01, 0, 0.3, 0, 0.1, 0.45}},
     };
-    strcpy(record.report.engine, number % 500 >= 400 ? "single" : "cpu");
+    snprintf(record.report.engine, sizeof record.report.engine, "%s",
+             number % 500 >= 400 ? "single" : "cpu");
     while (history_counts(history).waiting > 4096)
         usleep(1000);
     history_add(history, &record);

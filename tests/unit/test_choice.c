@@ -15,7 +15,7 @@ enum {
     BOASTFUL = 5000, /* on paper far ahead of it */
     PATIENCE_MS = 120000,
 };
-static const double FAST = 1e10, SLOW = 2e4; /* steps in a millisecond */
+static const double FAST = 1e10, SLOW = 1e4; /* steps in a millisecond */
 
 struct rig {
     struct simulated *device;
@@ -132,7 +132,7 @@ static void a_fast_device_that_looks_slow_is_tried(void **state)
     view.precision = PRECISION_F64;
     struct job_report report = render(rig, view, "auto");
     assert_ran(&report, "opencl:0", "measuring opencl:0: predicted ");
-    view.iterations *= 20;
+    view.iterations *= 2000;
     for (int i = 0; i < 3; i++)
         render(rig, view, "opencl"); /* a forced job teaches too */
     assert_int_equal(device_share(rig, view, 5), 5);
