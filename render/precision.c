@@ -4,22 +4,31 @@
 
 #include "render/util.h"
 
-/* log2 of the finest sample spacing that each precision resolves while coordinates are below 8.
- * tests/unit/test_accuracy.c holds them to the promise. */
-enum { FINEST_F32 = -16, FINEST_F64 = -44, ORDINARY_REACH = 2 };
+/* log2 of the finest sample spacing that each precision resolves while coordinates are below 8. */
+enum { FINEST_F32 = -16, FINEST_F64 = -45, ORDINARY_REACH = 2 };
 
-/* log2 of the narrowest span for f32. A narrower view can be all filigree, where orbits are so
- * chaotic that f32 misses up to 2% of the stable samples at a spacing that it resolves well. */
-enum { NARROWEST_F32 = -4 };
+/* The accuracy promise ends sooner. A view can be all filigree, where orbits are so chaotic that
+ * rounding flips 0.5 to 2% of the stable samples at the spacings above. So f32 is kept to spans too
+ * wide for that, and f64 to a coarser spacing. tests/unit/test_accuracy.c holds both to it. */
+enum { NARROWEST_RIGHT_F32 = -4, FINEST_RIGHT_F64 = -40 };
+
+static long log2_of(const mpfr_t value)
+{
+    return mpfr_get_exp(value) - 1;
+}
+
+/* log2 of the least difference that the arithmetic must keep. */
+static long detail_of(const struct geometry *geometry, bool builtin_julia)
+{
+    long detail = log2_of(geometry->spacing) - MAX(0, geometry->reach_log2 - ORDINARY_REACH);
+    /* Squaring shrinks the spacing by |z| when an orbit passes the critical point, and no pixel's
+     * own c restores it as it does in the Mandelbrot set. Any view may hold such a passage. */
+    return builtin_julia ? detail + MIN(0, log2_of(geometry->span)) : detail;
+}
 
 enum precision precision_resolving(const struct geometry *geometry, bool builtin_julia)
 {
-    long detail = mpfr_get_exp(geometry->spacing) - 1;
-    detail -= MAX(0, geometry->reach_log2 - ORDINARY_REACH);
-    /* Squaring shrinks the spacing by |z| when an orbit passes the critical point, and no pixel's
-     * own c restores it as it does in the Mandelbrot set. Any view may hold such a passage. */
-    if (builtin_julia)
-        detail += MIN(0, mpfr_get_exp(geometry->span) - 1);
+    long detail = detail_of(geometry, builtin_julia);
     return detail >= FINEST_F32   ? PRECISION_F32
            : detail >= FINEST_F64 ? PRECISION_F64
                                   : PRECISION_DEEP;
@@ -27,9 +36,10 @@ enum precision precision_resolving(const struct geometry *geometry, bool builtin
 
 enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
 {
-    bool narrow = mpfr_get_exp(geometry->span) - 1 < NARROWEST_F32;
-    return MAX(precision_resolving(geometry, builtin_julia),
-               narrow ? PRECISION_F64 : PRECISION_F32);
+    long detail = detail_of(geometry, builtin_julia);
+    if (detail >= FINEST_F32 && log2_of(geometry->span) >= NARROWEST_RIGHT_F32)
+        return PRECISION_F32;
+    return detail >= FINEST_RIGHT_F64 ? PRECISION_F64 : PRECISION_DEEP;
 }
 
 static double nearest(const mpfr_t value)
