@@ -38,7 +38,7 @@ pageTest("a stock Leaflet page on another origin shows the tiles", async (page, 
   const site = createServer((_, response) =>
     response.setHeader("Content-Type", "text/html").end(html),
   );
-  t.after(() => site.close().closeAllConnections());
+  t.after(() => site.close());
   await once(site.listen(0, "127.0.0.1"), "listening");
   await page.goto(`http://localhost:${site.address().port}/`);
 

@@ -144,3 +144,11 @@ pageTest(
   },
   { refusals: /401/ },
 );
+
+pageTest("the lab says why a server with no history gives no timings", async (page, t) => {
+  await open(page, SEAHORSES, (await ownServer(t, "--no-history")).url);
+  await openPanel(page, "Lab");
+  await expectText(page, "#history-note", /keeps no history/);
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await expectText(page, "#messages", /Timings need a history/);
+});

@@ -30,6 +30,8 @@ useViewer("--no-opencl");
 
 /** A pixel of SEAHORSES. */
 const PIXEL = 2 ** -14;
+/** The point i has detail at every depth, and needs few iterations. */
+const DENDRITE = { re: "0", im: "1", iterations: 2000, palette_period: 16, samples: 1 };
 const ALL_TILES = /\/v1\/tiles/;
 
 /** `to - from` in pixels at a whole zoom, for plain decimals of any length. */
@@ -144,8 +146,7 @@ pageTest(
 );
 
 pageTest("a view at zoom 1,000 survives pan, zoom and reload", async (page) => {
-  // The dendrite at i has detail at every depth.
-  const start = { re: "0", im: "1", zoom: 1000, iterations: 2000, palette_period: 16, samples: 1 };
+  const start = { ...DENDRITE, zoom: 1000 };
   await open(page, start);
   await expectText(page, "#status", /1,000[^]*e-300[^]*deep/);
   const moved = await change(page, () => drag(page, -90, 40));
@@ -165,7 +166,7 @@ pageTest("a view at zoom 1,000 survives pan, zoom and reload", async (page) => {
 });
 
 pageTest("zooming through 60 levels never loses the spot", async (page) => {
-  const start = { re: "0", im: "1", zoom: 5, iterations: 500, palette_period: 16, samples: 1 };
+  const start = { ...DENDRITE, zoom: 5 };
   await open(page, start);
   for (let level = 0; level < 60; level++) await page.mouse.dblclick(400, 256);
   await eventually(async () => assert.equal((await fieldsOf(page)).zoom, "65"));
@@ -176,20 +177,18 @@ pageTest("zooming through 60 levels never loses the spot", async (page) => {
   await assertMapIsRight(page);
 });
 
-pageTest("tiles whose numbers are too long for a URL are posted", async (page) => {
-  const methods = new Set();
-  page.on("request", (request) => ALL_TILES.test(request.url()) && methods.add(request.method()));
-  await open(page, {
-    re: "0",
-    im: "1",
-    zoom: 8000,
-    iterations: 8000,
-    palette_period: 16,
-    samples: 1,
-  });
-  assert.deepEqual([...methods], ["POST"]);
-  await assertMapIsRight(page);
-});
+pageTest(
+  "tiles whose numbers are too long for a URL are posted",
+  async (page) => {
+    const methods = new Set();
+    page.on("request", (request) => ALL_TILES.test(request.url()) && methods.add(request.method()));
+    const deep = { ...DENDRITE, zoom: 8000, iterations: 8000 };
+    await open(page, deep);
+    assert.deepEqual([...methods], ["POST"]);
+    assertSamePicture(await pixelsOf(page), await rendered(deep, page.viewportSize(), 2));
+  },
+  { viewport: { width: 320, height: 240 }, deviceScaleFactor: 2 },
+);
 
 pageTest("a turned and flipped view moves with the pointer", async (page) => {
   for (const turn of [{ flip: true }, { rotate: 30 }, { rotate: -100, flip: true }]) {
@@ -201,6 +200,9 @@ pageTest("a turned and flipped view moves with the pointer", async (page) => {
     assert(row(old, 200, 0, 750).equals(row(await pixelsOf(page), 230, 50, 800)));
     await assertMapIsRight(page);
   }
+  // Too far, in pixels, for the turned grid that is already there.
+  await open(page, { ...DENDRITE, zoom: 100, rotate: -100, flip: true });
+  await assertMapIsRight(page);
 });
 
 pageTest("the address keeps every digit, and back and forward work", async (page) => {

@@ -23,6 +23,19 @@ export function labRequest(size) {
 }
 
 /**
+ * A stream's timings are only in its record.
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+function recordOf(id, signal) {
+  if (!server.history) throw new Error("Timings need a history, and this server keeps none.");
+  return callJson(`v1/runs/${id}`, { signal }).catch((error) => {
+    if (error.status !== 404) throw error;
+    throw new Error("Its record is missing. Behind a balancer, open one replica's own address.");
+  });
+}
+
+/**
  * @param {string[]} engines
  * @param {AbortSignal} signal
  */
@@ -33,7 +46,7 @@ async function race(engines, signal) {
     progress.removeAttribute("value");
     const onProgress = (/** @type {number} */ share) => (progress.value = share);
     const { id, pixels } = await paintRun({ ...request, engine }, signal, onProgress);
-    addRun(await callJson(`v1/runs/${id}`, { signal }), picture, pixels);
+    addRun(await recordOf(id, signal), picture, pixels);
   }
   showHistory();
 }
@@ -68,7 +81,7 @@ export function startRace() {
     } catch (error) {
       if (signal.aborted) return;
       stop();
-      showError("lab", "The run failed", error);
+      showError("lab", "No result", error);
     }
   });
 }
