@@ -20,7 +20,7 @@ static const double SMALL_JOB_MS = 50;  /* a longer trial needs credit for being
 static const double TRIAL_FLOOR_MS = 1; /* a shorter job has nothing to gain */
 static const double TRIAL_DOUBT = 0.15; /* an estimate surer than this needs no trial */
 static const double OPTIMISM = 2.5;     /* standard deviations */
-static const double MOST_RESTS = 10;
+static const double MOST_RESTS = 10;    /* of COST_LONG_REST, before any engine is due a trial */
 
 /* Raised when struct cost changes its layout or its meaning. */
 enum { EXPORT_VERSION = 2 };
@@ -33,7 +33,9 @@ struct model {
     pthread_mutex_t lock; /* of what follows */
     struct cost costs[MAX_ENGINES];
     double credit_ms;
-    double trial_ms[MAX_ENGINES]; /* predicted for a trial whose outcome is awaited, or 0 */
+    struct trial { /* all zero unless its outcome is awaited */
+        double predicted_ms, price_ms;
+    } trials[MAX_ENGINES];
 };
 
 /* Clock rates and memory sizes are left out: drivers report them differently from day to day. */
@@ -102,6 +104,7 @@ struct option {
     size_t engine;
     struct estimate run;
     double queue_ms;
+    bool idle;
 };
 
 /* When the job would end if its estimate were out by so many standard deviations. */
@@ -131,6 +134,7 @@ static void rank(const struct model *model, const struct workload *workload,
             .engine = engine,
             .run = estimate_of(model, workload, &candidates[i]),
             .queue_ms = on_host_cores(model, engine) ? host_queue_ms : candidates[i].queue_ms,
+            .idle = candidates[i].queue_ms == 0,
         };
         size_t place = i;
         for (; place > 0 && finish_ms(&options[place - 1], 0) > finish_ms(&option, 0); place--)
@@ -148,7 +152,8 @@ static bool deserves_trial(const struct model *model, const struct option *optio
            (double)model->costs[option->engine].rested >= COST_LONG_REST * behind;
 }
 
-/* The option that gets a trial, which is then paid for, or 0. */
+/* The option that gets a trial, which is then paid for, or 0. Only an idle engine gets one, so a
+ * screenful of tiles is not all sent on trial at once. */
 static size_t pick_trial(struct model *model, const struct option *options, size_t count)
 {
     if (options[0].run.ms < TRIAL_FLOOR_MS)
@@ -156,10 +161,18 @@ static size_t pick_trial(struct model *model, const struct option *options, size
     double best_ms = finish_ms(&options[0], 0);
     for (size_t i = 1; i < count; i++) {
         const struct option *option = &options[i];
+        struct trial *trial = &model->trials[option->engine];
+        if (!option->idle)
+            continue;
+        /* One that is still awaited never ran: its program was building, or it was cancelled. */
+        model->credit_ms += trial->price_ms;
+        *trial = (struct trial){0};
+
         double price_ms = finish_ms(option, 0) - best_ms;
         bool safe = option->run.ms <= fmax(model->credit_ms / 2, SMALL_JOB_MS);
-        if (deserves_trial(model, option, best_ms) && price_ms <= model->credit_ms && safe) {
+        if (safe && price_ms <= model->credit_ms && deserves_trial(model, option, best_ms)) {
             model->credit_ms -= price_ms;
+            *trial = (struct trial){option->run.ms, price_ms};
             return i;
         }
     }
@@ -199,7 +212,8 @@ void model_choose(struct model *model, const struct workload *workload,
     rank(model, workload, candidates, count, options);
     size_t chosen = pick_trial(model, options, count);
     model->credit_ms = fmin(model->credit_ms + TRIAL_SHARE * options[0].run.ms, MAX_CREDIT_MS);
-    model->trial_ms[options[chosen].engine] = chosen ? options[chosen].run.ms : 0;
+    if (!chosen && options[0].idle) /* its next outcome will be no trial's */
+        model->trials[options[0].engine] = (struct trial){0};
     for (size_t i = 0; i < count; i++)
         if (i != chosen)
             model->costs[options[i].engine].rested++;
@@ -223,11 +237,11 @@ void model_observe(struct model *model, const struct observation *observation)
     pthread_mutex_lock(&model->lock);
     cost_learn(&model->costs[observation->engine], observation,
                share_of(model, observation->engine, observation->threads));
-    double *trial_ms = &model->trial_ms[observation->engine];
-    if (*trial_ms > 0) /* settle the difference from its price */
+    struct trial *trial = &model->trials[observation->engine];
+    if (trial->predicted_ms > 0) /* settle the difference from its price */
         model->credit_ms =
-            fmax(model->credit_ms + *trial_ms - observation->busy_ms, -MAX_CREDIT_MS);
-    *trial_ms = 0;
+            fmax(model->credit_ms + trial->predicted_ms - observation->busy_ms, -MAX_CREDIT_MS);
+    *trial = (struct trial){0};
     pthread_mutex_unlock(&model->lock);
 }
 

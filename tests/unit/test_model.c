@@ -209,6 +209,18 @@ static void a_queue_sends_work_elsewhere_unless_the_cores_are_the_same(void **st
     }
 }
 
+static void a_trial_needs_an_idle_engine_and_is_free_if_it_never_runs(void **state)
+{
+    (void)state;
+    static const struct workload tile = {PRECISION_F64, false, 65536, 1e8, 262144};
+    struct host host;
+    host_open(&host, &devices[0], ENGINE_GPU, 4);
+    for (int i = 0; i < 100; i++) /* while its program builds */
+        assert_non_null(strstr(choose(&host, &tile, 0, 0).reason, "measuring opencl:0: "));
+    assert_int_equal(choose(&host, &tile, 0, 0.1).engine, POOL);
+    model_destroy(host.model);
+}
+
 static void the_reason_gives_each_prediction_the_best_first(void **state)
 {
     (void)state;
@@ -272,6 +284,7 @@ int main(void)
         cmocka_unit_test(predictions_are_near_the_truth_and_survive_an_outlier),
         cmocka_unit_test(fewer_threads_take_longer),
         cmocka_unit_test(a_queue_sends_work_elsewhere_unless_the_cores_are_the_same),
+        cmocka_unit_test(a_trial_needs_an_idle_engine_and_is_free_if_it_never_runs),
         cmocka_unit_test(the_reason_gives_each_prediction_the_best_first),
         cmocka_unit_test(a_measured_transfer_rate_enters_the_prediction),
         cmocka_unit_test(what_was_learned_is_restored_on_the_same_hardware_alone),
