@@ -7,7 +7,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/simulated.h"
 
-enum { MOST_REQUESTS = 128, WARMING_ROUNDS = 3, ROUNDS = 5 };
+enum { MOST_REQUESTS = 128, WARMING_ROUNDS = 5, ROUNDS = 8 };
 
 struct mix {
     struct view views[MOST_REQUESTS];
@@ -32,44 +32,73 @@ static double run(struct manager *manager, const struct view *view, const char *
     return job.report.timing.total - job.report.timing.compile;
 }
 
-/* Each request's best of several rounds, so that both sides shed the machine's noise alike. */
-static void measure(const char *name, struct manager *manager, const struct mix *mix)
-{
-    bool on_device;
-    for (int round = 0; round < WARMING_ROUNDS; round++)
-        for (size_t i = 0; i < mix->count; i++)
-            run(manager, &mix->views[i], "auto", &on_device);
+enum { AUTO, SINGLE, POOL, DEVICE, RIVALS };
 
-    /* `auto` goes first, so that it has learned from its own choices alone. */
-    static const char *const engines[] = {"auto", "single", "cpu", "opencl"};
-    double best[COUNT_OF(engines)][MOST_REQUESTS], total[COUNT_OF(engines)] = {0}, ideal = 0;
-    size_t sent = 0;
-    for (size_t e = 0; e < COUNT_OF(engines); e++) {
-        for (int round = 0; round < ROUNDS; round++) {
-            for (size_t i = 0; i < mix->count; i++) {
-                double ms = run(manager, &mix->views[i], engines[e], &on_device);
-                best[e][i] = round ? fmin(best[e][i], ms) : ms;
-                sent += e == 0 && on_device;
+/* The sum over requests of one rival's times, and of the best fixed engine's for each. */
+static double total(double ms[][RIVALS], size_t count, int rival)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += ms[i][rival];
+    return sum;
+}
+
+static double ideal(double ms[][RIVALS], size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += fmin(ms[i][SINGLE], fmin(ms[i][POOL], ms[i][DEVICE]));
+    return sum;
+}
+
+/* The fixed engines have a manager of their own, so that `auto` learns from its own choices alone.
+ * Means include its trials. Each request's fastest round sheds those, and the machine's noise. */
+static void measure(const char *name, struct manager *learner, struct manager *fixed,
+                    const struct mix *mix)
+{
+    static const char *const engines[RIVALS] = {"auto", "single", "cpu", "opencl"};
+    bool on_device;
+    for (size_t i = 0; i < mix->count; i++) /* builds the device's programs */
+        run(fixed, &mix->views[i], "opencl", &on_device);
+    for (size_t i = 0; i < WARMING_ROUNDS * mix->count; i++)
+        run(learner, &mix->views[i % mix->count], "auto", &on_device);
+
+    double least[MOST_REQUESTS][RIVALS], mean[MOST_REQUESTS][RIVALS] = {0};
+    size_t count = mix->count, sent = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < count; i++) {
+            for (int turn = 0; turn < RIVALS; turn++) {
+                int e = (turn + round) % RIVALS;
+                double ms =
+                    run(e == AUTO ? learner : fixed, &mix->views[i], engines[e], &on_device);
+                least[i][e] = round ? fmin(least[i][e], ms) : ms;
+                mean[i][e] += ms / ROUNDS;
+                sent += e == AUTO && on_device;
             }
         }
     }
-    for (size_t i = 0; i < mix->count; i++) {
-        for (size_t e = 0; e < COUNT_OF(engines); e++)
-            total[e] += best[e][i];
-        ideal += fmin(best[1][i], fmin(best[2][i], best[3][i]));
-    }
-    printf("%-22.22s %8zu %8.1f %8.1f %8.1f %8.1f %8.1f %9.0f%% %9.3f\n", name, mix->count,
-           total[1], total[2], total[3], ideal, total[0],
-           100.0 * (double)sent / (double)(ROUNDS * mix->count), total[0] / ideal);
-    manager_destroy(manager);
+    printf("%-22.22s %8zu %8.1f %8.1f %8.1f %8.1f %8.1f %9.0f%% %9.3f %9.3f\n", name, count,
+           total(mean, count, SINGLE), total(mean, count, POOL), total(mean, count, DEVICE),
+           ideal(mean, count), total(mean, count, AUTO),
+           100.0 * (double)sent / (double)(ROUNDS * count),
+           total(mean, count, AUTO) / ideal(mean, count),
+           total(least, count, AUTO) / ideal(least, count));
+    manager_destroy(learner);
+    manager_destroy(fixed);
 }
 
-static void measure_this_host(void)
+static struct manager *host_manager(void)
 {
     struct manager *manager = NULL;
     struct error err;
     if (manager_create(&(struct manager_options){0}, &manager, &err))
         fail_msg("%s", err.detail);
+    return manager;
+}
+
+static void measure_this_host(void)
+{
+    struct manager *manager = host_manager();
     if (manager_opencl_absence(manager)) {
         printf("this host has no device: %s\n", manager_opencl_absence(manager));
         manager_destroy(manager);
@@ -84,16 +113,21 @@ static void measure_this_host(void)
                 add(&mix, scene->view, side, PRECISION_F64);
         }
     }
-    measure(device->name, manager, &mix);
+    measure(device->name, manager, host_manager(), &mix);
 }
 
 /* Where one engine is best at everything, a fixed rule would do. This card loses on small requests
  * and wins on large ones, whatever the host. */
-static void measure_simulated(void)
+static struct manager *card_manager(void)
 {
     struct simulated *device = simulated_create(16);
     device->steps_per_ms = 5e8;
     device->launch_ms = 1;
+    return simulated_manager(device, 2);
+}
+
+static void measure_simulated(void)
+{
     struct view view = view_defaults;
     view.re = "-0.1";
     view.span = "0.1";
@@ -103,15 +137,15 @@ static void measure_simulated(void)
         for (uint32_t side = 16; side <= 128; side *= 2)
             for (enum precision precision = PRECISION_F32; precision <= PRECISION_F64; precision++)
                 add(&mix, view, side, precision);
-    measure("a simulated card", simulated_manager(device, 2), &mix);
+    measure("a simulated card", card_manager(), card_manager(), &mix);
 }
 
 int main(void)
 {
-    printf("Milliseconds for a mixed workload. Target: auto/best at most 1.10\n"
-           "%-22s %8s %8s %8s %8s %8s %8s %10s %9s\n",
+    printf("Mean milliseconds for a mixed workload. Target: auto/best at most 1.10\n"
+           "%-22s %8s %8s %8s %8s %8s %8s %10s %9s %9s\n",
            "device", "requests", "single", "cpu", "device", "best", "auto", "to device",
-           "auto/best");
+           "auto/best", "quietest");
     measure_this_host();
     measure_simulated();
     return 0;
