@@ -35,7 +35,7 @@ struct deep_segment {
     double terms[DEEP_TERMS][2]; /* complex */
     double risk;
     float bound;
-    float bend; /* at most |terms[0]| could be; kernels have no need of it */
+    float bend; /* bounds the terms, for whoever builds on it; kernels have no need of it */
     int32_t a_exponent, b_exponent, risk_exponent;
     uint32_t start, end;
     uint32_t finer; /* the position in the next stage that has the same start */

@@ -113,6 +113,9 @@ INLINE void pool_swap(struct pool **a, struct pool **b)
 static inline void crowd_admit(struct crowd *crowd)
 {
     struct pool *pool = crowd->pool;
+    /* Passes run past the end, where old bytes might be subnormal numbers, which are slow. */
+    for (enum field field = FIELD_X; field <= FIELD_DC_Y; field++)
+        memset(pool->fields[field] + pool->size, 0, WAYS * sizeof(real));
     crowd->count += pool->size - crowd->vectors * LANES;
     for (; crowd->vectors * LANES < pool->size; crowd->vectors++)
         crowd->present[crowd->vectors] = (uint8_t)pool_lanes(pool, crowd->vectors);

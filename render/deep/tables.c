@@ -22,8 +22,8 @@ enum status tables_add_point(struct tables *tables, const struct deep_point *poi
     if (tables->point_count == TABLES_MAX_POINTS)
         return fail(err, STATUS_TOO_LARGE, "iterations",
                     "the reference orbit of this view neither escapes nor repeats within %d steps, "
-                    "which is as many as its memory limit holds: lower iterations to 16000000, or "
-                    "move the centre",
+                    "which is as many as its memory limit holds: move the centre, or lower "
+                    "iterations (8000000 always fits)",
                     TABLES_MAX_POINTS);
     struct deep_point *points =
         with_room(tables->points, sizeof *point, tables->point_count, &tables->point_room);

@@ -163,6 +163,8 @@ static void minibrots_are_right_inside_and_beside(void **state)
         unsigned tries = 8 + 1000 / period;
         struct descent minibrot;
         descent_init_minibrot(&minibrot, &start, period, 4);
+        assert_true(oracle_count(&minibrot.view, 32, 24) == 0 &&
+                    oracle_count(&minibrot.view, 0, 0));
         check(minibrot.view, tries);
         descent_move(&minibrot, 0.3, 0.4, 1); /* the centre escapes early */
         check(minibrot.view, tries);
