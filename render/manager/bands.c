@@ -4,8 +4,8 @@
 #include "render/manager/internal.h"
 
 enum {
-    POOL_BAND_BYTES = 512 << 10, /* stays in the cache for its checksum, and deflates in parallel */
-    DEVICE_BAND_BYTES = 16 << 20,
+    STRIP_BYTES = 512 << 10, /* the pool's band, which stays in the cache until it is encoded */
+    MAX_BAND_BYTES = 16 << 20,
     WINDOW_BYTES = 16 << 20, /* how far rendering may run ahead of the output... */
     WINDOW_BANDS = 3,        /* ...or this, if it is more */
     MIN_PIECE_SAMPLES = 2048,
@@ -26,26 +26,31 @@ static uint64_t round_down_unless_small(uint64_t value, uint32_t multiple)
     return value < multiple ? MAX(value, 1) : value - value % multiple;
 }
 
+/* A band is one strip, or as many as fill the largest task of the job's devices. */
 void bands_begin(struct job *job)
 {
-    const struct manager *manager = job->manager;
-    uint32_t width = job->params.plan->view.crop.width;
-    uint64_t bytes = POOL_BAND_BYTES;
-    for (size_t i = POOL + 1; i < manager->count; i++) {
-        uint64_t task_pixels = manager->stations[i].engine->task_samples / samples_per_pixel(job);
+    uint64_t bytes = MIN(MAX(STRIP_BYTES, job->row_bytes * CUT_ROWS), MAX_BAND_BYTES);
+    job->strip_rows = (uint32_t)round_down_unless_small(bytes / job->row_bytes, CUT_ROWS);
+
+    uint64_t samples = 0;
+    for (size_t i = POOL + 1; i < job->manager->count; i++)
         if (job->share[i] > 0)
-            bytes = MAX(bytes, MIN(task_pixels * job->row_bytes / width, DEVICE_BAND_BYTES));
-    }
-    bytes = MAX(bytes, MIN(job->row_bytes * CUT_ROWS, DEVICE_BAND_BYTES));
-    job->band_rows = (uint32_t)round_down_unless_small(bytes / job->row_bytes, CUT_ROWS);
+            samples = MAX(samples, job->manager->stations[i].engine->task_samples);
+    uint64_t rows = MIN(samples / samples_per_pixel(job) / job->params.plan->view.crop.width,
+                        MAX_BAND_BYTES / job->row_bytes);
+    job->band_rows = (uint32_t)MAX(rows / job->strip_rows, 1) * job->strip_rows;
     job->phase = PHASE_RENDER;
+}
+
+static size_t window_bytes(const struct job *job)
+{
+    return MAX(WINDOW_BYTES, WINDOW_BANDS * job->row_bytes * job->band_rows);
 }
 
 bool bands_can_open(const struct job *job)
 {
-    size_t band_bytes = job->band_rows * job->row_bytes;
     return job->rows_opened < job->params.plan->view.crop.height &&
-           job->held_bytes + band_bytes <= MAX(WINDOW_BYTES, WINDOW_BANDS * band_bytes);
+           job->held_bytes + job->band_rows * job->row_bytes <= window_bytes(job);
 }
 
 static struct piece *piece_create(struct band *band, struct rect rect)
@@ -63,7 +68,8 @@ static struct piece *open_band(struct job *job)
     rect.y += job->rows_opened;
     rect.height = MIN(job->band_rows, rect.height - job->rows_opened);
     size_t size = rect.height * job->row_bytes;
-    struct band *band = malloc(sizeof *band);
+    unsigned strips = job->params.format == FORMAT_PNG ? howmany(rect.height, job->strip_rows) : 0;
+    struct band *band = malloc(sizeof *band + strips * sizeof *band->strips);
     struct piece *piece = piece_create(band, rect);
     void *data = malloc(size);
     if (!band || !piece || !data) {
@@ -72,8 +78,15 @@ static struct piece *open_band(struct job *job)
         free(data);
         return NULL;
     }
-    *band = (struct band){
-        .y = rect.y, .height = rect.height, .raw = {data, size}, .pixels_left = rect_pixels(rect)};
+    *band = (struct band){.y = rect.y,
+                          .height = rect.height,
+                          .raw = {data, size},
+                          .pixels_left = rect_pixels(rect),
+                          .strip_count = strips,
+                          .strips_left = strips};
+    for (uint32_t i = 0, row = 0; i < strips; i++, row += job->strip_rows)
+        band->strips[i] = (struct strip){
+            .band = band, .row = row, .height = MIN(job->strip_rows, rect.height - row)};
     TAILQ_INSERT_TAIL(&job->bands, band, link);
     TAILQ_INSERT_TAIL(&job->pieces, piece, link);
     job->rows_opened += rect.height;
@@ -83,8 +96,10 @@ static struct piece *open_band(struct job *job)
 
 void band_free(struct band *band)
 {
-    png_band_free(band->encoder);
-    free(band->encoded.data);
+    for (unsigned i = 0; i < band->strip_count; i++) {
+        png_band_free(band->strips[i].encoder);
+        free(band->strips[i].encoded.data);
+    }
     free(band->raw.data);
     free(band);
 }
@@ -150,23 +165,18 @@ struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start)
     return piece;
 }
 
-static bool needs_encoding(const struct job *job, const struct band *band)
-{
-    return job->params.format == FORMAT_PNG && !band->encoded.data;
-}
-
-struct band *bands_unencoded(const struct job *job)
+struct strip *bands_unencoded(const struct job *job)
 {
     struct band *band;
     TAILQ_FOREACH (band, &job->bands, link)
-        if (band->pixels_left == 0 && !band->encoding && needs_encoding(job, band))
-            return band;
+        for (unsigned i = 0; band->pixels_left == 0 && i < band->strip_count; i++)
+            if (!band->strips[i].encoding && !band->strips[i].encoded.data)
+                return &band->strips[i];
     return NULL;
 }
 
 bool bands_can_retire(const struct job *job)
 {
     const struct band *first = TAILQ_FIRST(&job->bands);
-    return !job->retiring && first && first->pixels_left == 0 && !first->encoding &&
-           !needs_encoding(job, first);
+    return !job->retiring && first && first->pixels_left == 0 && first->strips_left == 0;
 }

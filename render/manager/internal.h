@@ -1,10 +1,11 @@
 /* render/manager/internal.h: what the manager's own files share.
  *
  * A job's crop goes through in bands of whole rows. A band is cut into pieces as workers ask for
- * them, each the size that suits the engine asking. Once its pieces are done a band is encoded, and
- * bands retire in order into the job's output. One lock guards all of it. A worker takes one slice
- * of work under the lock, does it outside, and comes back; so every choice is made anew within a
- * few milliseconds. Functions here are called with the lock held unless they say otherwise. */
+ * them, each the size that suits the engine asking. Once its pieces are done a band is encoded, in
+ * strips, and bands retire in order into the job's output. One lock guards all of it. A worker
+ * takes one slice of work under the lock, does it outside, and comes back; so every choice is made
+ * anew within a few milliseconds. Functions here are called with the lock held unless they say
+ * otherwise. */
 #pragma once
 #include <pthread.h>
 #include <sys/queue.h>
@@ -16,16 +17,23 @@
 
 enum { POOL = 0 }; /* its index among the engines */
 
+/* The rows of a band that are deflated together. Their number depends on the picture alone. */
+struct strip {
+    struct band *band;
+    uint32_t row, height; /* in the band */
+    bool encoding;        /* a worker is at it */
+    struct png_band *encoder;
+    struct chunk encoded;
+    struct png_sum sum;
+};
+
 struct band {
     TAILQ_ENTRY(band) link;
     uint32_t y, height; /* pixels of the uncropped picture */
     struct chunk raw;
     uint64_t pixels_left;
-
-    bool encoding; /* a worker is at it */
-    struct png_band *encoder;
-    struct chunk encoded;
-    struct png_sum sum;
+    unsigned strip_count, strips_left; /* none but in a PNG */
+    struct strip strips[];
 };
 
 struct piece {
@@ -78,7 +86,7 @@ struct job {
     TAILQ_HEAD(, piece) pieces; /* that no worker holds */
     STAILQ_HEAD(, queued_chunk) chunks;
     size_t row_bytes; /* of raw output, for a row of pixels */
-    uint32_t band_rows, rows_opened;
+    uint32_t band_rows, strip_rows, rows_opened;
     size_t held_bytes; /* in open bands, and in a stream's unread chunks */
     uint64_t pixels_unstarted, pixels_done;
     bool retiring;
@@ -167,7 +175,7 @@ bool bands_can_open(const struct job *job);
 struct piece *bands_waiting_piece(const struct job *job, size_t engine, bool may_start);
 /* Takes that piece, or one of a new band, cut to size. NULL if memory ran out. */
 struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start);
-struct band *bands_unencoded(const struct job *job);
+struct strip *bands_unencoded(const struct job *job);
 bool bands_can_retire(const struct job *job);
 void band_free(struct band *band);
 

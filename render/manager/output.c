@@ -3,36 +3,38 @@
 
 #include "render/manager/internal.h"
 
-static enum status encode_slice(const struct job *job, struct band *band, struct error *err)
+static enum status encode_slice(const struct job *job, struct strip *strip, struct error *err)
 {
     struct rect crop = job->params.plan->view.crop;
-    if (!band->encoder)
-        band->encoder = png_band_create(&(struct png_band_params){
-            .pixels = band->raw.data,
+    if (!strip->encoder)
+        strip->encoder = png_band_create(&(struct png_band_params){
+            .pixels = (char *)strip->band->raw.data + strip->row * job->row_bytes,
             .width = crop.width,
-            .height = band->height,
-            .first = band->y == crop.y,
+            .height = strip->height,
+            .first = strip->band->y + strip->row == crop.y,
             .compression = job->params.compression,
             .isa = job->manager->isa,
         });
-    if (!band->encoder)
+    if (!strip->encoder)
         return fail_memory(err);
-    TRY(png_band_advance(band->encoder, POOL_SLICE_US, &band->encoded, &band->sum, err));
-    png_band_free(band->encoder);
-    band->encoder = NULL;
+    TRY(png_band_advance(strip->encoder, POOL_SLICE_US, &strip->encoded, &strip->sum, err));
+    png_band_free(strip->encoder);
+    strip->encoder = NULL;
     return STATUS_OK;
 }
 
 enum status run_encode(struct job *job, struct error *err)
 {
-    struct band *band = bands_unencoded(job);
-    band->encoding = true;
+    struct strip *strip = bands_unencoded(job);
+    strip->encoding = true;
+    schedule_wake(job);
     pthread_mutex_unlock(&job->manager->lock);
     double start = now_ms();
-    enum status status = encode_slice(job, band, err);
+    enum status status = encode_slice(job, strip, err);
     double spent = now_ms() - start;
     pthread_mutex_lock(&job->manager->lock);
-    band->encoding = false;
+    strip->encoding = false;
+    strip->band->strips_left -= status == STATUS_OK;
     if (job->phase != PHASE_ENDED)
         job->report.timing.encode += spent;
     return status;
@@ -61,12 +63,17 @@ static enum status emit_band(struct job *job, struct band *band, bool last, stru
     if (job->params.format != FORMAT_PNG)
         return emit(job, &band->raw, err);
     TRY(emit(job, &job->png_head, err));
-    TRY(emit(job, &band->encoded, err));
-    png_sum_append(&job->png_sum, band->sum);
+    for (unsigned i = 0; i < band->strip_count; i++) {
+        TRY(emit(job, &band->strips[i].encoded, err));
+        png_sum_append(&job->png_sum, band->strips[i].sum);
+    }
     if (!last)
         return STATUS_OK;
-    TRY(png_tail(job->png_sum, &band->encoded, err));
-    return emit(job, &band->encoded, err);
+    struct chunk tail;
+    TRY(png_tail(job->png_sum, &tail, err));
+    enum status status = emit(job, &tail, err);
+    free(tail.data);
+    return status;
 }
 
 enum status run_retire(struct job *job, struct error *err)
