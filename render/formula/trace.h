@@ -21,7 +21,7 @@ struct trace_params {
     size_t steps;            /* from 1 to TRACE_MAX_STEPS, and none past the sample's escape */
 };
 
-/* Waits for a device's build. The caller clears *out with trace_clear(). */
+/* The caller clears *out with trace_clear(). STATUS_WAIT: the device is building its program. */
 MUST_USE enum status trace_orbit(const struct trace_params *params, struct trace *out,
                                  struct error *err);
 

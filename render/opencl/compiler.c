@@ -8,7 +8,7 @@
 
 static XXH128_hash_t disk_key(const struct compilation *compilation)
 {
-    const struct engine *engine = &compilation->device->engine;
+    const struct engine *engine = &compilation->context->device->engine;
     const char *texts[] = {engine->name, engine->driver, compilation->options, compilation->source};
     XXH128_hash_t parts[COUNT_OF(texts)];
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -19,14 +19,14 @@ static XXH128_hash_t disk_key(const struct compilation *compilation)
 /* NULL unless the disk has a binary that the driver still takes. */
 static cl_program from_disk(const struct compilation *compilation)
 {
-    const struct device *device = compilation->device;
+    const struct device *device = compilation->context->device;
     size_t size;
-    unsigned char *binary = binary_load(compilation->cache_dir, disk_key(compilation), &size);
+    unsigned char *binary = binary_load(device->cache_dir, disk_key(compilation), &size);
     if (!binary)
         return NULL;
     const unsigned char *binaries[] = {binary};
-    cl_program program =
-        clCreateProgramWithBinary(device->context, 1, &device->id, &size, binaries, NULL, NULL);
+    cl_program program = clCreateProgramWithBinary(compilation->context->handle, 1, &device->id,
+                                                   &size, binaries, NULL, NULL);
     if (program && clBuildProgram(program, 1, &device->id, compilation->options, NULL, NULL)) {
         clReleaseProgram(program);
         program = NULL;
@@ -52,10 +52,11 @@ static enum status fail_with_log(const struct device *device, cl_program program
 static enum status from_source(const struct compilation *compilation, cl_program *out,
                                struct error *err)
 {
-    const struct device *device = compilation->device;
+    const struct device *device = compilation->context->device;
     const char *sources[] = {compilation->source};
     cl_int code;
-    cl_program program = clCreateProgramWithSource(device->context, 1, sources, NULL, &code);
+    cl_program program =
+        clCreateProgramWithSource(compilation->context->handle, 1, sources, NULL, &code);
     TRY(check_call(code, "read a program", err));
 
     code = clBuildProgram(program, 1, &device->id, compilation->options, NULL, NULL);
@@ -72,20 +73,22 @@ static enum status from_source(const struct compilation *compilation, cl_program
 /* Only before the program's first launch: PoCL 3.1 aborts if it is asked during one. */
 static void to_disk(const struct compilation *compilation, cl_program program)
 {
+    const struct device *device = compilation->context->device;
     size_t size = 0;
     clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     unsigned char *binary = size ? malloc(size) : NULL;
     if (binary && !clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
-        binary_store(compilation->cache_dir, disk_key(compilation), binary, size);
+        binary_store(device->cache_dir, disk_key(compilation), binary, size);
     free(binary);
 }
 
 enum status compile(const struct compilation *compilation, cl_program *out, struct error *err)
 {
-    cl_program program = compilation->cache_dir ? from_disk(compilation) : NULL;
+    bool cached = compilation->context->device->cache_dir != NULL;
+    cl_program program = cached ? from_disk(compilation) : NULL;
     if (!program) {
         TRY(from_source(compilation, &program, err));
-        if (compilation->cache_dir)
+        if (cached)
             to_disk(compilation, program);
     }
     *out = program;

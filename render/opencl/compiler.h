@@ -1,10 +1,9 @@
 /* render/opencl/compiler.h: from source to a program, through the disk's cache. All of it waits. */
 #pragma once
-#include "render/opencl/device.h"
+#include "render/opencl/context.h"
 
 struct compilation {
-    const struct device *device;
-    const char *cache_dir; /* or NULL */
+    const struct context *context;
     const char *source, *options;
 };
 

@@ -10,15 +10,12 @@ struct device {
     bool exact_f32_division; /* it offers correctly rounded division and roots */
     uint32_t busy_samples;   /* fewer leave part of it idle, and take no less time */
 
-    cl_context context;
-    cl_mem gamma;
-    struct programs *programs;
-    struct table_cache *tables;
-    struct workspaces *workspaces;
+    char *cache_dir; /* for built programs, or NULL */
+    struct contexts *contexts;
 };
 
-/* Describes the usable devices, the best first, up to `context`. Returns how many, at most `room`.
- * If there is none, why->detail says why. */
+/* Describes the usable devices, the best first, up to `cache_dir`. Returns how many, at most
+ * `room`. If there is none, why->detail says why. */
 size_t devices_find(struct device *devices, size_t room, struct error *why);
 
 /* STATUS_UNSUPPORTED: the engine is of another kind. */

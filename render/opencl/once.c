@@ -2,39 +2,62 @@
 
 #include "render/opencl/programs.h"
 
-enum status opencl_build(struct engine *engine, const struct device_code *code, bool shader,
-                         enum math math, double *build_ms, struct error *err)
-{
-    struct device *device;
-    struct program *program;
-    TRY(device_of(engine, &device, err));
-    TRY(programs_await(device->programs, &(struct recipe){*code, shader, math}, &program, err));
-    *build_ms = program->build_ms;
-    programs_release(device->programs, program);
-    return STATUS_OK;
-}
-
 struct holdings {
+    struct context *context;
     struct program *program;
     cl_kernel kernel;
     cl_command_queue queue;
     cl_mem input, output;
 };
 
-static enum status run_holding(struct device *device, const struct device_code *code,
+static enum status hold_program(struct engine *engine, const struct recipe *recipe,
+                                struct holdings *held, struct error *err)
+{
+    struct device *device;
+    TRY(device_of(engine, &device, err));
+    TRY(context_take(device->contexts, &held->context, err));
+    return programs_get(held->context->programs, recipe, &held->program, err);
+}
+
+static void let_go(struct holdings *held, enum status outcome)
+{
+    buffer_release(&held->input);
+    buffer_release(&held->output);
+    if (held->queue)
+        clReleaseCommandQueue(held->queue);
+    if (held->kernel)
+        clReleaseKernel(held->kernel);
+    if (held->program)
+        programs_release(held->context->programs, held->program);
+    context_release(held->context, outcome);
+}
+
+enum status opencl_build(struct engine *engine, const struct device_code *code, bool shader,
+                         enum math math, double *build_ms, struct error *err)
+{
+    struct holdings held = {0};
+    enum status status = hold_program(engine, &(struct recipe){*code, shader, math}, &held, err);
+    if (status == STATUS_OK)
+        *build_ms = held.program->build_ms;
+    let_go(&held, status);
+    return status;
+}
+
+static enum status run_holding(struct engine *engine, const struct device_code *code,
                                const struct single_run *run, struct holdings *held,
                                struct error *err)
 {
     struct recipe recipe = {.code = *code, .math = run->plan->view.math};
-    TRY(programs_await(device->programs, &recipe, &held->program, err));
+    TRY(hold_program(engine, &recipe, held, err));
+    const struct context *context = held->context;
     cl_int result;
     held->kernel = clCreateKernel(held->program->handle, run->kernel, &result);
     TRY(check_call(result, "find a kernel", err));
-    TRY(queue_create(device->context, device->id, &held->queue, err));
+    TRY(queue_create(context->handle, context->device->id, &held->queue, err));
     if (run->input_size)
-        TRY(buffer_create(device->context, CL_MEM_READ_ONLY, run->input_size, run->input,
+        TRY(buffer_create(context->handle, CL_MEM_READ_ONLY, run->input_size, run->input,
                           &held->input, err));
-    TRY(buffer_create(device->context, CL_MEM_READ_WRITE, run->output_size, run->output,
+    TRY(buffer_create(context->handle, CL_MEM_READ_WRITE, run->output_size, run->output,
                       &held->output, err));
 
     struct argument arguments[] = {
@@ -54,16 +77,8 @@ static enum status run_holding(struct device *device, const struct device_code *
 enum status opencl_run_once(struct engine *engine, const struct device_code *code,
                             const struct single_run *run, struct error *err)
 {
-    struct device *device;
-    TRY(device_of(engine, &device, err));
     struct holdings held = {0};
-    enum status status = run_holding(device, code, run, &held, err);
-    buffer_release(&held.input);
-    buffer_release(&held.output);
-    if (held.queue)
-        clReleaseCommandQueue(held.queue);
-    if (held.kernel)
-        clReleaseKernel(held.kernel);
-    programs_release(device->programs, held.program);
+    enum status status = run_holding(engine, code, run, &held, err);
+    let_go(&held, status);
     return status;
 }

@@ -1,6 +1,7 @@
 /* render/opencl/once.h: single jobs for a device, outside the manager's queue. Any thread may call
- * these, and they wait, for seconds if a program must be built. They share the engine's programs.
+ * these. They share the engine's programs.
  *
+ * STATUS_WAIT: the program is being built; ask again.
  * STATUS_UNSUPPORTED: the engine is no OpenCL device, lacks what the code needs, or cannot build
  * it, in which case err has the start of the compiler's log. */
 #pragma once
@@ -14,7 +15,7 @@ MUST_USE enum status opencl_build(struct engine *engine, const struct device_cod
 
 /* One work-item of
  *     __kernel void NAME(const frame_t frame, __global const IN *input, __global OUT *output)
- * Nothing can stop it, so it should end within milliseconds. */
+ * The caller waits for it and nothing can stop it, so it should end within milliseconds. */
 struct single_run {
     const char *kernel;
     const struct plan *plan; /* gives the math, and the frame in the code's precision */

@@ -1,23 +1,16 @@
 #include "render/opencl/opencl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "render/image/gamma.h"
-#include "render/opencl/device.h"
-#include "render/opencl/programs.h"
-#include "render/opencl/tables.h"
+#include "render/opencl/context.h"
 #include "render/opencl/task.h"
-#include "render/opencl/workspace.h"
 
 static void destroy(struct engine *engine)
 {
     struct device *device = (struct device *)engine;
-    workspaces_destroy(device->workspaces);
-    table_cache_destroy(device->tables);
-    programs_destroy(device->programs);
-    buffer_release(&device->gamma);
-    if (device->context)
-        clReleaseContext(device->context);
+    contexts_destroy(device->contexts);
+    free(device->cache_dir);
     free(device);
 }
 
@@ -37,22 +30,6 @@ enum status device_of(struct engine *engine, struct device **out, struct error *
     return STATUS_OK;
 }
 
-static enum status attach(struct device *device, const char *cache_dir, struct error *err)
-{
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                          (cl_context_properties)device->platform, 0};
-    cl_int code;
-    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
-    TRY(check_call(code, "open the device", err));
-    TRY(buffer_create(device->context, CL_MEM_READ_ONLY, sizeof(struct gamma), gamma_tables(),
-                      &device->gamma, err));
-    device->tables = table_cache_create(device);
-    if (!device->tables)
-        return fail_memory(err);
-    TRY(workspaces_create(device, &device->workspaces, err));
-    return programs_create(device, cache_dir, &device->programs, err);
-}
-
 static enum status open_device(const struct device *found, size_t number, const char *cache_dir,
                                struct engine **out, struct error *err)
 {
@@ -62,7 +39,8 @@ static enum status open_device(const struct device *found, size_t number, const 
     *device = *found;
     device->engine.ops = &ops;
     snprintf(device->engine.id, sizeof device->engine.id, "opencl:%u", (uint16_t)number);
-    enum status status = attach(device, cache_dir, err);
+    device->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
+    enum status status = contexts_create(device, &device->contexts, err);
     if (status == STATUS_OK)
         *out = &device->engine;
     else

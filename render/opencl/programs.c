@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "render/opencl/compiler.h"
 #include "render/opencl/launch.h"
@@ -11,9 +10,6 @@
 #include "render/util.h"
 
 enum { MAX_PROGRAMS = 64, MAX_QUEUED = 16 };
-
-/* A failure of the device, unlike one of the source, may pass. */
-static const double RETRY_MS = 5e3;
 
 enum stage { STAGE_EMPTY, STAGE_QUEUED, STAGE_BUILDING, STAGE_BUILT, STAGE_FAILED };
 
@@ -26,13 +22,12 @@ struct entry {
     unsigned real_bits;
 
     unsigned users;
-    double asked_ms, ended_ms;
+    double asked_ms;
     struct error error;
 };
 
 struct programs {
-    const struct device *device;
-    char *cache_dir;
+    const struct context *context;
     cl_command_queue queue; /* the builder's */
     pthread_t builder;
 
@@ -61,14 +56,13 @@ static enum status make_program(struct programs *programs, struct entry *entry)
 {
     struct program *program = &entry->program;
     struct error *err = &entry->error;
-    struct compilation compilation = {programs->device, programs->cache_dir, entry->source,
-                                      entry->options};
+    struct compilation compilation = {programs->context, entry->source, entry->options};
     release_handles(program);
     TRY(compile(&compilation, &program->handle, err));
     if (entry == programs->entries)
-        TRY(selftest_run(programs->device, programs->queue, program->handle, &programs->flaws,
-                         err));
-    return launch_warm_up(programs->device->context, programs->queue, program->handle,
+        TRY(selftest_run(programs->context->handle, programs->queue, program->handle,
+                         &programs->flaws, err));
+    return launch_warm_up(programs->context->handle, programs->queue, program->handle,
                           entry->real_bits, &program->kernel, err);
 }
 
@@ -84,8 +78,7 @@ static void build(struct programs *programs, struct entry *entry)
 
     pthread_mutex_lock(&programs->lock);
     entry->stage = status == STATUS_OK ? STAGE_BUILT : STAGE_FAILED;
-    entry->ended_ms = now_ms();
-    entry->program.build_ms = entry->ended_ms - start;
+    entry->program.build_ms = now_ms() - start;
     entry->users--;
 }
 
@@ -101,14 +94,14 @@ static struct entry *next_to_build(struct programs *programs)
     return latest;
 }
 
-static void *run_builder(void *context)
+static void *run_builder(void *argument)
 {
     /* LLVM gives the thread that compiles a signal stack from the heap, which AddressSanitizer
      * would try to unmap when the thread ends. */
     stack_t signal_stack;
     sigaltstack(NULL, &signal_stack);
 
-    struct programs *programs = context;
+    struct programs *programs = argument;
     pthread_mutex_lock(&programs->lock);
     while (!programs->stopping) {
         struct entry *unbuilt = next_to_build(programs);
@@ -146,9 +139,7 @@ static struct entry *place_for(struct programs *programs, XXH128_hash_t key)
 static enum status request(struct programs *programs, struct entry *entry,
                            const struct recipe *recipe, XXH128_hash_t key, struct error *err)
 {
-    bool retry = entry->stage == STAGE_FAILED && entry->error.status == STATUS_FAILED &&
-                 now_ms() - entry->ended_ms > RETRY_MS;
-    if (entry->stage == STAGE_EMPTY || !XXH128_isEqual(entry->key, key) || retry) {
+    if (entry->stage == STAGE_EMPTY || !XXH128_isEqual(entry->key, key)) {
         char *source;
         TRY(recipe_source(recipe, &source, err));
         free(entry->source);
@@ -169,7 +160,7 @@ static enum status request(struct programs *programs, struct entry *entry,
 static enum status get(struct programs *programs, const struct recipe *recipe, struct program **out,
                        struct error *err)
 {
-    const struct device *device = programs->device;
+    const struct device *device = programs->context->device;
     if (recipe->code.real_bits == 64 && !device->engine.f64)
         return fail(err, STATUS_UNSUPPORTED, "engine",
                     "%s (%s) has no f64: use precision=f32 or another engine", device->engine.id,
@@ -200,16 +191,6 @@ enum status programs_get(struct programs *programs, const struct recipe *recipe,
     return status;
 }
 
-enum status programs_await(struct programs *programs, const struct recipe *recipe,
-                           struct program **out, struct error *err)
-{
-    static const struct timespec nap = {.tv_nsec = 2000000};
-    enum status status;
-    while ((status = programs_get(programs, recipe, out, err)) == STATUS_WAIT)
-        nanosleep(&nap, NULL);
-    return status;
-}
-
 void programs_release(struct programs *programs, struct program *program)
 {
     if (!program)
@@ -232,24 +213,22 @@ static void free_programs(struct programs *programs)
     }
     if (programs->queue)
         clReleaseCommandQueue(programs->queue);
-    free(programs->cache_dir);
     free(programs);
 }
 
-enum status programs_create(const struct device *device, const char *cache_dir,
-                            struct programs **out, struct error *err)
+enum status programs_create(const struct context *context, struct programs **out, struct error *err)
 {
+    const struct device *device = context->device;
     struct programs *programs = malloc(sizeof *programs);
     if (!programs)
         return fail_memory(err);
     *programs = (struct programs){
-        .device = device,
-        .cache_dir = cache_dir ? strdup(cache_dir) : NULL,
+        .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .base_recipe = base_recipe(device->engine.f64, device->exact_f32_division),
     };
-    enum status status = queue_create(device->context, device->id, &programs->queue, err);
+    enum status status = queue_create(context->handle, device->id, &programs->queue, err);
     if (status == STATUS_OK && pthread_create(&programs->builder, NULL, run_builder, programs))
         status = fail(err, STATUS_FAILED, NULL, "cannot start a thread to build OpenCL programs");
     if (status == STATUS_OK)

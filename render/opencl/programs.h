@@ -1,7 +1,7 @@
-/* render/opencl/programs.h: a device's programs, built by a thread of its own and kept in a bounded
- * cache. Every function may be called from any thread. */
+/* render/opencl/programs.h: a context's programs, built by a thread of its own and kept in a
+ * bounded cache. Every function may be called from any thread. */
 #pragma once
-#include "render/opencl/device.h"
+#include "render/opencl/context.h"
 #include "render/opencl/source.h"
 
 /* Built, warmed up, and allowed by the device's self-test. */
@@ -12,9 +12,9 @@ struct program {
     _Atomic double step_ms; /* see pace.h */
 };
 
-/* Builds nothing until asked. cache_dir is copied, and may be NULL. */
-MUST_USE enum status programs_create(const struct device *device, const char *cache_dir,
-                                     struct programs **out, struct error *err);
+/* Builds nothing until asked. */
+MUST_USE enum status programs_create(const struct context *context, struct programs **out,
+                                     struct error *err);
 
 /* Drops the builds that have not begun, and waits for the one that has: OpenCL cannot stop it.
  * Every program must have been released. Destroying NULL does nothing. */
@@ -24,10 +24,6 @@ void programs_destroy(struct programs *programs);
  * STATUS_WAIT: it is being built. STATUS_UNSUPPORTED: the device can never run it. */
 MUST_USE enum status programs_get(struct programs *programs, const struct recipe *recipe,
                                   struct program **out, struct error *err);
-
-/* The same, but waits for the build. */
-MUST_USE enum status programs_await(struct programs *programs, const struct recipe *recipe,
-                                    struct program **out, struct error *err);
 
 /* Releasing NULL does nothing. */
 void programs_release(struct programs *programs, struct program *program);

@@ -59,13 +59,13 @@ static struct flaws mark(const struct exam *exam)
     return flaws;
 }
 
-enum status selftest_run(const struct device *device, cl_command_queue queue, cl_program program,
+enum status selftest_run(cl_context context, cl_command_queue queue, cl_program program,
                          struct flaws *out, struct error *err)
 {
     struct exam exam = {0};
     set_questions(&exam);
     cl_mem paper;
-    TRY(buffer_create(device->context, CL_MEM_READ_WRITE, sizeof exam, &exam, &paper, err));
+    TRY(buffer_create(context, CL_MEM_READ_WRITE, sizeof exam, &exam, &paper, err));
     enum status status = sit(queue, program, paper, &exam, err);
     buffer_release(&paper);
     if (status == STATUS_OK)

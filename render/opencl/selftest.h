@@ -10,8 +10,8 @@ struct flaws {
 };
 
 /* The program has known_answer.h, in f64 if the device has that. */
-MUST_USE enum status selftest_run(const struct device *device, cl_command_queue queue,
-                                  cl_program program, struct flaws *out, struct error *err);
+MUST_USE enum status selftest_run(cl_context context, cl_command_queue queue, cl_program program,
+                                  struct flaws *out, struct error *err);
 
 /* STATUS_UNSUPPORTED: a flaw would change the bytes of this recipe, and err names it. */
 MUST_USE enum status selftest_allows(const struct device *device, struct flaws flaws,

@@ -15,16 +15,16 @@ struct cached_table {
 };
 
 struct table_cache {
-    const struct device *device;
+    const struct context *context;
     pthread_mutex_t lock;
     struct cached_table recent[MAX_CACHED]; /* the latest first */
 };
 
-struct table_cache *table_cache_create(const struct device *device)
+struct table_cache *table_cache_create(const struct context *context)
 {
     struct table_cache *cache = malloc(sizeof *cache);
     if (cache)
-        *cache = (struct table_cache){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *cache = (struct table_cache){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
     return cache;
 }
 
@@ -38,14 +38,15 @@ void table_cache_destroy(struct table_cache *cache)
 static enum status upload(const struct table_cache *cache, const struct device_table *table,
                           cl_mem *out, struct error *err)
 {
-    return buffer_create(cache->device->context, CL_MEM_READ_ONLY, table->size, table->data, out,
+    return buffer_create(cache->context->handle, CL_MEM_READ_ONLY, table->size, table->data, out,
                          err);
 }
 
 /* Spares the tables of the latest key, however large: the next task will want them. */
 static void trim(struct table_cache *cache)
 {
-    uint64_t room = MIN(cache->device->engine.memory_bytes / 4, MAX_CACHED_BYTES), used = 0;
+    uint64_t room = MIN(cache->context->device->engine.memory_bytes / 4, MAX_CACHED_BYTES),
+             used = 0;
     for (struct cached_table *table = cache->recent; table < cache->recent + MAX_CACHED; table++) {
         used += table->size;
         if (used > room && table->key != cache->recent[0].key) {

@@ -2,10 +2,10 @@
  * orbit's, are uploaded once for all the tasks that share them. */
 #pragma once
 #include "render/method.h"
-#include "render/opencl/device.h"
+#include "render/opencl/context.h"
 
 /* NULL if memory ran out. */
-struct table_cache *table_cache_create(const struct device *device);
+struct table_cache *table_cache_create(const struct context *context);
 
 /* Destroying NULL does nothing. */
 void table_cache_destroy(struct table_cache *cache);

@@ -15,6 +15,7 @@
 
 struct device_task {
     struct device *device;
+    struct context *context;
     struct task_params params;
     struct recipe recipe;            /* the method's */
     struct program *method, *shader; /* shader is NULL for counts */
@@ -23,8 +24,8 @@ struct device_task {
     struct workspace *workspace; /* NULL until the first round */
     struct bindings bindings;
     struct measured_launch last;
-    bool iterated; /* every sample has its count */
-    bool failed;
+    bool iterated;      /* every sample has its count */
+    enum status status; /* of the last call */
     double transfer_ms;
 };
 
@@ -48,7 +49,8 @@ static bool is_failure(enum status status)
 /* Asks for both programs even if the first must wait, so that their builds queue together. */
 static enum status hold_programs(struct device_task *task, struct error *err)
 {
-    struct programs *programs = task->device->programs;
+    TRY(context_take(task->device->contexts, &task->context, err));
+    struct programs *programs = task->context->programs;
     task->recipe = method_recipe(task->params.plan);
     enum status status = programs_get(programs, &task->recipe, &task->method, err);
     if (is_failure(status) || task->params.output == OUTPUT_COUNTS)
@@ -60,8 +62,11 @@ static enum status hold_programs(struct device_task *task, struct error *err)
 
 static void release_programs(struct device_task *task)
 {
-    programs_release(task->device->programs, task->method);
-    programs_release(task->device->programs, task->shader);
+    if (!task->context)
+        return;
+    programs_release(task->context->programs, task->method);
+    programs_release(task->context->programs, task->shader);
+    context_release(task->context, task->status);
 }
 
 enum status device_task_ready(struct engine *engine, const struct plan *plan, enum output output,
@@ -69,9 +74,9 @@ enum status device_task_ready(struct engine *engine, const struct plan *plan, en
 {
     struct device_task task = {.device = (struct device *)engine,
                                .params = {.plan = plan, .output = output}};
-    enum status status = hold_programs(&task, err);
+    task.status = hold_programs(&task, err);
     release_programs(&task);
-    return status;
+    return task.status;
 }
 
 enum status device_task_start(struct engine *engine, const struct task_params *params,
@@ -85,7 +90,7 @@ enum status device_task_start(struct engine *engine, const struct task_params *p
                                  .params = *params,
                                  .row_bytes = params->rect.width * scale * sizeof(uint32_t),
                                  .rows = params->rect.height * scale};
-    enum status status = hold_programs(task, err);
+    enum status status = task->status = hold_programs(task, err);
     if (status == STATUS_OK)
         *out = (struct task *)task;
     else
@@ -112,7 +117,7 @@ static enum status set_up(struct device_task *task, struct error *err)
                    [SLOT_PIXELS] = task->shader ? output : 0},
         .host = sizeof(struct staging) + output,
     };
-    TRY(workspace_take(task->device->workspaces, &sizes, &task->workspace, err));
+    TRY(workspace_take(task->context->workspaces, &sizes, &task->workspace, err));
 
     const cl_mem *buffers = task->workspace->buffers;
     task->bindings = (struct bindings){
@@ -128,11 +133,11 @@ static enum status set_up(struct device_task *task, struct error *err)
         .state = buffers[SLOT_STATE],
         .tally = buffers[SLOT_TALLY],
         .palette = buffers[SLOT_PALETTE],
-        .gamma = task->device->gamma,
+        .gamma = task->context->gamma,
         .pixels = buffers[SLOT_PIXELS],
     };
     double start = now_ms();
-    TRY(tables_upload(task->device->tables, code, task->bindings.tables, err));
+    TRY(tables_upload(task->context->tables, code, task->bindings.tables, err));
     task->transfer_ms = now_ms() - start;
     return STATUS_OK;
 }
@@ -168,7 +173,7 @@ static enum status enqueue_round(struct device_task *task, struct round *round, 
     if (round->iterate)
         TRY(launch_iterate(queue, task->method->kernel, with, &round->iterated, err));
     if (with->launch.first || round->deliver)
-        TRY(launch_tally(queue, programs_tally(task->device->programs), with, NULL, err));
+        TRY(launch_tally(queue, programs_tally(task->context->programs), with, NULL, err));
     if (round->deliver)
         TRY(enqueue_delivery(task, &round->copied, err));
     return check_call(clEnqueueReadBuffer(queue, with->tally, CL_FALSE, 0, sizeof host->tally,
@@ -251,7 +256,7 @@ enum status device_task_advance(struct task *handle, uint32_t budget_us, struct 
             status = next_round(task, budget_ms, err);
         while (status == STATUS_AGAIN && (task->iterated || now_ms() - start < budget_ms / 2));
     }
-    task->failed = status != STATUS_OK && status != STATUS_AGAIN;
+    task->status = status;
     return status;
 }
 
@@ -261,7 +266,8 @@ void device_task_finish(struct task *handle)
     for (size_t i = 0; i < DEVICE_MAX_TABLES; i++)
         buffer_release(&task->bindings.tables[i]);
     if (task->workspace)
-        workspace_give_back(task->device->workspaces, task->workspace, !task->failed);
+        workspace_give_back(task->context->workspaces, task->workspace,
+                            task->status != STATUS_FAILED);
     release_programs(task);
     free(task);
 }

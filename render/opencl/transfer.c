@@ -1,6 +1,7 @@
 #include "render/opencl/transfer.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "render/opencl/programs.h"
 #include "render/util.h"
@@ -19,7 +20,8 @@ struct lane {
 };
 
 struct transfer {
-    struct device *device;
+    struct context *context;
+    enum status status; /* of the last call */
     size_t count;
     struct program *program;
     cl_kernel kernel;
@@ -33,12 +35,14 @@ struct piece {
     cl_event uploaded, computed, downloaded;
 };
 
-static enum status set_up(struct transfer *transfer, struct error *err)
+static enum status set_up(struct transfer *transfer, const struct device *device, struct error *err)
 {
     static const struct recipe recipe = {
         .code = {.real_bits = 32, .files = {"kernels/opencl/transform.cl"}}, .math = MATH_RELAXED};
-    const struct device *device = transfer->device;
-    TRY(programs_await(device->programs, &recipe, &transfer->program, err));
+    if (!transfer->context)
+        TRY(context_take(device->contexts, &transfer->context, err));
+    cl_context context = transfer->context->handle;
+    TRY(programs_get(transfer->context->programs, &recipe, &transfer->program, err));
     cl_int code;
     transfer->kernel = clCreateKernel(transfer->program->handle, "transform", &code);
     TRY(check_call(code, "find a kernel", err));
@@ -47,12 +51,12 @@ static enum status set_up(struct transfer *transfer, struct error *err)
     for (size_t i = 0; i < LANES; i++) {
         struct lane *lane = &transfer->lanes[i];
         size_t size = i == 0 ? all : howmany(transfer->count, PIECES) * sizeof(cl_float4);
-        TRY(queue_create(device->context, device->id, &lane->queue, err));
-        TRY(buffer_create(device->context, CL_MEM_READ_ONLY, size, NULL, &lane->input, err));
-        TRY(buffer_create(device->context, CL_MEM_WRITE_ONLY, size, NULL, &lane->output, err));
+        TRY(queue_create(context, device->id, &lane->queue, err));
+        TRY(buffer_create(context, CL_MEM_READ_ONLY, size, NULL, &lane->input, err));
+        TRY(buffer_create(context, CL_MEM_WRITE_ONLY, size, NULL, &lane->output, err));
     }
-    TRY(pinned_create(device->context, transfer->lanes[0].queue, all, &transfer->input, err));
-    return pinned_create(device->context, transfer->lanes[0].queue, all, &transfer->output, err);
+    TRY(pinned_create(context, transfer->lanes[0].queue, all, &transfer->input, err));
+    return pinned_create(context, transfer->lanes[0].queue, all, &transfer->output, err);
 }
 
 enum status transfer_create(struct engine *engine, size_t count, struct transfer **out,
@@ -63,8 +67,10 @@ enum status transfer_create(struct engine *engine, size_t count, struct transfer
     struct transfer *transfer = malloc(sizeof *transfer);
     if (!transfer)
         return fail_memory(err);
-    *transfer = (struct transfer){.device = device, .count = count};
-    enum status status = set_up(transfer, err);
+    *transfer = (struct transfer){.count = count};
+    while ((transfer->status = set_up(transfer, device, err)) == STATUS_WAIT)
+        usleep(2000);
+    enum status status = transfer->status;
     if (status != STATUS_OK) {
         transfer_destroy(transfer);
         return status;
@@ -88,7 +94,9 @@ void transfer_destroy(struct transfer *transfer)
     }
     if (transfer->kernel)
         clReleaseKernel(transfer->kernel);
-    programs_release(transfer->device->programs, transfer->program);
+    if (transfer->program)
+        programs_release(transfer->context->programs, transfer->program);
+    context_release(transfer->context, transfer->status);
     free(transfer);
 }
 
@@ -156,11 +164,11 @@ enum status transfer_run(struct transfer *transfer, const float matrix[16], bool
         pieces[count++] =
             (struct piece){.first = first, .count = (cl_uint)MIN(each, transfer->count - first)};
 
-    enum status status = run_pieces(transfer, matrix, pieces, count, times, err);
+    transfer->status = run_pieces(transfer, matrix, pieces, count, times, err);
     for (size_t i = 0; i < count; i++) {
         event_release(&pieces[i].uploaded);
         event_release(&pieces[i].computed);
         event_release(&pieces[i].downloaded);
     }
-    return status;
+    return transfer->status;
 }

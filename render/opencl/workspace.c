@@ -6,25 +6,26 @@
 enum { MAX_IDLE = 4 }; /* two for a poster's bands, and two for the tiles that overtake them */
 
 struct workspaces {
-    const struct device *device;
+    const struct context *context;
     pthread_mutex_t lock;
     struct workspace *idle[MAX_IDLE];
     size_t idle_count;
     cl_command_queue shared_queue; /* or NULL */
 };
 
-enum status workspaces_create(const struct device *device, struct workspaces **out,
+enum status workspaces_create(const struct context *context, struct workspaces **out,
                               struct error *err)
 {
     struct workspaces *pool = malloc(sizeof *pool);
     if (!pool)
         return fail_memory(err);
-    *pool = (struct workspaces){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (struct workspaces){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
     /* A CPU has no transfer to overlap, and PoCL 3.1 aborts if one kernel runs in two queues at
      * once on grids of different sizes. */
-    enum status status = device->engine.kind == ENGINE_OPENCL_CPU
-                             ? queue_create(device->context, device->id, &pool->shared_queue, err)
-                             : STATUS_OK;
+    enum status status =
+        context->device->engine.kind == ENGINE_OPENCL_CPU
+            ? queue_create(context->handle, context->device->id, &pool->shared_queue, err)
+            : STATUS_OK;
     if (status == STATUS_OK)
         *out = pool;
     else
@@ -57,25 +58,25 @@ void workspaces_destroy(struct workspaces *pool)
 static enum status fit(const struct workspaces *pool, struct workspace *workspace,
                        const struct workspace_sizes *sizes, struct error *err)
 {
-    const struct device *device = pool->device;
+    const struct context *context = pool->context;
     if (!workspace->queue && pool->shared_queue) {
         workspace->queue = pool->shared_queue;
         clRetainCommandQueue(workspace->queue);
     }
     if (!workspace->queue)
-        TRY(queue_create(device->context, device->id, &workspace->queue, err));
+        TRY(queue_create(context->handle, context->device->id, &workspace->queue, err));
     for (size_t slot = 0; slot < SLOTS; slot++) {
         if (workspace->sizes[slot] >= sizes->device[slot])
             continue;
         buffer_release(&workspace->buffers[slot]);
         workspace->sizes[slot] = sizes->device[slot];
-        TRY(buffer_create(device->context, CL_MEM_READ_WRITE, sizes->device[slot], NULL,
+        TRY(buffer_create(context->handle, CL_MEM_READ_WRITE, sizes->device[slot], NULL,
                           &workspace->buffers[slot], err));
     }
     if (workspace->host.size >= sizes->host)
         return STATUS_OK;
     pinned_release(workspace->queue, &workspace->host);
-    return pinned_create(device->context, workspace->queue, sizes->host, &workspace->host, err);
+    return pinned_create(context->handle, workspace->queue, sizes->host, &workspace->host, err);
 }
 
 enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,

@@ -2,7 +2,7 @@
  * than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
  * task's result travel while another task computes. */
 #pragma once
-#include "render/opencl/device.h"
+#include "render/opencl/context.h"
 
 enum slot { SLOT_COUNT, SLOT_Z, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
 
@@ -18,7 +18,7 @@ struct workspace {
     struct pinned host;
 };
 
-MUST_USE enum status workspaces_create(const struct device *device, struct workspaces **out,
+MUST_USE enum status workspaces_create(const struct context *context, struct workspaces **out,
                                        struct error *err);
 
 /* Every workspace must have been given back. Destroying NULL does nothing. */

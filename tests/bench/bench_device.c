@@ -10,7 +10,8 @@
 #include "render/opencl/programs.h"
 #include "render/util.h"
 #include "tests/bench/stopwatch.h"
-#include "tests/support/harness.h"
+#include "tests/support/device.h"
+#include "tests/support/device_views.h"
 
 enum { SLICE_US = 10000, MAX_WORKERS = 2, TASKS = 8, GROUP = 128 };
 
@@ -46,7 +47,7 @@ static const char ceiling_source[] =
     "}\n";
 
 struct ceiling {
-    struct device *device;
+    struct context *context;
     struct program *program;
     cl_kernel kernel;
     cl_command_queue queue;
@@ -77,16 +78,18 @@ static void run_ceiling(void *context)
     ceiling->best_rate = fmax(ceiling->best_rate, steps / launch_ceiling(ceiling));
 }
 
-static struct ceiling open_ceiling(struct device *device, unsigned real_bits, unsigned orbits)
+static struct ceiling open_ceiling(struct engine *engine, unsigned real_bits, unsigned orbits)
 {
+    struct context *context = must_take_context(engine);
+    const struct device *device = context->device;
     struct ceiling ceiling = {
-        .device = device, .items = device->busy_samples * 4, .orbits = orbits};
+        .context = context, .items = device->busy_samples * 4, .orbits = orbits};
     struct recipe recipe = {.code = {real_bits, .generated = ceiling_source}};
     snprintf(recipe.code.defines, sizeof recipe.code.defines, "#define ORBITS %u\n", orbits);
-    must(programs_await(device->programs, &recipe, &ceiling.program, &err));
+    must(AWAITED(programs_get(context->programs, &recipe, &ceiling.program, &err)));
     ceiling.kernel = clCreateKernel(ceiling.program->handle, "ceiling", NULL);
-    must(queue_create(device->context, device->id, &ceiling.queue, &err));
-    must(buffer_create(device->context, CL_MEM_WRITE_ONLY, ceiling.items * sizeof(double), NULL,
+    must(queue_create(context->handle, device->id, &ceiling.queue, &err));
+    must(buffer_create(context->handle, CL_MEM_WRITE_ONLY, ceiling.items * sizeof(double), NULL,
                        &ceiling.out, &err));
 
     launch_ceiling(&ceiling);
@@ -100,7 +103,8 @@ static void close_ceiling(struct ceiling *ceiling)
     buffer_release(&ceiling->out);
     clReleaseCommandQueue(ceiling->queue);
     clReleaseKernel(ceiling->kernel);
-    programs_release(ceiling->device->programs, ceiling->program);
+    programs_release(ceiling->context->programs, ceiling->program);
+    context_release(ceiling->context, STATUS_OK);
 }
 
 /* ---- A picture, from the first launch to the last count in host memory ---- */
@@ -187,13 +191,13 @@ static void close_picture(struct picture *picture)
 /* ---- The three measurements ---- */
 
 /* Returns the ceiling, which is the better of two numbers of orbits for each work-item. */
-static double report_ceiling(struct device *device, enum precision precision)
+static double report_ceiling(struct engine *engine, enum precision precision)
 {
     unsigned bits = precision == PRECISION_F32 ? 32 : 64;
-    struct ceiling few = open_ceiling(device, bits, 4), many = open_ceiling(device, bits, 8);
+    struct ceiling few = open_ceiling(engine, bits, 4), many = open_ceiling(engine, bits, 8);
     run_ceiling(&few);
     struct picture picture;
-    open_picture(&picture, &device->engine, precision, few.best_rate * RUN_MS * 2);
+    open_picture(&picture, engine, precision, few.best_rate * RUN_MS * 2);
     struct rival rivals[] = {
         {run_ceiling, &few, 0}, {run_ceiling, &many, 0}, {run_picture, &picture, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 5);
@@ -250,51 +254,65 @@ static size_t count_differing(struct engine *cpu, struct engine *device, const s
     return differing;
 }
 
-/* Every scene, small enough for PoCL. Returns whether all that the device can draw agree. */
+struct comparison {
+    struct engine *cpu, *device;
+    size_t pictures, refused, differing;
+};
+
+static void compare(struct comparison *sum, const char *name, struct view view)
+{
+    struct engine *device = sum->device;
+    view.width = view.height = device->kind == ENGINE_OPENCL_CPU ? 64 : 256;
+    view.samples = 2;
+    struct plan *plan = must_plan(&view);
+    if (AWAITED(device->ops->ready(device, plan, OUTPUT_PIXELS, &err)) == STATUS_OK) {
+        size_t count = count_differing(sum->cpu, device, plan, OUTPUT_COUNTS) +
+                       count_differing(sum->cpu, device, plan, OUTPUT_PIXELS);
+        if (count)
+            printf("  %s in %s: %zu counts and pixels differ\n", name,
+                   precision_names[plan->view.precision], count);
+        sum->differing += count;
+        sum->pictures++;
+    } else {
+        printf("  %s is refused: %s\n", name, err.detail);
+        sum->refused++;
+    }
+    plan_release(plan);
+}
+
+/* Every scene, and a view for each kernel and function. Returns whether all that the device can
+ * draw agree. */
 static bool report_bytes(struct engine *cpu, struct engine *device)
 {
-    size_t pictures = 0, differing = 0;
+    struct comparison sum = {.cpu = cpu, .device = device};
+    struct view view;
     for (const struct scene *scene = scenes(); scene->name; scene++) {
-        bool shallow = strcmp(scene->group, "shallow") == 0;
-        for (int variant = 0; variant < (shallow ? 2 : 1); variant++) {
-            struct view view = scene->view;
-            view.width = view.height = device->kind == ENGINE_OPENCL_CPU ? 64 : 256;
-            view.samples = 2;
-            if (shallow)
-                view.precision = variant ? PRECISION_F64 : PRECISION_F32;
-            struct plan *plan = must_plan(&view);
-            enum status status;
-            while ((status = device->ops->ready(device, plan, OUTPUT_PIXELS, &err)) == STATUS_WAIT)
-                nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-            size_t count = status ? 0
-                                  : count_differing(cpu, device, plan, OUTPUT_COUNTS) +
-                                        count_differing(cpu, device, plan, OUTPUT_PIXELS);
-            if (status)
-                printf("  %s is left out: %s\n", scene->name, err.detail);
-            else if (count)
-                printf("  %s: %zu counts and pixels differ\n", scene->name, count);
-            pictures += status == STATUS_OK;
-            differing += count;
-            plan_release(plan);
+        view = scene->view;
+        if (strcmp(scene->group, "shallow") == 0) {
+            view.precision = PRECISION_F32;
+            compare(&sum, scene->name, view);
+            view.precision = PRECISION_F64;
         }
+        compare(&sum, scene->name, view);
     }
-    printf("  bytes  %zu counts and pixels differ from the CPU's in %zu pictures (target 0)\n",
-           differing, pictures);
-    return differing == 0;
+    for (size_t i = 0; device_view(i, &view); i++)
+        compare(&sum, view.formula, view);
+    printf("  bytes  %zu counts and pixels differ from the CPU's in %zu pictures (target 0); %zu "
+           "refused\n",
+           sum.differing, sum.pictures, sum.refused);
+    return sum.differing == 0;
 }
 
 static bool report_device(struct engine *cpu, struct engine *engine)
 {
-    struct device *device;
-    must(device_of(engine, &device, &err));
     printf("%s: %s, %s, %u compute units\n", engine->id, engine->name, engine->driver,
            engine->compute_units);
     if (engine->kind != ENGINE_GPU)
         printf("  This is not a GPU. The targets are for a GPU, and these figures say nothing of "
                "one.\n");
-    double f32_ceiling = report_ceiling(device, PRECISION_F32);
+    double f32_ceiling = report_ceiling(engine, PRECISION_F32);
     if (engine->f64)
-        report_ceiling(device, PRECISION_F64);
+        report_ceiling(engine, PRECISION_F64);
     report_overlap(engine, f32_ceiling);
     return report_bytes(cpu, engine);
 }

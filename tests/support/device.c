@@ -14,6 +14,16 @@ struct engine *must_open_device(const char *cache_dir)
     return device;
 }
 
+struct context *must_take_context(struct engine *device)
+{
+    struct device *described;
+    struct context *context;
+    struct error err;
+    if (device_of(device, &described, &err) || context_take(described->contexts, &context, &err))
+        fail_msg("%s", err.detail);
+    return context;
+}
+
 int open_test_engines(void **state)
 {
     (void)state;

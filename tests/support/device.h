@@ -1,9 +1,24 @@
 /* tests/support/device.h: an OpenCL device beside the CPU. Failure aborts. */
 #pragma once
+#include <unistd.h>
+
+#include "render/opencl/context.h"
 #include "tests/support/harness.h"
+
+/* The status of a call, which is repeated for as long as it says to wait. */
+#define AWAITED(call)                             \
+    ({                                            \
+        enum status awaited;                      \
+        while ((awaited = (call)) == STATUS_WAIT) \
+            usleep(1000);                         \
+        awaited;                                  \
+    })
 
 /* The best device. The caller destroys it. */
 struct engine *must_open_device(const char *cache_dir);
+
+/* The caller releases it. */
+struct context *must_take_context(struct engine *device);
 
 /* A cmocka group's set-up and tear-down, between which these two engines exist. */
 int open_test_engines(void **state);

@@ -7,7 +7,7 @@
 #include "render/formula/trace.h"
 #include "render/opencl/opencl.h"
 #include "render/util.h"
-#include "tests/support/harness.h"
+#include "tests/support/device.h"
 
 /* The device, then the CPU with each instruction set that it has. */
 static struct engine *engines[1 + ISA_COUNT];
@@ -220,7 +220,7 @@ static struct trace must_trace(struct engine *engine, const struct plan *plan)
     struct trace orbit;
     struct error err;
     struct trace_params params = {plan, engine, .steps = TRACE_MAX_STEPS};
-    if (trace_orbit(&params, &orbit, &err) != STATUS_OK)
+    if (AWAITED(trace_orbit(&params, &orbit, &err)) != STATUS_OK)
         fail_msg("%s", err.detail);
     return orbit;
 }

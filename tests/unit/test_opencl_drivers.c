@@ -69,10 +69,7 @@ static struct plan *f32_plan(void)
 
 static enum status await_ready(struct engine *device, const struct plan *plan, struct error *err)
 {
-    enum status status;
-    while ((status = device->ops->ready(device, plan, OUTPUT_COUNTS, err)) == STATUS_WAIT)
-        usleep(1000);
-    return status;
+    return AWAITED(device->ops->ready(device, plan, OUTPUT_COUNTS, err));
 }
 
 static void ask_pocl_for_strict_work(struct error *err)
@@ -188,9 +185,8 @@ static void closing_drops_a_flood_of_builds(void **state)
     (void)state;
     struct engine *engine = must_open_device(NULL);
     struct plan *plan = f32_plan();
-    struct device *device;
+    struct context *context = must_take_context(engine);
     struct error err;
-    assert_int_equal(device_of(engine, &device, &err), STATUS_OK);
     assert_int_equal(await_ready(engine, plan, &err), STATUS_OK);
 
     for (int i = 0; i < 500; i++) {
@@ -199,10 +195,11 @@ static void closing_drops_a_flood_of_builds(void **state)
         snprintf(text, sizeof text, "__constant int variant = %d;", i);
         recipe.code.generated = text;
         struct program *program;
-        assert_int_equal(programs_get(device->programs, &recipe, &program, &err), STATUS_WAIT);
+        assert_int_equal(programs_get(context->programs, &recipe, &program, &err), STATUS_WAIT);
     }
     assert_int_equal(engine->ops->ready(engine, plan, OUTPUT_COUNTS, &err), STATUS_OK);
     plan_release(plan);
+    context_release(context, STATUS_OK);
     engine->ops->destroy(engine);
 }
 

@@ -99,7 +99,7 @@ static void one_work_item_sees_the_frame_and_both_buffers(void **state)
     uint32_t input[] = {0, 0, 50}, output[] = {1, 3};
     struct single_run run = {"add", plan, input, sizeof input, output, sizeof output};
     struct error err;
-    assert_int_equal(opencl_run_once(test_device, &code, &run, &err), STATUS_OK);
+    assert_int_equal(AWAITED(opencl_run_once(test_device, &code, &run, &err)), STATUS_OK);
     assert_int_equal(output[0], 1);
     assert_int_equal(output[1], 753);
     assert_int_equal(opencl_run_once(test_cpu, &code, &run, &err), STATUS_UNSUPPORTED);
@@ -112,7 +112,7 @@ static void a_failed_build_gives_its_log(void **state)
     struct device_code code = code_of("__kernel void broken(void) { no_such_name = 1; }\n");
     double ms;
     struct error err;
-    assert_int_equal(opencl_build(test_device, &code, false, MATH_STRICT, &ms, &err),
+    assert_int_equal(AWAITED(opencl_build(test_device, &code, false, MATH_STRICT, &ms, &err)),
                      STATUS_UNSUPPORTED);
     assert_non_null(strstr(err.detail, "no_such_name"));
 }
@@ -122,10 +122,10 @@ static void upload(uint64_t key, cl_mem tables[DEVICE_MAX_TABLES])
 {
     static const char data[64];
     struct device_code code = {.tables = {{data, 16}, {data, 32}, {data, 32}}, .tables_key = key};
-    struct device *device;
+    struct context *context = must_take_context(test_device);
     struct error err;
-    assert_int_equal(device_of(test_device, &device, &err), STATUS_OK);
-    assert_int_equal(tables_upload(device->tables, &code, tables, &err), STATUS_OK);
+    assert_int_equal(tables_upload(context->tables, &code, tables, &err), STATUS_OK);
+    context_release(context, STATUS_OK);
 }
 
 static void tables_with_a_key_are_shared_until_they_grow_stale(void **state)

@@ -2,7 +2,6 @@
  * the API. Each test starts this program again under it, with the name of an exercise. */
 #include <string.h>
 
-#include "render/opencl/device.h"
 #include "render/opencl/once.h"
 #include "render/opencl/transfer.h"
 #include "render/util.h"
@@ -48,7 +47,7 @@ static void overrun(void)
     struct plan *plan = must_plan(&view_defaults);
     struct single_run run = {"overrun", plan, .output = &output, .output_size = sizeof output};
     struct error err;
-    assert_int_equal(opencl_run_once(test_device, &code, &run, &err), STATUS_OK);
+    assert_int_equal(AWAITED(opencl_run_once(test_device, &code, &run, &err)), STATUS_OK);
     plan_release(plan);
 }
 

@@ -1,12 +1,15 @@
 /* POST /v1/formulas/check: what a request's programs compile to. */
 #include <math.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "render/formula/program.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
 #include "server/http/routes.h"
 #include "server/request/values.h"
+
+enum { POLL_MS = 5 };
 
 static json_t *types_json(const struct program *program)
 {
@@ -70,8 +73,13 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
                                struct engine *device, struct error *err)
 {
     double build_ms = 0;
-    if (device)
-        TRY(build(device, plan, &build_ms, err));
+    enum status status = STATUS_OK;
+    while (device && (status = build(device, plan, &build_ms, err)) == STATUS_WAIT) {
+        if (exchange_abandoned(exchange))
+            return fail(err, STATUS_CANCELLED, NULL, "the check was abandoned");
+        usleep(POLL_MS * 1000);
+    }
+    TRY(status);
     const struct member members[] = {
         {"formula", program_json(plan->view.formula, PURPOSE_FORMULA)},
         {"color", program_json(plan->view.color, PURPOSE_COLOUR)},

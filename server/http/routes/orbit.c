@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "render/formula/trace.h"
 #include "render/util.h"
@@ -80,7 +81,12 @@ static enum status find_answer(struct exchange *exchange, const struct job_param
         .row = question->py * view->samples + question->sy,
         .steps = MIN(answer->count ?: view->iterations, question->max_steps),
     };
-    return trace_orbit(&orbit, &answer->orbit, err);
+    while ((status = trace_orbit(&orbit, &answer->orbit, err)) == STATUS_WAIT) {
+        if (exchange_abandoned(exchange))
+            return fail(err, STATUS_CANCELLED, NULL, "the orbit was abandoned");
+        usleep(POLL_MS * 1000);
+    }
+    return status;
 }
 
 /* As text, because JSON has no NaN, and with enough digits to give back every bit. */
