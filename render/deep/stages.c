@@ -94,9 +94,11 @@ static struct join join_of_segment(const struct deep_segment *segment)
     join.series.risk = wide_make(segment->risk / segment->bound, segment->risk_exponent);
     join.series.bend = (double)segment->bend * segment->bound;
     double power = segment->bound;
-    for (int k = 0; k < DEEP_TERMS; k++, power *= segment->bound)
+    for (int k = 0; k < DEEP_TERMS; k++) {
         join.series.terms[k] =
             __builtin_complex(segment->terms[k][0], segment->terms[k][1]) * power;
+        power *= segment->bound;
+    }
     return join;
 }
 
