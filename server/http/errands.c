@@ -73,9 +73,11 @@ static void *work(void *pointer)
             dequeue(errand);
         pthread_mutex_unlock(&lane->lock);
         if (!errand)
-            return NULL;
+            break;
         run(errand);
     }
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* which planning fills */
+    return NULL;
 }
 
 struct errands *errands_create(void)
