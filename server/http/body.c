@@ -7,8 +7,11 @@
 
 #include "render/util.h"
 
-/* The library copies a vector into the connection's small pool of memory. */
-enum { MAX_VECTOR = 512, READ_BLOCK_BYTES = 1 << 20 };
+enum {
+    SMALL_BYTES = 1 << 20, /* more than any tile as a PNG */
+    MAX_VECTOR = 512,      /* the library copies it into the connection's small pool of memory */
+    READ_BLOCK_BYTES = 1 << 20,
+};
 
 static void free_chunks(struct body *body)
 {
@@ -44,22 +47,13 @@ static enum status take_chunks(struct body *body, struct job *job, struct error 
     }
 }
 
-enum status body_from_job(struct job *job, struct body **out, struct error *err)
+/* One buffer leaves with the headers in one system call, so a proxy gets all of a small answer or
+ * none, and can retry if we die. It also sheds the room to spare in a PNG's chunks, which the cache
+ * would not count. */
+static enum status join_if_small(struct body *body, struct error *err)
 {
-    struct body *body = calloc(1, sizeof *body);
-    if (!body)
-        return fail_memory(err);
-    body->references = 1;
-    enum status status = take_chunks(body, job, err);
-    if (status == STATUS_OK)
-        *out = body;
-    else
-        body_release(body);
-    return status;
-}
-
-enum status body_compact(struct body *body, struct error *err)
-{
+    if (body->count < 2 || body->size > SMALL_BYTES)
+        return STATUS_OK;
     char *data = malloc(body->size), *end = data;
     if (!data)
         return fail_memory(err);
@@ -68,6 +62,22 @@ enum status body_compact(struct body *body, struct error *err)
     free_chunks(body);
     body->chunks[body->count++] = (struct chunk){data, body->size};
     return STATUS_OK;
+}
+
+enum status body_from_job(struct job *job, struct body **out, struct error *err)
+{
+    struct body *body = calloc(1, sizeof *body);
+    if (!body)
+        return fail_memory(err);
+    body->references = 1;
+    enum status status = take_chunks(body, job, err);
+    if (status == STATUS_OK)
+        status = join_if_small(body, err);
+    if (status == STATUS_OK)
+        *out = body;
+    else
+        body_release(body);
+    return status;
 }
 
 static void release(void *body)
@@ -88,7 +98,6 @@ static ssize_t read_at(void *pointer, uint64_t position, char *to, size_t room)
 
 static struct MHD_Response *make_response(struct body *body)
 {
-    /* One buffer leaves with the headers, in one system call. */
     if (body->count == 1)
         return MHD_create_response_from_buffer_with_free_callback_cls(
             body->size, body->chunks[0].data, release, body);

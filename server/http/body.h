@@ -13,9 +13,6 @@ struct body {
 /* Takes the whole output of a job that has ended, or its error. The caller owns one reference. */
 MUST_USE enum status body_from_job(struct job *job, struct body **out, struct error *err);
 
-/* Makes it one chunk with no room to spare, which is best for a body that is kept. */
-MUST_USE enum status body_compact(struct body *body, struct error *err);
-
 /* Releasing NULL does nothing. */
 void body_release(struct body *body);
 

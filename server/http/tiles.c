@@ -77,9 +77,7 @@ static bool cache(struct tile *tile)
 {
     struct tiles *tiles = tile->tiles;
     uint64_t bytes = tile->result.body->size + strlen(tile->key) + sizeof *tile + OVERHEAD_BYTES;
-    struct error ignored;
-    if (!tile->indexed || bytes > tiles->limit_bytes ||
-        body_compact(tile->result.body, &ignored) != STATUS_OK)
+    if (!tile->indexed || bytes > tiles->limit_bytes)
         return false;
     shrink_to(tiles, tiles->limit_bytes - bytes);
     tile->cached_bytes = bytes;
