@@ -1,7 +1,6 @@
 /* server/request/fields.h: the one list of a request's fields. It drives JSON, query strings,
- * flags,
- * --help, cache keys and PNG text. A new field is a member of struct request or struct view, a row
- * in fields.c, and a property in openapi.yaml. */
+ * flags, --help, cache keys and PNG text. A new field is a member of struct request or struct view,
+ * a row in fields.c, and a property in openapi.yaml. */
 #pragma once
 #include "server/request/request.h"
 

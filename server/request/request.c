@@ -20,16 +20,6 @@ void request_free(struct request *request)
         free(request->owned[i]);
 }
 
-enum status request_copy(struct request *out, const struct request *request, struct error *err)
-{
-    *out = *request;
-    memset(out->owned, 0, sizeof out->owned);
-    for (const struct field *field = fields; field->name; field++)
-        if (field_is_text(field) && field_text(field, request))
-            TRY(field_parse(field, out, field_text(field, request), err));
-    return STATUS_OK;
-}
-
 static void unset(struct request *request, const struct field *field)
 {
     field_reset(field, request);

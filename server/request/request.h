@@ -27,10 +27,6 @@ struct request {
 void request_init(struct request *request);
 void request_free(struct request *request);
 
-/* Initialises *out, even on failure. */
-MUST_USE enum status request_copy(struct request *out, const struct request *request,
-                                  struct error *err);
-
 /* Sets one field from text, which is copied. STATUS_INVALID: a bad value, or an unknown name. */
 MUST_USE enum status request_set(struct request *request, const char *name, const char *text,
                                  struct error *err);
