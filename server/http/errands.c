@@ -24,12 +24,14 @@ struct lane_queue {
 };
 
 struct errands {
-    struct lane_queue lanes[2]; /* quick and slow */
+    struct lane_queue lanes[LANE_PLANS - LANE_INLINE]; /* each after LANE_INLINE */
 };
 
 struct errand {
     struct exchange *exchange;
     struct lane_queue *lane;
+    route_handler *handler;
+    route_handler *sequel; /* runs inline once the handler has succeeded, or is NULL */
     json_t *headers;
     struct wakeup ending; /* its thread's last act */
     bool running;         /* until the HTTP thread has heard of that */
@@ -43,7 +45,7 @@ struct errand {
 static enum status run_handler(struct exchange *exchange, struct error *err)
 {
     enum status status = exchange->abandoned ? fail(err, STATUS_CANCELLED, NULL, "abandoned")
-                                             : exchange->route->handler(exchange, err);
+                                             : exchange->errand->handler(exchange, err);
     exchange->errand->failed = status != STATUS_OK;
     return status;
 }
@@ -121,11 +123,17 @@ void errands_destroy(struct errands *errands)
 static void end(void *pointer)
 {
     struct errand *errand = pointer;
+    struct exchange *exchange = errand->exchange;
     errand->running = false;
-    if (errand->exchange->connection)
-        exchange_resume(errand->exchange);
+    if (errand->sequel && !errand->failed) {
+        exchange->step = errand->sequel;
+        exchange->errand = NULL;
+        errand_free(errand);
+    }
+    if (exchange->connection)
+        exchange_resume(exchange);
     else
-        exchange_free(errand->exchange);
+        exchange_free(exchange);
 }
 
 static enum MHD_Result copy_header(void *headers, enum MHD_ValueKind kind, const char *name,
@@ -136,20 +144,22 @@ static enum MHD_Result copy_header(void *headers, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-enum status errand_start(struct exchange *exchange, struct error *err)
+static enum status enqueue(struct exchange *exchange, enum lane name, route_handler *handler,
+                           route_handler *sequel, struct error *err)
 {
     if (exchange->abandoned)
         return fail(err, STATUS_CANCELLED, NULL, "abandoned");
-    bool slow = exchange->route->lane == LANE_SLOW;
-    if (slow)
+    if (name != LANE_QUICK)
         TRY(exchange_admit(exchange, 0, err));
-    struct lane_queue *lane = &exchange->daemon->errands->lanes[slow];
+    struct lane_queue *lane = &exchange->daemon->errands->lanes[name - LANE_QUICK];
     struct errand *errand = malloc(sizeof *errand);
     if (!errand)
         return fail_memory(err);
     *errand = (struct errand){
         .exchange = exchange,
         .lane = lane,
+        .handler = handler,
+        .sequel = sequel,
         .headers = json_object(),
         .ending = {.queue = &exchange->daemon->wakeups, .call = end, .context = errand},
         .drained = PTHREAD_COND_INITIALIZER,
@@ -167,6 +177,23 @@ enum status errand_start(struct exchange *exchange, struct error *err)
     pthread_mutex_unlock(&lane->lock);
     return errand->running ? STATUS_WAIT
                            : fail(err, STATUS_BUSY, NULL, "too many such requests wait: try again");
+}
+
+enum status errand_start(struct exchange *exchange, struct error *err)
+{
+    return enqueue(exchange, exchange->route->lane, exchange->route->handler, NULL, err);
+}
+
+static enum status plan(struct exchange *exchange, struct error *err)
+{
+    return request_plan(&exchange->request, exchange->limits, &exchange->request.plan, err);
+}
+
+enum status exchange_plan_aside(struct exchange *exchange, route_handler *step, struct error *err)
+{
+    if (exchange->request.plan || request_plans_quickly(&exchange->request))
+        return STATUS_OK;
+    return enqueue(exchange, LANE_PLANS, plan, step, err);
 }
 
 bool errand_answered(struct errand *errand)

@@ -98,6 +98,11 @@ enum status exchange_request(struct exchange *exchange, const char *const *other
     return STATUS_OK;
 }
 
+const struct request *exchange_last_request(const struct exchange *exchange)
+{
+    return &exchange->request;
+}
+
 bool exchange_has_etag(const struct exchange *exchange, const char *etag)
 {
     /* The comparison is weak, and the quotes delimit a tag within the list. */

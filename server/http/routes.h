@@ -9,6 +9,7 @@ enum lane {
     LANE_INLINE, /* on the HTTP thread, so it never waits */
     LANE_QUICK,  /* an errand of milliseconds, such as a query of the history */
     LANE_SLOW,   /* an errand that waits for jobs or builds */
+    LANE_PLANS,  /* no route's: it serves exchange_plan_aside() */
 };
 
 /* Who may use a route when the server has a token. */

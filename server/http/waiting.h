@@ -19,6 +19,15 @@ void *exchange_state(const struct exchange *exchange);
  * wakeup, and now and then without one, until it gives anything else. */
 MUST_USE enum status exchange_await(struct exchange *exchange, route_handler *step);
 
+/* Call it before anything that plans the exchange's request. STATUS_OK: that will now be quick.
+ * STATUS_WAIT: another thread makes the plan, after which `step` runs, or the plan's fault is the
+ * answer. */
+MUST_USE enum status exchange_plan_aside(struct exchange *exchange, route_handler *step,
+                                         struct error *err);
+
+/* The request that exchange_request() last gave. */
+const struct request *exchange_last_request(const struct exchange *exchange);
+
 /* Nobody may post it once the state has been released. */
 struct wakeup *exchange_wakeup(struct exchange *exchange);
 

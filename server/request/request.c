@@ -18,6 +18,7 @@ void request_free(struct request *request)
 {
     for (size_t i = 0; i < REQUEST_MAX_FIELDS; i++)
         free(request->owned[i]);
+    plan_release(request->plan);
 }
 
 static void unset(struct request *request, const struct field *field)
@@ -189,9 +190,34 @@ static enum status check_plan(const struct request *request, const struct plan *
     return check_limit(plan->view.iterations, limits->iterations, "iterations", "iterations", err);
 }
 
+/* A span that is at fault has no depth. */
+static long span_bits(const struct view *view)
+{
+    const char *text = view->span ?: view->span_y;
+    MPFR_DECL_INIT(span, 8);
+    struct error ignored;
+    if (!text || decimal_parse(span, text, NULL, &ignored) != STATUS_OK || mpfr_zero_p(span))
+        return 0;
+    return MAX(0, -mpfr_get_exp(span));
+}
+
+bool request_plans_quickly(const struct request *request)
+{
+    enum { QUICK_TEXT = 4000, QUICK_BITS = 4000 };
+    size_t text = 0;
+    for (const struct field *field = fields; field->name; field++)
+        if (field->flags & FIELD_DECIDES && field_is_text(field))
+            text += strlen(field_text(field, request) ?: "");
+    return text <= QUICK_TEXT && request->view.tile_z + span_bits(&request->view) <= QUICK_BITS;
+}
+
 enum status request_plan(const struct request *request, const struct limits *limits,
                          struct plan **out, struct error *err)
 {
+    if (request->plan) {
+        *out = plan_retain(request->plan);
+        return STATUS_OK;
+    }
     if (limits)
         TRY(request_check_limits(request, limits, err));
     struct plan *plan;

@@ -20,6 +20,8 @@ struct request {
     /* Indexed like the table of fields. */
     uint32_t given, from_json_real;
     char *owned[REQUEST_MAX_FIELDS];
+
+    struct plan *plan; /* owned, or NULL; once it is set, the rest must not change */
 };
 
 /* The empty request. Whatever happens to it afterwards, failure included, request_free() frees it.
@@ -46,8 +48,11 @@ uint64_t request_pixels(const struct request *request);
 MUST_USE enum status request_check_limits(const struct request *request,
                                           const struct limits *limits, struct error *err);
 
-/* plan_create(), once the request is within limits (NULL: none), and has no coordinate that JSON
- * rounded too far. */
+/* Whether its plan takes under a millisecond or so. The deepest take hundreds. */
+bool request_plans_quickly(const struct request *request);
+
+/* request->plan if there is one. Otherwise plan_create(), once the request is within limits (NULL:
+ * none), and has no coordinate that JSON rounded too far. */
 MUST_USE enum status request_plan(const struct request *request, const struct limits *limits,
                                   struct plan **out, struct error *err);
 

@@ -45,6 +45,29 @@ def test_numbers_of_any_length(server):
     assert "quotes" in server.post("/v1/tiles", {**address, "y": 2**70}).problem(400)
 
 
+def test_the_deepest_plans_are_made_while_others_are_served(serve):
+    """These need a plan and no render, so /metrics sees them only if the HTTP thread is free."""
+    server = serve()
+    path, kept = "/v1/tiles/100000/0/0.png?rotate=1", {"If-None-Match": "*"}
+    clients = [server.send("GET", path, headers=kept) for _ in range(100)]
+    wait_until(lambda: server.metric("fractile_http_requests_in_flight") > 50)
+    for client in clients:
+        client.close()
+    wait_until(lambda: server.metric("fractile_http_requests_in_flight") == 1)
+
+
+def test_the_deepest_requests_get_every_kind_of_answer(server):
+    path, few = "/v1/tiles/9000/0/0.rgba", {"iterations": 5}
+    first = server.get(path, **few).ok()
+    assert (first.headers["Fractile-Cache"], cache_state(server, path, **few)) == ("miss", "hit")
+    assert server.get(path, {"If-None-Match": "*"}).status == 304
+    server.get("/v1/tiles/9000/-1/0.png").problem(404, "x")
+    server.get("/v1/tiles.json", span="1e-9000").ok()
+    server.get("/v1/tiles.json", span="1e-9000", palette="none-such").problem(400, "palette")
+    corner = {"re": "-2", "im": "2", "span": "1e-9000", "width": 256, "height": 256}
+    assert server.render(**corner, **few, format="rgba", stream=True).body == first.body
+
+
 @pytest.mark.parametrize(
     ("tail", "status"),
     [

@@ -65,18 +65,24 @@ static enum status answer_stream(struct exchange *exchange, struct error *err)
     return reply_stream(exchange, picture_media_type(run_format(run)), read_job, err);
 }
 
-enum status route_render(struct exchange *exchange, struct error *err)
+static enum status start_run(struct exchange *exchange, struct error *err)
 {
-    const struct limits *limits = exchange_limits(exchange);
-    struct request *request;
-    TRY(exchange_request(exchange, NULL, &request, err));
-    TRY(request_check_limits(request, limits, err));
+    const struct request *request = exchange_last_request(exchange);
+    TRY(exchange_plan_aside(exchange, start_run, err));
     TRY(exchange_admit(exchange, picture_bytes(request), err));
 
     struct run *run;
-    TRY(run_picture(exchange_service(exchange)->runs, request, limits, wakeup_post,
-                    exchange_wakeup(exchange), &run, err));
+    TRY(run_picture(exchange_service(exchange)->runs, request, exchange_limits(exchange),
+                    wakeup_post, exchange_wakeup(exchange), &run, err));
     exchange_keep(exchange, run, finish_run);
     bool stream = request->stream && request->format != FORMAT_JSON;
     return exchange_await(exchange, stream ? answer_stream : answer_whole);
+}
+
+enum status route_render(struct exchange *exchange, struct error *err)
+{
+    struct request *request;
+    TRY(exchange_request(exchange, NULL, &request, err));
+    TRY(request_check_limits(request, exchange_limits(exchange), err));
+    return start_run(exchange, err);
 }

@@ -100,6 +100,30 @@ static enum status check_plannable(struct exchange *exchange, struct error *err)
     return STATUS_OK;
 }
 
+static enum status find_or_render(struct exchange *exchange, struct error *err)
+{
+    const struct request *request = &exchange->request;
+    struct tile_wait *wait = exchange_state(exchange);
+    struct tiles *tiles = exchange->daemon->tiles;
+    struct tile_result *cached = tiles_find(tiles, wait->key.text);
+    if (cached)
+        return answer_cached(exchange, cached, err);
+    TRY(exchange_plan_aside(exchange, find_or_render, err));
+
+    /* The ETag follows from the request, so a client that has the tile costs no render. */
+    char etag[ETAG_SIZE];
+    if (find_etag(exchange, etag) && exchange_has_etag(exchange, etag)) {
+        TRY(check_plannable(exchange, err));
+        reply_validators(exchange, etag);
+        return reply_not_modified(exchange, err);
+    }
+
+    TRY(exchange_admit(exchange, picture_bytes(request), err));
+    wait->claim.wakeup = exchange_wakeup(exchange);
+    TRY(tiles_claim(tiles, wait->key.text, request, exchange->limits, &wait->claim, err));
+    return exchange_await(exchange, answer_rendered);
+}
+
 /* Labelled runs are the last to leave the history, and a name would reveal whether it is taken. */
 static enum status check_guest(const struct exchange *exchange, struct error *err)
 {
@@ -125,23 +149,7 @@ static enum status serve_tile(struct exchange *exchange, const struct tile_addre
         return fail_memory(err);
     exchange_keep(exchange, wait, release_wait);
     TRY(tile_key_make(request, &wait->key, err));
-
-    struct tiles *tiles = exchange->daemon->tiles;
-    struct tile_result *cached = tiles_find(tiles, wait->key.text);
-    if (cached)
-        return answer_cached(exchange, cached, err);
-    /* The ETag follows from the request, so a client that has the tile costs no render. */
-    char etag[ETAG_SIZE];
-    if (find_etag(exchange, etag) && exchange_has_etag(exchange, etag)) {
-        TRY(check_plannable(exchange, err));
-        reply_validators(exchange, etag);
-        return reply_not_modified(exchange, err);
-    }
-
-    TRY(exchange_admit(exchange, picture_bytes(request), err));
-    wait->claim.wakeup = exchange_wakeup(exchange);
-    TRY(tiles_claim(tiles, wait->key.text, request, exchange->limits, &wait->claim, err));
-    return exchange_await(exchange, answer_rendered);
+    return find_or_render(exchange, err);
 }
 
 enum status route_tile(struct exchange *exchange, struct error *err)
@@ -194,12 +202,9 @@ static char *tile_url(const struct exchange *exchange)
     return url;
 }
 
-enum status route_tilejson(struct exchange *exchange, struct error *err)
+static enum status answer_tilejson(struct exchange *exchange, struct error *err)
 {
-    struct request *request;
-    drop_unknown_names(exchange, NULL);
-    TRY(exchange_request(exchange, NULL, &request, err));
-    TRY(request_set_tile(request, &(struct tile_address){.z = "0", .x = "0", .y = "0"}, err));
+    TRY(exchange_plan_aside(exchange, answer_tilejson, err));
     TRY(check_plannable(exchange, err));
 
     char *url = tile_url(exchange);
@@ -210,4 +215,13 @@ enum status route_tilejson(struct exchange *exchange, struct error *err)
                            : NULL;
     free(url);
     return reply_json(exchange, tilejson, err);
+}
+
+enum status route_tilejson(struct exchange *exchange, struct error *err)
+{
+    struct request *request;
+    drop_unknown_names(exchange, NULL);
+    TRY(exchange_request(exchange, NULL, &request, err));
+    TRY(request_set_tile(request, &(struct tile_address){.z = "0", .x = "0", .y = "0"}, err));
+    return answer_tilejson(exchange, err);
 }
