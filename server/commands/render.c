@@ -66,20 +66,29 @@ static enum status apply_file(struct request *request, const struct invocation *
     return status;
 }
 
+/* The ending beats a file's format, as a flag does: a run's record has format=json. */
+static enum status apply_ending(struct request *request, const char *output, struct error *err)
+{
+    static const char *const foreign[] = {"jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", NULL};
+    const char *dot = strrchr(output, '.');
+    unsigned found;
+    if (dot && parse_choice(dot + 1, "format", format_names, &found, err) == STATUS_OK)
+        request->format = found;
+    else if (dot && parse_choice(dot + 1, "format", foreign, &found, err) == STATUS_OK)
+        return fail(err, STATUS_INVALID, "output", "cannot write %s files: end the name in .png",
+                    foreign[found]);
+    return STATUS_OK;
+}
+
 static enum status gather(struct request *request, const struct invocation *invocation,
                           struct error *err)
 {
-    if (!invocation->output)
+    if (!invocation->output || !*invocation->output)
         return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
     if (invocation->file)
         TRY(apply_file(request, invocation, err));
+    TRY(apply_ending(request, invocation->output, err));
     TRY(request_set_json(request, invocation->flags, NULL, err));
-
-    const char *extension = strrchr(invocation->output, '.');
-    unsigned format;
-    if (!request_has(request, "format") && extension &&
-        parse_choice(extension + 1, "format", format_names, &format, err) == STATUS_OK)
-        request->format = format;
     if (strcmp(invocation->output, "-") == 0 && request->format != FORMAT_JSON &&
         isatty(STDOUT_FILENO))
         return fail(err, STATUS_INVALID, NULL,

@@ -33,6 +33,20 @@ def test_flags_beat_the_file_and_the_ending_names_the_format(tmp_path):
     assert [request[k] for k in ("re", "span", "span_y", "width")] == ["0.25", "2", None, 40]
 
 
+def test_a_runs_record_renders_as_the_picture(tmp_path):
+    run("render", *SMALL, "-o", "run.json", cwd=tmp_path)
+    run("render", "run.json", "-o", "again.png", cwd=tmp_path)
+    run("render", "run.json", "--format", "rgba", "-o", "raw.png", cwd=tmp_path)
+    assert (tmp_path / "again.png").read_bytes() == run("render", *SMALL, "-o", "-").stdout
+    assert (tmp_path / "raw.png").stat().st_size == 40 * 30 * 4
+
+
+def test_an_ending_that_it_cannot_write(tmp_path):
+    result = run("render", *SMALL, "-o", tmp_path / "out.JPG")
+    assert result.returncode == 2 and b".png" in result.stderr
+    assert not os.listdir(tmp_path)
+
+
 def test_our_png_renders_again_at_another_size(tmp_path):
     run("render", *SMALL, "--re", "-1.25", "--span", "0.5", "-o", tmp_path / "a.png")
     again = run("render", tmp_path / "a.png", "--width", 80, "--engine", "cpu", "-o", "-")
