@@ -147,13 +147,32 @@ static enum status store_unflagged(struct options *options, const struct option 
 /* 0 is no limit. */
 #define TIGHTER(a, b) ((a) == 0 ? (b) : (b) == 0 ? (a) : MIN(a, b))
 
+/* An origin that is written any other way would match no page, and say nothing of it. */
+static enum status check_origins(const char *list, struct error *err)
+{
+    for (size_t span; list && *(list += strspn(list, ", ")); list += span) {
+        span = strcspn(list, ", ");
+        char item[256];
+        int end = 0;
+        snprintf(item, sizeof item, "%.*s", (int)span, list);
+        (void)sscanf(item, "%*[^:/*]://%*[^/*]%n", &end);
+        bool origin = end && (!item[end] || strcmp(item + end, "/") == 0);
+        if (!origin && !names_hold((const char *[]){"*", "none", "null", NULL}, item))
+            return fail(err, STATUS_INVALID, "cors_origins",
+                        "cors_origins must be *, none, or origins such as https://example.org, "
+                        "not \"%.80s\"",
+                        item);
+    }
+    return STATUS_OK;
+}
+
 static enum status reconcile(struct options *options, struct error *err)
 {
     const char *url = options->public_url;
     if (url && ((strncmp(url, "http://", 7) && strncmp(url, "https://", 8)) || strpbrk(url, " ?#")))
         return fail(err, STATUS_INVALID, "public_url",
                     "public_url must be such as https://example.org/fractile");
-
+    TRY(check_origins(options->cors_origins, err));
     if (options->public_tiles && !options->token_file)
         return fail(err, STATUS_INVALID, "public_tiles",
                     "--public-tiles needs --token-file: without a token everything is open");
