@@ -109,6 +109,22 @@ const struct field *field_find(const char *name)
 
 enum status fail_unknown_field(struct error *err, const char *name, const char *const *others)
 {
+    /* What other programs call things, where the nearest spelling is no help. */
+    static const struct {
+        const char *name, *advice;
+    } foreign[] = {
+        {"zoom", "give \"span\", the view's width in the plane"},
+        {"size", "give \"width\" and \"height\""},
+        {"center", "give \"re\" and \"im\""},
+        {"centre", "give \"re\" and \"im\""},
+        {"max_iter", "give \"iterations\""},
+        {"request", "send the object that it holds"},
+    };
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (strcasecmp(name, foreign[i].name) == 0)
+            return fail(err, STATUS_INVALID, name, "\"%s\" is unknown: %s", name,
+                        foreign[i].advice);
+
     const char *names[COUNT_OF(fields)];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         names[i] = fields[i].name;

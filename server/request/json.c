@@ -11,8 +11,8 @@ static const char *advice(const char *data, size_t size, const json_error_t *err
         return "; put quotes round so large a number";
     if (memchr(data, 0, size))
         return "; save it as UTF-8, not UTF-16";
-    if (memchr(data, '=', size) && !memchr(data, '{', size))
-        return "; name=value pairs go in the query, as with curl -G";
+    if (size && (*data == '-' || !memchr(data, '{', size))) /* a form, or a file's name */
+        return "; with curl, send a file as -d @FILE, and name=value pairs in the query with -G";
     return "";
 }
 
@@ -65,7 +65,8 @@ const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
 
 enum status fail_not_scalar(struct error *err, const char *field)
 {
-    return fail(err, STATUS_INVALID, field, "%.40s takes one value, as text or a number", field);
+    return fail(err, STATUS_INVALID, field,
+                "%.40s takes one value: give it once, as text or a number", field);
 }
 
 static bool has_long_real(const json_t *value)

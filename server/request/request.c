@@ -28,6 +28,20 @@ static void unset(struct request *request, const struct field *field)
     request->from_json_real &= ~field_bit(field);
 }
 
+static enum status parse_trimmed(const struct field *field, struct request *request,
+                                 const char *text, struct error *err)
+{
+    static const char spaces[] = " \t\r\n";
+    text += strspn(text, spaces);
+    size_t length = strlen(text);
+    while (length && strchr(spaces, text[length - 1]))
+        length--;
+    char *trimmed = strndup(text, length);
+    enum status status = trimmed ? field_parse(field, request, trimmed, err) : fail_memory(err);
+    free(trimmed);
+    return status;
+}
+
 static enum status set_text(struct request *request, const struct field *field, const char *text,
                             struct error *err)
 {
@@ -35,7 +49,8 @@ static enum status set_text(struct request *request, const struct field *field, 
     /* An empty box of a form means none. An empty number is more likely a script's mistake. */
     if (!*text && (field->type == FIELD_TEXT || field->type == FIELD_RECT))
         return STATUS_OK;
-    TRY(field_parse(field, request, text, err));
+    TRY(field->type == FIELD_TEXT ? field_parse(field, request, text, err)
+                                  : parse_trimmed(field, request, text, err));
     request->given |= field_bit(field);
     if (field->rival)
         unset(request, field_find(field->rival));

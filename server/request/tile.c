@@ -47,7 +47,11 @@ enum status request_set_tile(struct request *request, const struct tile_address 
 {
     struct view *view = &request->view;
     uint64_t z, scale = 1;
-    TRY(parse_integer(address->z, "z", 0, UINT32_MAX, &z, err));
+    /* Past the deepest zoom it is too large, which is for the plan to say. */
+    if (parse_integer(address->z, "z", 0, UINT32_MAX, &z, err) != STATUS_OK)
+        return fail(err, STATUS_INVALID, "z",
+                    "z must be a whole number from 0 to %d, not \"%.40s\"", VIEW_MAX_ZOOM,
+                    address->z);
     if (address->scale)
         TRY(parse_integer(address->scale, "scale", 1, 2, &scale, err));
     uint32_t side = TILE_SIDE * scale;
