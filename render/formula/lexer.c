@@ -65,6 +65,15 @@ static const char *const spaces[] = {" ",      "\t",     "\r",     "\n",     "\u
 static const char *const raised_digits[] = {"\u2070", "\u00b9", "\u00b2", "\u00b3", "\u2074",
                                             "\u2075", "\u2076", "\u2077", "\u2078", "\u2079"};
 
+/* Notations that would otherwise fail later, or with the wrong advice. */
+static const struct {
+    const char *texts[10], *advice;
+} notations[] = {
+    /* Python's a//b must not lose its divisor as a comment. */
+    {{"//", "/*"}, "start a comment with #, and write floor(a/b) for whole division"},
+    {{"->", "=>", ":=", "+=", "\u2192", "\u21a6", "{n", "[n", "\u2099"}, ADVICE_NEXT_Z_ALONE},
+};
+
 /* What other languages mean by characters that this one lacks. */
 static const struct {
     const char *characters, *advice;
@@ -239,10 +248,11 @@ static enum status read_token(struct lexer *lexer, struct token *token)
         strcpy(token->name, "pi");
         return STATUS_OK;
     }
-    /* Python's a//b must not lose its divisor as a comment. */
-    if (take(lexer, "//") || take(lexer, "/*"))
-        return refuse(lexer->blame, token->at,
-                      "start a comment with #, and write floor(a/b) for whole division");
+    for (size_t i = 0; i < COUNT_OF(notations); i++)
+        for (const char *const *notation = notations[i].texts; *notation; notation++)
+            if (take(lexer, *notation))
+                return refuse(lexer->blame, token->at, "`%s` is not part of the language: %s",
+                              *notation, notations[i].advice);
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         if (take(lexer, symbols[i].text)) {
             token->kind = symbols[i].kind;

@@ -20,6 +20,9 @@ fail_at(struct blame blame, enum status status, struct position at, const char *
 
 #define refuse(blame, at, ...) fail_at(blame, STATUS_INVALID, at, __VA_ARGS__)
 
+/* For a formula written as a recurrence or a mapping. */
+#define ADVICE_NEXT_Z_ALONE "write the next z alone, as in z^2 + c, and name its parts with `let`"
+
 enum token_kind {
     TOKEN_END,
     TOKEN_NUMBER,

@@ -50,14 +50,27 @@ static enum status advance(struct parser *parser)
     return lexer_next(&parser->lexer, &parser->token);
 }
 
-/* The kind of the token after the current one. An error there is reported in its turn. */
-static enum token_kind peek(const struct parser *parser)
+/* The token after the current one. An error there is reported in its turn. */
+static struct token peek(const struct parser *parser)
 {
     struct lexer ahead = parser->lexer;
     struct error unused;
     ahead.blame.err = &unused;
     struct token token;
-    return lexer_next(&ahead, &token) == STATUS_OK ? token.kind : TOKEN_END;
+    return lexer_next(&ahead, &token) == STATUS_OK ? token : (struct token){.kind = TOKEN_END};
+}
+
+static bool is_name(struct token token, const char *name)
+{
+    return strcmp(token.name, name) == 0;
+}
+
+static const struct binding *find_let(const struct tree *tree, const char *name)
+{
+    for (size_t i = 0; i < tree->let_count; i++)
+        if (strcmp(tree->lets[i].name, name) == 0)
+            return &tree->lets[i];
+    return NULL;
 }
 
 static bool starts_operand(enum token_kind kind)
@@ -81,13 +94,22 @@ static enum status refuse_token(const struct parser *parser, const char *expecte
 static enum status refuse_sequel(const struct parser *parser, const char *expected)
 {
     enum token_kind kind = parser->token.kind;
+    enum node_kind known;
+    if (kind == TOKEN_NAME && !find_let(parser->tree, parser->token.name) &&
+        !find_name(parser->token.name, &known))
+        return refuse_name(parser->tree, &parser->token, false);
     if (starts_operand(kind))
         return refuse_token(parser, "an operator", ": write + or * before it");
     if (kind == TOKEN_ASSIGN)
         return refuse_token(parser, expected, ": compare with ==, and name a value with `let`");
-    if (kind == TOKEN_COMMA && parser->previous.kind == TOKEN_NUMBER)
-        return refuse_token(parser, expected, ": write decimals with a point, as in 0.5");
-    return refuse_token(parser, expected, "");
+    if (kind != TOKEN_COMMA)
+        return refuse_token(parser, expected, "");
+    struct token next = peek(parser);
+    bool decimal = parser->previous.kind == TOKEN_NUMBER && !next.after_space &&
+                   (next.kind == TOKEN_NUMBER || next.kind == TOKEN_IMAGINARY);
+    return refuse_token(parser, expected,
+                        decimal ? ": write decimals with a point, as in 0.5"
+                                : ": a pair is complex(x, y), and a `let` ends with `;`");
 }
 
 static enum status expect(struct parser *parser, enum token_kind kind, const char *expected)
@@ -140,14 +162,6 @@ static enum status parse_call(struct parser *parser, struct node call, uint16_t 
     return add_node(parser, call, out);
 }
 
-static const struct binding *find_let(const struct tree *tree, const char *name)
-{
-    for (size_t i = 0; i < tree->let_count; i++)
-        if (strcmp(tree->lets[i].name, name) == 0)
-            return &tree->lets[i];
-    return NULL;
-}
-
 static enum status parse_name(struct parser *parser, uint16_t *out)
 {
     TRY(advance(parser));
@@ -160,7 +174,8 @@ static enum status parse_name(struct parser *parser, uint16_t *out)
     struct node node = {.at = name->at};
     if (!find_name(name->name, &node.kind) || !language_has(parser->tree->language, node.kind)) {
         if (parser->token.kind == TOKEN_ASSIGN)
-            return refuse(parser->tree->blame, node.at, "expected `let %s = ...`", name->name);
+            return refuse(parser->tree->blame, node.at,
+                          "expected `let %s = ...`, or the result alone", name->name);
         return refuse_name(parser->tree, name, parser->token.kind == TOKEN_OPEN);
     }
     return signatures[node.kind].arity ? parse_call(parser, node, out)
@@ -262,6 +277,10 @@ static enum status check_reading(const struct parser *parser, struct infix befor
     struct blame blame = parser->tree->blame;
     if (before.level == LEVEL_COMPARE && next.level == LEVEL_COMPARE)
         return refuse(blame, token->at, "comparisons do not chain: write a < b and b < c");
+    if (token->kind == TOKEN_OPEN && is_name(parser->previous, "z") && is_name(peek(parser), "n"))
+        return refuse(blame, token->at,
+                      "z(n) has two readings: write z*(n) for a product, or else %s",
+                      ADVICE_NEXT_Z_ALONE);
     if (is_implied_product(token) && before.kind == NODE_DIVIDE)
         return refuse(blame, token->at, "a/bc has two readings: write a/(b*c) or (a/b)*c");
     if (is_implied_product(token) && parser->exponent_end == token->text)
@@ -329,8 +348,8 @@ static enum status parse_program(struct parser *parser)
     TRY(advance(parser));
     while (parser->token.kind == TOKEN_LET)
         TRY(parse_let(parser));
-    if (tree->language == LANGUAGE_FORMULA && strcmp(parser->token.name, "z") == 0 &&
-        peek(parser) == TOKEN_ASSIGN) {
+    if (tree->language == LANGUAGE_FORMULA && is_name(parser->token, "z") &&
+        peek(parser).kind == TOKEN_ASSIGN) {
         TRY(advance(parser));
         TRY(advance(parser));
     }
@@ -353,6 +372,11 @@ enum status tree_parse(const char *text, enum language language, struct error *e
     if (length > PROGRAM_MAX_BYTES)
         return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},
                        "a program may have at most %d bytes", PROGRAM_MAX_BYTES);
+
+    if (language == LANGUAGE_COLOUR && !strchr(text, '('))
+        return refuse(blame, ((struct position){1, 1}),
+                      "expected rgb(...) or hsv(...): a palette's name or its colours belong in "
+                      "the field `palette`");
 
     /* A token makes two nodes at most: itself, and an operator that it implies. */
     struct tree *tree = malloc(sizeof *tree + 2 * length * sizeof *tree->nodes);

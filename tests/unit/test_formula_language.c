@@ -125,6 +125,13 @@ static void mistakes_are_placed_and_explained(void **state)
         {"n // 2", 1, 3, "floor(a/b)"},
         {"1/2z", 1, 4, "two readings"},
         {"z^2c", 1, 4, "two readings"},
+        {"z(n)^2 + c", 1, 2, "two readings"},
+        {"Z(n+1) = Z(n)^2 + C", 1, 2, "the next z alone"},
+        {"z_{n+1} = z_n^2 + c", 1, 3, "the next z alone"},
+        {"z -> z^2 + c", 1, 3, "the next z alone"},
+        {"z^2 + (-0.8, 0.156)", 1, 12, "complex(x, y)"},
+        {"if n > 2 then z elif n > 1 then c else z", 1, 17, "else if"},
+        {"Mandelbar", 1, 1, "tricorn"},
         {"sin z", 1, 5, "brackets"},
         {"min(n)", 1, 1, "expected 2 arguments"},
         {"w = z*z; w", 1, 1, "let w ="},
@@ -145,9 +152,13 @@ static void mistakes_are_placed_and_explained(void **state)
         {"z*sqrt(-1)", 1, 3, "complex(x, 0)"},
     };
     static const struct mistake colours[] = {
-        {"n/50", 1, 1, "rgb(...) or hsv(...)"}, {"rgb(z, 0, 0)", 1, 1, "expected a real"},
-        {"rgb(0,5, 0, 0)", 1, 1, "0.5"},        {"rgb(1, 0, 0)/2", 1, 13, "inside rgb()"},
+        {"sin(n/50)", 1, 1, "rgb(...) or hsv(...)"},
+        {"rgb(z, 0, 0)", 1, 1, "expected a real"},
+        {"rgb(0,5, 0, 0)", 1, 1, "0.5"},
+        {"rgb(1, 0, 0)/2", 1, 13, "inside rgb()"},
         {"hsl(1, 0, 0)", 1, 1, "`hsv`"},
+        {"#ff0000", 1, 1, "`palette`"},
+        {"fire", 1, 1, "`palette`"},
     };
     assert_refused(formulas, COUNT_OF(formulas), PURPOSE_FORMULA);
     assert_refused(colours, COUNT_OF(colours), PURPOSE_COLOUR);
