@@ -8,8 +8,8 @@ enum {
     MAX_BAND_BYTES = 16 << 20,
     WINDOW_BYTES = 16 << 20, /* how far rendering may run ahead of the output... */
     WINDOW_BANDS = 3,        /* ...or this, if it is more */
-    MIN_PIECE_SAMPLES = 2048,
-    MIN_SHARE_OF_TASK = 8, /* a device that works alone takes no less than an eighth of a task */
+    MIN_PIECE_SAMPLES = VIEW_MAX_SAMPLES * VIEW_MAX_SAMPLES,
+    MIN_SHARE_OF_TASK = 8, /* an engine that works alone takes no less than an eighth of a task */
     /* Cuts fall on multiples of these, so that vectors and work-groups are full. */
     CUT_ROWS = 8,
     CUT_COLUMNS = 16,
@@ -113,20 +113,32 @@ struct piece *bands_waiting_piece(const struct job *job, size_t engine, bool may
     return NULL;
 }
 
-/* Pieces shrink as the job nears its end, so that all workers finish together. */
+/* Of what is left to the engines that have not failed. */
+static double share_of(const struct job *job, size_t index)
+{
+    double total = 0;
+    for (size_t i = 0; i < job->manager->count; i++)
+        total += job->share[i];
+    return job->share[index] / total;
+}
+
+/* Pieces shrink as the job nears its end, so that all workers finish together. Beside other engines
+ * the window is the end, or a slow engine's piece would keep a fast one from the next band. */
 static uint64_t piece_pixels(const struct job *job, size_t index)
 {
     const struct engine *engine = job->manager->stations[index].engine;
     unsigned workers = index == POOL ? job->threads : engine->workers;
-    bool alone = job->share[index] == 1;
-    uint64_t samples = engine->task_samples;
-    if (workers > 1 || !alone) {
-        uint64_t least =
-            alone ? MAX(samples / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES) : MIN_PIECE_SAMPLES;
-        double left = (double)job->pixels_unstarted * samples_per_pixel(job) * job->share[index];
-        samples = MIN(samples, MAX(least, (uint64_t)(left / (2 * workers))));
+    double share = share_of(job, index), samples = engine->task_samples;
+    uint64_t pixels = job->pixels_unstarted;
+    if (share < 1)
+        pixels =
+            MIN(pixels, window_bytes(job) / job->row_bytes * job->params.plan->view.crop.width);
+    if (workers > 1 || share < 1) {
+        double least = MAX(samples * share / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES);
+        double fair = (double)pixels * samples_per_pixel(job) * share / (2 * workers);
+        samples = MIN(samples, MAX(least, fair));
     }
-    return samples / samples_per_pixel(job);
+    return (uint64_t)samples / samples_per_pixel(job);
 }
 
 /* Leaves `rest`, a part of the piece's rectangle, waiting behind it. */
