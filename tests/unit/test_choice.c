@@ -11,8 +11,9 @@
 #include "tests/support/simulated.h"
 
 enum {
-    MODEST = 1,      /* compute units: on paper no match for the pool in f64 */
-    BOASTFUL = 5000, /* on paper far ahead of it */
+    MODEST = 1,           /* compute units: on paper no match for the pool in f64 */
+    BOASTFUL = 5000,      /* on paper far ahead of it */
+    FIRST_REST_MS = 1000, /* of a device that has failed */
     PATIENCE_MS = 120000,
 };
 static const double FAST = 1e10, SLOW = 1e4; /* steps in a millisecond */
@@ -202,12 +203,15 @@ static void work_that_fails_part_way_finishes_on_the_pool(void **state)
             struct rig rig = rig_open(BOASTFUL, 0);
             rig.device->refuses_tasks = tasks < 0;
             rig.device->tasks_until_failure = tasks;
+            double before_ms = now_ms();
             struct job_report report = render(rig, detailed(), engines[i]);
+            bool set_aside = manager_state(rig.manager).set_aside[1];
+            bool may_have_rested = now_ms() - before_ms >= FIRST_REST_MS;
             assert_right(rig, detailed(), &report);
             /* With `all`, the pool may have left it no task to fail. */
             if (i == 0 || (int)rig.device->tasks_started > MAX(tasks, 0)) {
                 assert_ran(&report, i == 0 ? "cpu" : "all", "opencl:0 failed: the card ");
-                assert_true(manager_state(rig.manager).set_aside[1]);
+                assert_true(set_aside || may_have_rested);
             }
             manager_destroy(rig.manager);
         }
@@ -245,11 +249,11 @@ static void a_failed_device_is_set_aside_for_longer_each_time_and_then_retried(v
         assert_ran(&report, "cpu", "opencl:0 failed");
         unsigned tasks = rig.device->tasks_started;
         report = render(rig, interior(10000), "auto");
-        if (now_ms() - before_ms < 1000) { /* else its rest may be over */
+        if (now_ms() - before_ms < FIRST_REST_MS) { /* else its rest may be over */
             assert_ran(&report, "cpu", "opencl:0 is set aside");
             assert_int_equal(rig.device->tasks_started, tasks);
         }
-        assert_true(wait_for_retry(rig, before_ms) >= 1000 * failures);
+        assert_true(wait_for_retry(rig, before_ms) >= FIRST_REST_MS * failures);
     }
     rig.device->tasks_until_failure = -1;
     assert_int_equal(device_share(rig, interior(1000000), 1), 1);
