@@ -78,6 +78,7 @@ enum status benchmark_excuse(struct benchmark *benchmark, const char *device, en
         return status;
     char warning[sizeof err->detail + 64];
     snprintf(warning, sizeof warning, "%s was left out: %s", device, err->detail);
+    reply_header(benchmark->exchange, "Fractile-Warning", "device_left_out; name=\"%s\"", device);
     benchmark->runs_done = roundup(benchmark->runs_done + 1, 1 + benchmark->repeats);
     return json_array_append_new(benchmark->warnings, json_text(warning)) ? fail_memory(err)
                                                                           : STATUS_OK;

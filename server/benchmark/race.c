@@ -65,9 +65,12 @@ enum status race_check(struct benchmark *benchmark, struct error *err)
                     "a benchmark's picture may hold %d MiB, which is 8192x8192 pixels: make it "
                     "smaller",
                     MAX_PICTURE_BYTES >> 20);
-    if (exhausted && json_array_append_new(benchmark->warnings, json_string("precision_exhausted")))
-        return fail_memory(err);
-    return STATUS_OK;
+    if (!exhausted)
+        return STATUS_OK;
+    reply_header(benchmark->exchange, "Fractile-Warning", "precision_exhausted");
+    return json_array_append_new(benchmark->warnings, json_string("precision_exhausted"))
+               ? fail_memory(err)
+               : STATUS_OK;
 }
 
 static enum status check_picture(struct heat *heat, struct awaited *awaited, struct error *err)

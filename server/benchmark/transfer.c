@@ -18,6 +18,7 @@ static const char *const columns[] = {
 struct trial {
     struct product_params params;
     bool shown; /* otherwise it is measured only for comparison */
+    bool left_out;
     double build_ms;
     struct summary ms[PHASE_COUNT];
     uint64_t differing;
@@ -121,7 +122,8 @@ static enum status measure(struct benchmark *benchmark, struct trial *trial,
     if (status == STATUS_OK)
         status = time_product(benchmark, product, trial, err);
     product_destroy(product);
-    if (status != STATUS_OK)
+    trial->left_out = status != STATUS_OK;
+    if (trial->left_out)
         return trial->params.engine ? benchmark_excuse(benchmark, engine->id, status, err) : status;
     if (!trial->shown)
         return STATUS_OK;
@@ -134,8 +136,12 @@ static enum status run(struct benchmark *benchmark, struct error *err)
     TRY(choose_trials(benchmark, &trials, err));
     TRY(benchmark_set(benchmark, "vectors", json_integer((json_int_t)benchmark->vectors), err));
     TRY(benchmark_begin(benchmark, trials.shown, trials.count, err));
-    for (size_t i = 0; i < trials.count; i++)
-        TRY(measure(benchmark, &trials.each[i], &trials.each[0], err));
+    for (struct trial *trial = trials.each; trial < trials.each + trials.count; trial++) {
+        if (trial->params.overlap && trial[-1].left_out) /* the same device */
+            benchmark->runs_done += 1 + benchmark->repeats;
+        else
+            TRY(measure(benchmark, trial, &trials.each[0], err));
+    }
     return STATUS_OK;
 }
 

@@ -156,6 +156,28 @@ def test_charts_keep_text_as_text(serve, kind):
     assert b"nan" not in svg
 
 
+def test_a_failing_device_is_left_out_unless_it_was_named(serve, tmp_path):
+    broken = {"POCL_EXTRA_BUILD_FLAGS": "-no-such-flag", "XDG_CACHE_HOME": str(tmp_path)}
+    server = serve(opencl=True, env=broken)
+    for kind in KINDS:
+        body = {**QUICK, "kind": kind}
+        *middle, done = events(server.post("/v1/benchmarks", body, format="ndjson").ok())
+        assert [row for row in done["rows"] if row["engine"] == "opencl:0"] == []
+        assert len(done["rows"]) >= 2
+        (warning,) = (text for text in done["warnings"] if "opencl:0" in text)
+        assert warning.startswith("opencl:0 was left out: ")
+        assert all(event.get("progress", 0) <= 1 for event in middle)
+
+        table = server.post("/v1/benchmarks", body, format="csv").ok()
+        assert 'device_left_out; name="opencl:0"' in table.headers.get_all("Fractile-Warning")
+        server.post("/v1/benchmarks", {**body, "engines": ["opencl:0"]}).problem(500)
+
+
+def test_a_field_outside_the_request_is_told_where_it_belongs(server):
+    for path in "/v1/benchmarks", "/v1/compare":
+        assert '"request"' in server.post(path, {"width": 64}).problem(400, "width")
+
+
 def test_leaving_cancels_the_benchmark(serve):
     server = serve()
     connection = server.send("POST", "/v1/benchmarks", {"request": ENDLESS})
@@ -191,8 +213,8 @@ def test_the_time_limit_covers_the_whole_benchmark(serve):
         ({"vectors": 2**30}, 400, "vectors"),
         ({"engines": []}, 400, "engines"),
         ({"engines": [1]}, 400, "engines"),
-        ({"engines": ["cuda"]}, 400, "engine"),
-        ({"kind": "transfer", "engines": ["opencl:9"]}, 422, "engine"),
+        ({"engines": ["cuda"]}, 400, "engines"),
+        ({"kind": "transfer", "engines": ["opencl:9"]}, 422, "engines"),
         ({"request": []}, 400, "request"),
         ({"request": {"width": 0}}, 400, "width"),
         ({"request": {"id": "mine"}}, 400, "id"),

@@ -1,10 +1,11 @@
 /* POST /v1/benchmarks: measures this host's engines. The kinds are in server/benchmark/. */
-#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/benchmark/benchmark.h"
 #include "server/csv.h"
 #include "server/http/routes.h"
+#include "server/record.h"
 #include "server/request/member.h"
 #include "server/request/values.h"
 
@@ -64,7 +65,7 @@ static enum status read_benchmark(struct benchmark *benchmark, unsigned *kind, u
     uint64_t repeats = DEFAULT_REPEATS;
     TRY(exchange_check_query(exchange, scalars, err));
     TRY(exchange_json(exchange, &body, err));
-    TRY(check_keys(body, keys, err));
+    TRY(check_outer_keys(body, keys, err));
     TRY(read_choice(exchange, "kind", kind_names, kind, err));
     TRY(read_choice(exchange, "format", answer_formats, format, err));
     TRY(read_count(exchange, "repeats", BENCHMARK_MAX_REPEATS, &repeats, err));
@@ -80,11 +81,9 @@ static enum status read_benchmark(struct benchmark *benchmark, unsigned *kind, u
 
 static enum status begin_answer(struct benchmark *benchmark, struct error *err)
 {
-    char fingerprint[17];
-    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64,
-             model_fingerprint(manager_model(benchmark->manager)));
+    json_t *fingerprint = json_hash(model_fingerprint(manager_model(benchmark->manager)));
     benchmark->answer = json_pack(
-        "{ss so ss si so s[] s[]}", "kind", benchmark->kind, "host",
+        "{ss so so si so s[] s[]}", "kind", benchmark->kind, "host",
         json_text(exchange_service(benchmark->exchange)->host), "fingerprint", fingerprint,
         "repeats", benchmark->repeats, "thread_start_ms",
         json_figure(manager_state(benchmark->manager).thread_start_ms), "rows", "warnings");
@@ -117,6 +116,8 @@ static enum status reply_failure(struct benchmark *benchmark, struct error *err)
              "the benchmark passed the time limit of %g s: lower repeats, name fewer engines, or "
              "make the work smaller",
              exchange_limits(benchmark->exchange)->seconds);
+    if (strcmp(err->field, "engine") == 0) /* the request's own is never used */
+        snprintf(err->field, sizeof err->field, "engines");
     if (!benchmark->live || !benchmark->begun)
         return err->status;
     return benchmark_tell(benchmark, "error", json_pack("{so}", "detail", json_text(err->detail)),

@@ -127,7 +127,7 @@ static enum status answer(struct exchange *exchange, struct comparison *comparis
     unsigned format;
     TRY(exchange_check_query(exchange, (const char *[]){"format", NULL}, err));
     TRY(exchange_json(exchange, &body, err));
-    TRY(check_keys(body, (const char *[]){"request", "a", "b", "format", NULL}, err));
+    TRY(check_outer_keys(body, (const char *[]){"request", "a", "b", "format", NULL}, err));
     TRY(exchange_parameter(exchange, "format", &format_name, err));
     TRY(parse_choice(format_name ?: "json", "format", formats, &format, err));
     TRY(plan_side(exchange, body, "a", &comparison->a, err));
