@@ -361,6 +361,12 @@ paths:
           description: >-
             The rows. NDJSON has a line for each `event`: `start` (with the `total` of rows),
             `progress`, `row`, and last either `done` (with the whole answer) or `error`.
+          headers:
+            Fractile-Warning:
+              description: >-
+                `precision_exhausted`, or `device_left_out; name="..."`, since CSV and SVG have no
+                `warnings`. It may be repeated.
+              schema: { type: string }
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Benchmark" }
@@ -918,3 +924,4 @@ components:
         field: { type: string }
         line: { type: integer, description: In a program or a file; from 1. }
         column: { type: integer }
+        entries: { type: array, items: { type: string }, description: Of a refused .par file. }

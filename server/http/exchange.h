@@ -68,6 +68,11 @@ MUST_USE enum status reply_static(struct exchange *exchange, const char *type, c
 /* Takes the reference to value, even on failure. NULL means that memory ran out. */
 MUST_USE enum status reply_json(struct exchange *exchange, json_t *value, struct error *err);
 
+/* Answers with the problem in *err and one more member, whose reference it takes. If that is NULL,
+ * it just returns the problem's status. */
+MUST_USE enum status reply_problem_with(struct exchange *exchange, const char *name, json_t *value,
+                                        struct error *err);
+
 /* For errands alone: sends a copy of data now. The first call sends the headers too. The answer
  * ends when the handler returns STATUS_OK; any other status cuts the connection. Waits while the
  * client is far behind. STATUS_CANCELLED: the exchange is abandoned. */

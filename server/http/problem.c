@@ -36,15 +36,19 @@ static const struct problem *find_problem(unsigned http_status, const struct err
     return problem;
 }
 
-char *problem_text(unsigned http_status, const struct error *err)
+static json_t *problem_json(unsigned http_status, const struct error *err)
 {
     const struct problem *problem = find_problem(http_status, err);
-    return json_to_text(json_pack("{ss+ ss si so so* so* so*}", "type",
-                                  "urn:fractile:", problem->type, "title", problem->title, "status",
-                                  problem->http_status, "detail", json_text(err->detail), "field",
-                                  err->field[0] ? json_text(err->field) : NULL, "line",
-                                  err->line ? json_integer(err->line) : NULL, "column",
-                                  err->column ? json_integer(err->column) : NULL));
+    return json_pack("{ss+ ss si so so* so* so*}", "type", "urn:fractile:", problem->type, "title",
+                     problem->title, "status", problem->http_status, "detail",
+                     json_text(err->detail), "field", err->field[0] ? json_text(err->field) : NULL,
+                     "line", err->line ? json_integer(err->line) : NULL, "column",
+                     err->column ? json_integer(err->column) : NULL);
+}
+
+char *problem_text(unsigned http_status, const struct error *err)
+{
+    return json_to_text(problem_json(http_status, err));
 }
 
 static bool plus_became_space(const struct exchange *exchange, const char *field)
@@ -73,4 +77,15 @@ void reply_problem(struct exchange *exchange, unsigned http_status, const struct
     if (reply_text(exchange, "application/problem+json", problem_text(http_status, &err),
                    &ignored) != STATUS_OK)
         log_message("error", "%s", ignored.detail);
+}
+
+enum status reply_problem_with(struct exchange *exchange, const char *name, json_t *value,
+                               struct error *err)
+{
+    if (!value)
+        return err->status;
+    json_t *problem = problem_json(0, err);
+    reply_status(exchange, find_problem(0, err)->http_status);
+    json_object_set_new(problem, name, value);
+    return reply_text(exchange, "application/problem+json", json_to_text(problem), err);
 }

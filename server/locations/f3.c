@@ -40,7 +40,8 @@ static void read_transform(struct reading *reading)
 {
     bool reflect = take_flag(reading, "transform.reflect");
     double angle = take_number(reading, "transform.rotate", 0);
-    place_orientation(reading, reflect ? -angle : angle, reflect);
+    bool upside_down = take_flag(reading, "transform.vertical_flip"); /* the finished picture */
+    place_orientation(reading, reflect ? -angle : angle, reflect != upside_down);
 
     take(reading, "transform.stretch_angle"); /* nothing without an amount */
     refuse_nonzero(reading, "transform.stretch_amount", "stretches the view");

@@ -11,6 +11,16 @@ static bool recognises(const char *text)
     return has_line_starting(text, (const char *[]){"Re:", "Im:", "Zoom:", "FractalType:", NULL});
 }
 
+/* A comment follows a blank, since HybridFormula has semicolons of its own. */
+static size_t length_before_comment(const char *value)
+{
+    size_t length = 0;
+    while (value[length] &&
+           !(length && strchr("#;", value[length]) && strchr(BLANKS, value[length - 1])))
+        length++;
+    return length;
+}
+
 static void cut_settings(struct reading *reading, char *text)
 {
     for (unsigned number = 1; text && !refused(reading); number++) {
@@ -20,7 +30,8 @@ static void cut_settings(struct reading *reading, char *text)
             continue;
         const char *colon = strchr(line, ':');
         if (colon)
-            add_setting(reading, line, colon - line, colon + 1, strlen(colon + 1), number);
+            add_setting(reading, line, colon - line, colon + 1, length_before_comment(colon + 1),
+                        number);
         else if (reading->setting_count) /* before that, it is a title */
             refuse(reading, number,
                    "expected `Key: value`, not \"%.40s\"; was a long line wrapped, or the file "

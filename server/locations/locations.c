@@ -78,6 +78,7 @@ static void read_text(struct reading *reading, char *text, const char *container
     warn_of_untaken(reading);
 }
 
+/* Sets *out even if the file is refused, to what was read until then. */
 static enum status read_bytes(const char *bytes, size_t size, const char *container,
                               const char *entry, json_t **out, struct error *err)
 {
@@ -107,25 +108,36 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
     free(reading.settings);
     free(text);
 
-    if (refused(&reading)) {
-        json_decref(answer);
-        *err = reading.refusal;
-        return err->status;
-    }
     *out = answer;
-    return STATUS_OK;
+    if (refused(&reading))
+        *err = reading.refusal;
+    return reading.refusal.status;
 }
 
 enum status location_read(const void *bytes, size_t size, const char *entry, json_t **out,
                           struct error *err)
 {
-    if (!is_png(bytes, size))
-        return read_bytes(bytes, size, NULL, entry, out, err);
-    char *text;
-    TRY(png_find_text(bytes, size, &text, &size, err));
-    enum status status = read_bytes(text, size, "png", entry, out, err);
+    char *text = NULL;
+    if (is_png(bytes, size))
+        TRY(png_find_text(bytes, size, &text, &size, err));
+    json_t *answer = NULL;
+    enum status status = read_bytes(text ?: bytes, size, text ? "png" : NULL, entry, &answer, err);
     free(text);
+    if (status == STATUS_OK)
+        *out = answer;
+    else
+        json_decref(answer);
     return status;
+}
+
+json_t *location_entries(const void *bytes, size_t size)
+{
+    json_t *answer = NULL;
+    struct error ignored;
+    read_bytes(bytes, size, NULL, NULL, &answer, &ignored);
+    json_t *entries = json_incref(json_object_get(answer, "entries"));
+    json_decref(answer);
+    return entries;
 }
 
 enum status location_load(const char *path, const char *entry, json_t **out, struct error *err)

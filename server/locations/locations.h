@@ -18,7 +18,10 @@
 MUST_USE enum status location_read(const void *bytes, size_t size, const char *entry, json_t **out,
                                    struct error *err);
 
-/* The same from a path, or from standard input if that is "-". Of a PNG of any size it reads only
- * the start. */
+/* The `entries` of a file, even of one that is refused. A new reference, or NULL. */
+json_t *location_entries(const void *bytes, size_t size);
+
+/* As location_read(), from a path, or from standard input if that is "-". Of a PNG of any size it
+ * reads only the start. */
 MUST_USE enum status location_load(const char *path, const char *entry, json_t **out,
                                    struct error *err);

@@ -99,9 +99,15 @@ def test_stripped_line_ends_are_blamed_on_curl(refusal, name):
         (KFR + "UseHybridFormula: 0\nHybridFormula: x\n", {"formula": "mandelbrot"}),
         (KFR + "BailoutRadiusPreset: 3\nBailoutRadiusCustom: 25\n", {"escape_radius": 25}),
         (KFR + "real: 1\nimag: 1\n", PLACE),
+        (KFR.replace("\r", "  # noted\r", 2).replace("900", "900\t; or more"), PLACE),
         ("My best find\n" + KFR, PLACE),
         (F3 + "transform.rotate = 12.5\n", {"rotate": 12.5, "flip": False}),
         (F3 + "[transform]\nrotate = 12.5\nreflect = true\n", {"rotate": -12.5, "flip": True}),
+        (F3 + "[transform]\nrotate = 9\nvertical_flip = true\n", {"rotate": 9, "flip": True}),
+        (
+            F3 + "transform = { rotate = 9, reflect = true, vertical_flip = true }\n",
+            {"rotate": -9, "flip": False},
+        ),
         (F3 + "[[formula]]\nabs_x = true\nabs_y = true\n", {"formula": "burning_ship"}),
         (F3 + "formula = [{ neg_y = true }]\n", {"formula": "tricorn"}),
         (F3 + '[[formula]]\nopcodes = "absx absy sqr add"\n', {"formula": "burning_ship"}),
@@ -185,7 +191,9 @@ def test_entry_picks_one_of_many(server, read, refusal):
     rabbit = read(PAR, entry="RABBIT")
     holds(rabbit, re="0", span_y="2.4", julia_re="-0.123", julia_im="0.745", escape_radius=10)
     assert "rabbit" in server.post("/v1/locations", PAR, entry="hare").problem(400, "entry")
-    assert "rabbit" in refusal(PAR.replace("=mandel", "=newton"))
+    refused = server.post("/v1/locations", PAR.replace("=mandel", "=newton"))
+    assert "rabbit" in refused.problem(400)
+    assert refused.json()["entries"] == first["entries"]
     assert "entry" in refusal(KFR, entry="rabbit")
     assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin ?"
 

@@ -29,8 +29,11 @@ enum status route_locations(struct exchange *exchange, struct error *err)
     const char *body = exchange_body(exchange, &size);
 
     json_t *location;
-    TRY(location_read(body, size, entry && *entry ? entry : NULL, &location, err));
-    enum status status = check_request(location, err);
+    enum status status = location_read(body, size, entry && *entry ? entry : NULL, &location, err);
+    if (status == STATUS_INVALID) /* another entry may be one that we can draw */
+        return reply_problem_with(exchange, "entries", location_entries(body, size), err);
+    TRY(status);
+    status = check_request(location, err);
     if (status == STATUS_OK)
         return reply_json(exchange, location, err);
     json_decref(location);

@@ -15,7 +15,7 @@ export class ApiError extends Error {
   /**
    * @param {number} status 0 if there was no answer
    * @param {string} detail
-   * @param {{field?: string, line?: number, column?: number}} problem
+   * @param {{field?: string, line?: number, column?: number, entries?: string[]}} problem
    */
   constructor(status, detail, problem = {}) {
     super(detail);

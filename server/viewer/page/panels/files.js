@@ -1,7 +1,7 @@
 // Location files and Fractile's own PNGs, dropped on the page or chosen.
-import { callJson, queryOf } from "../api.js";
+import { ApiError, callJson, queryOf } from "../api.js";
 import { find, make } from "../dom.js";
-import { showError, showMessage } from "../messages.js";
+import { showMessage } from "../messages.js";
 import { visit } from "../view.js";
 
 /**
@@ -26,24 +26,27 @@ async function openFile(file, entry) {
     /** @type {Found} */
     const found = await callJson(`v1/locations?${queryOf(entry ? { entry } : {})}`, { body });
     visit(found.request);
-    const { entries = [] } = found;
-    const choice = entries.length > 1 ? [entryMenu(file, entries, found.entry)] : [];
-    showMessage("file", "note", `Opened ${file.name}`, ...choice, ...found.warnings);
+    const menu = entryMenu(file, found.entries, found.entry);
+    showMessage("file", "note", `Opened ${file.name}`, ...menu, ...found.warnings);
   } catch (error) {
-    showError("file", `Cannot open ${file.name}`, error);
+    const menu = entryMenu(file, error instanceof ApiError ? error.problem.entries : [], entry);
+    // The menu stands in for the list that ends the server's message.
+    const cause = /** @type {Error} */ (error).message.replace(/; `entry` picks.*/, "");
+    showMessage("file", "error", `Cannot open ${file.name}`, ...menu, cause);
   }
 }
 
 /**
+ * A menu, if there is a choice.
  * @param {File} file
  * @param {string[]} entries
  * @param {string} [chosen]
  */
-function entryMenu(file, entries, chosen) {
+function entryMenu(file, entries = [], chosen) {
   const options = entries.map((name) => new Option(name, name, false, name === chosen));
   const menu = make("select", { ariaLabel: "Entry" }, ...options);
   menu.onchange = () => openFile(file, menu.value);
-  return menu;
+  return entries.length > 1 ? [menu] : [];
 }
 
 export function startFiles() {
