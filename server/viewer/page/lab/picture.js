@@ -1,6 +1,7 @@
 // Renders the window's picture in one run, and paints its rows over the map as they arrive.
 import { call } from "../api.js";
 import { contextOf, find } from "../dom.js";
+import { decodeRows } from "./png.js";
 
 /** @import { Fields } from "../view.js" */
 
@@ -24,16 +25,9 @@ export async function paintRun(request, signal, onProgress) {
   context.fillStyle = "#080a10d0";
   context.fillRect(0, 0, width, height);
 
-  const body = { ...request, format: "rgba", stream: true };
-  const response = await call("v1/render", { body, signal });
-  const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
-  const nextChunk = async () => (await reader.read().catch(() => null))?.value;
-  let received = 0;
+  const response = await call("v1/render", { body: { ...request, stream: true }, signal });
   let painted = 0;
-  for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) {
-    image.data.set(chunk, received);
-    received += chunk.length;
-    const rows = Math.floor(received / (width * 4));
+  for await (const rows of decodeRows(/** @type {ReadableStream} */ (response.body), image)) {
     context.putImageData(image, 0, 0, 0, painted, width, rows - painted);
     painted = rows;
     onProgress(rows / height);
