@@ -50,9 +50,7 @@ async function behindNginx(t, upstream) {
        }
      }`,
   );
-  t.after(
-    startProcess("/usr/sbin/nginx", ["-p", scratch, "-c", "nginx.conf", "-e", "nginx.log"]).stop,
-  );
+  t.after(startProcess("nginx", ["-p", scratch, "-c", "nginx.conf", "-e", "nginx.log"]).stop);
   const url = `http://127.0.0.1:${port}/maps/fractile/`;
   await eventually(async () => assert((await fetch(`${url}healthz`)).ok));
   return url;

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import {
   SEAHORSES,
-  SIEGEL_DISC,
   SIZE,
   assertSamePicture,
   eventually,
   expectText,
   open,
+  openHalfEndless,
   openPanel,
   pageTest,
   pixelsOf,
@@ -64,6 +64,7 @@ pageTest(
       );
       assert(row.why.includes(device) && row.why.includes(reason ?? ""));
       for (const time of row.times) assert.match(time, /^[\d.]+ m?s$/);
+      assert.notEqual(row.times.at(-1), "0 ms", "encoding takes time");
     }
     assert.match(rows[4].why, /predicted/);
     const strict = await pixelsOf(page, "#lab-picture");
@@ -83,14 +84,13 @@ pageTest(
 );
 
 pageTest("rows are painted as they arrive, and moving the view cancels the run", async (page) => {
-  await open(page, { ...SIEGEL_DISC, iterations: 1000 });
+  await openHalfEndless(page);
   await openPanel(page, "Lab");
-  await page.fill("#lab [name=samples]", "16");
   await button(page, "Run").click();
   await eventually(async () => assert((await page.getAttribute("#lab-progress", "value")) > 0));
   const pixels = words(await pixelsOf(page, "#lab-picture"));
-  assert.equal(pixels[SIZE.width - 1], 0xff000000);
-  assert.notEqual(pixels.at(-1), 0xff000000);
+  assert.equal(pixels[SIZE.width - 1] >>> 24, 255);
+  assert.notEqual(pixels.at(-1) >>> 24, 255);
 
   await page.click("#zoom-out");
   await eventually(async () =>

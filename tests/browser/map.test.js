@@ -1,19 +1,19 @@
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   PHONE,
   SEAHORSES,
-  SIEGEL_DISC,
   SIZE,
   addressOf,
   assertMapIsRight,
   assertNear,
   assertSamePicture,
   change,
+  doubleClick,
   drag,
   eventually,
   expectText,
   fieldsOf,
+  gestureEnded,
   open,
   openPanel,
   pageTest,
@@ -32,6 +32,16 @@ useViewer("--no-opencl");
 const PIXEL = 2 ** -14;
 /** The point i has detail at every depth, and needs few iterations. */
 const DENDRITE = { re: "0", im: "1", iterations: 2000, palette_period: 16, samples: 1 };
+/** Inside a Siegel disc orbits neither escape nor repeat, so every step is taken. */
+const SIEGEL_DISC = {
+  julia_re: "-0.390540870218400",
+  julia_im: "-0.586787907346969",
+  re: "-0.3",
+  im: "-0.3",
+  zoom: 14,
+  samples: 1,
+  engine: "single",
+};
 const ALL_TILES = /\/v1\/tiles/;
 
 /** `to - from` in pixels at a whole zoom, for plain decimals of any length. */
@@ -78,7 +88,7 @@ pageTest("drag, wheel and double click keep hold of the point under the pointer"
   assertSamePoint(pointAt(dragged, 120, -70), pointAt(SEAHORSES, 0, 0));
   await assertMapIsRight(page);
 
-  const doubled = await change(page, () => page.mouse.dblclick(600, 156));
+  const doubled = await change(page, () => doubleClick(page, 600, 156));
   assert.equal(doubled.zoom, "9");
   assertSamePoint(pointAt(doubled, 200, -100), pointAt(dragged, 200, -100));
   await assertMapIsRight(page);
@@ -103,6 +113,7 @@ pageTest(
       await touch("touchStart", 165, 225);
       for (const reach of [50, 70, 90]) await touch("touchMove", 195 - reach, 195 + reach);
       await touch("touchEnd");
+      await gestureEnded(page);
     });
     assertNear(pinched.zoom, 8 + Math.log2(3), 0.01);
     assertSamePoint(pointAt(pinched, 0, -80), pointAt(SEAHORSES, 0, -80));
@@ -153,7 +164,7 @@ pageTest("a view at zoom 1,000 survives pan, zoom and reload", async (page) => {
   assertNear(pixelsBetween(start.re, moved.re, 1000), 90, 0.01);
   assertNear(pixelsBetween(start.im, moved.im, 1000), 40, 0.01);
 
-  const zoomed = await change(page, () => page.mouse.dblclick(300, 256));
+  const zoomed = await change(page, () => doubleClick(page, 300, 256));
   assert.equal(zoomed.zoom, "1001");
   assertNear(pixelsBetween(moved.re, zoomed.re, 1000), -50, 0.01);
   await assertMapIsRight(page);
@@ -168,10 +179,10 @@ pageTest("a view at zoom 1,000 survives pan, zoom and reload", async (page) => {
 pageTest("zooming through 60 levels never loses the spot", async (page) => {
   const start = { ...DENDRITE, zoom: 5 };
   await open(page, start);
-  for (let level = 0; level < 60; level++) await page.mouse.dblclick(400, 256);
+  for (let level = 0; level < 60; level++) await doubleClick(page, 400, 256);
   await eventually(async () => assert.equal((await fieldsOf(page)).zoom, "65"));
   await change(page, () => drag(page, -64, 0));
-  const end = await change(page, () => page.mouse.dblclick(400 - 64, 256));
+  const end = await change(page, () => doubleClick(page, 400 - 64, 256));
   assertNear(pixelsBetween("0", end.re, 66), 64, 0.01);
   assert.equal(end.im, "1");
   await assertMapIsRight(page);
@@ -251,9 +262,10 @@ pageTest("old tiles stay until new ones arrive", async (page) => {
   const held = [];
   await page.route(ALL_TILES, (route) => held.push(route));
   for (const key of ["+", "+", ">"]) await page.keyboard.press(key);
-  await sleep(700);
+  await eventually(() => assert(held.length > 0));
+  await gestureEnded(page);
   const standIn = words(await pixelsOf(page));
-  assert(held.length > 0 && standIn.every((pixel) => pixel >>> 24 === 255));
+  assert(standIn.every((pixel) => pixel >>> 24 === 255));
   assert(new Set(standIn).size > 100);
   await page.unroute(ALL_TILES);
   await assertMapIsRight(page);

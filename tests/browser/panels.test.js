@@ -4,7 +4,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   SEAHORSES,
-  SIEGEL_DISC,
   SIZE,
   api,
   assertMapIsRight,
@@ -16,6 +15,7 @@ import {
   expectText,
   fieldsOf,
   open,
+  openHalfEndless,
   openPanel,
   pageTest,
   pixelsOf,
@@ -167,11 +167,15 @@ pageTest(
     assert.deepEqual([fields.re, fields.im, fields.iterations], ["-1.25066", "0.02012", "900"]);
     assertNear(fields.zoom, 12, 0.25);
 
-    const par = ["one", "two"].map(
-      (name, i) => `${name} {\n type=mandel center-mag=-${i}/0/4 maxiter=99\n}\n`,
+    const par = ["newton", "mandel", "mandel"].map(
+      (type, i) => `entry${i} {\n type=${type} center-mag=-${i}/0/4 maxiter=99\n}\n`,
     );
-    await change(page, () => page.setInputFiles("#file", saved("many.par", par.join(""))));
-    assert.equal((await change(page, () => page.getByLabel("Entry").selectOption("two"))).re, "-1");
+    await page.setInputFiles("#file", saved("many.par", par.join("")));
+    await expectText(page, "#messages", /Cannot open many.par[^]*type=newton$/);
+    for (const i of [2, 1]) {
+      const chosen = await change(page, () => page.getByLabel("Entry").selectOption(`entry${i}`));
+      assert.equal(chosen.re, `-${i}`);
+    }
 
     await drop(page, saved("notes.txt", "shopping list"));
     await expectText(page, "#messages", /Cannot open notes.txt/);
@@ -196,9 +200,8 @@ pageTest("a download has the size asked for, and dropped back it finds its place
 });
 
 pageTest("a download shows its progress, and can be cancelled", async (page) => {
-  await open(page, { ...SIEGEL_DISC, iterations: 500 });
+  await openHalfEndless(page);
   await openPanel(page, "Export");
-  await page.getByRole("button", { name: "8K" }).click();
   await page.fill("#export [name=label]", "poster");
   await page.click("#download");
   await eventually(async () =>

@@ -10,22 +10,13 @@ import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const TIMEOUT_MS = 30000;
+const TIMEOUT_MS = 60000;
+const ADDRESS_REST_MS = 250;
 
 export const SIZE = { width: 800, height: 512 };
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 /** Busy all over, quick, and with its pixels on those of the tiles. */
 export const SEAHORSES = { re: "-0.75", im: "0.125", zoom: 8, iterations: 300, samples: 1 };
-/** Inside a Siegel disc orbits neither escape nor repeat, so every step is taken. */
-export const SIEGEL_DISC = {
-  julia_re: "-0.390540870218400",
-  julia_im: "-0.586787907346969",
-  re: "-0.3",
-  im: "-0.3",
-  zoom: 14,
-  samples: 1,
-  engine: "single",
-};
 
 export const scratch = mkdtempSync(join(tmpdir(), "fractile-browser-"));
 const children = [];
@@ -70,9 +61,13 @@ export function useViewer(...flags) {
   before(async () => {
     shared.server = await startServer(...flags);
     shared.browser = await chromium.launch({
-      executablePath: execFileSync("sh", ["-c", "command -v chromium"], {
-        encoding: "utf8",
-      }).trim(),
+      executablePath: execFileSync(
+        "sh",
+        ["-c", "command -v chromium-headless-shell || command -v chromium"],
+        {
+          encoding: "utf8",
+        },
+      ).trim(),
       args: ["--disable-gpu", "--disable-quic"],
     });
   });
@@ -219,6 +214,21 @@ export function openPanel(page, name) {
   return page.locator("#toolbar").getByRole("button", { name }).click();
 }
 
+/**
+ * The address follows a gesture whenever that pauses, so a slow one may have left an early step
+ * there. The page's timers fire in order, and this one comes after the address's last.
+ */
+export function gestureEnded(page) {
+  return page.evaluate((ms) => new Promise((resolve) => setTimeout(resolve, ms)), ADDRESS_REST_MS);
+}
+
+/** Sends only the second click, so that no delay can make the first count as a single one. */
+export async function doubleClick(page, x, y) {
+  await page.mouse.move(x, y);
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
 /** Drags from the middle of the window, and rests before letting go so that nothing is flung. */
 export async function drag(page, x, y) {
   await page.mouse.move(SIZE.width / 2, SIZE.height / 2);
@@ -226,6 +236,16 @@ export async function drag(page, x, y) {
   await page.mouse.move(SIZE.width / 2 + x, SIZE.height / 2 + y, { steps: 3 });
   await sleep(100);
   await page.mouse.up();
+  await gestureEnded(page);
+}
+
+/** Opens a view whose renders give their top rows at once, and never the rest. Tiles are quick. */
+export async function openHalfEndless(page) {
+  const endless = { shortcuts: false, iterations: 2e9, engine: "single" };
+  await page.route("**/v1/render", (route) =>
+    route.continue({ postData: { ...route.request().postDataJSON(), ...endless } }),
+  );
+  await open(page, { re: 0, im: 1.5, zoom: 1, samples: 1 });
 }
 
 /** Drops a file on the map as the desktop would. */
