@@ -139,18 +139,23 @@ def nginx_with_copies(server: Server, settings: str) -> Iterator[tuple[str, int]
 def cached() -> None:
     with (
         serving() as server,
+        serving("--max-url-kb", 8) as lean,
         nginx_with_copies(server, AS_DEBIAN_SHIPS_IT) as stock,
         nginx_with_copies(server, TUNED) as tuned,
     ):
         fractile = server.url, server.process.pid
-        ours, *theirs = compare(
-            *(partial(wrk, *t, SCREEN, 64, 1) for t in (fractile, stock, tuned))
-        )
-        names = "cached tiles", "  nginx, one thread too", "  nginx, keeping files open"
-        for name, result in zip(names, (ours, *theirs)):
+        targets = {
+            "cached tiles": fractile,
+            "  with --max-url-kb 8": (lean.url, lean.process.pid),
+            "  nginx, one thread too": stock,
+            "  nginx, keeping files open": tuned,
+        }
+        results = compare(*(partial(wrk, *t, SCREEN, 64, 1) for t in targets.values()))
+        for name, result in zip(targets, results):
             show(name, f"{result['rate']:.0f}/s", f"{result['cpu_us']:.1f} us of CPU each")
-        ratios = [f"{ours['rate'] / result['rate']:.2f}" for result in theirs]
-        show("  ratio to each", " ".join(ratios), "at least 0.70")
+        for name, ours in zip(("  ratio to each", "    with --max-url-kb 8"), results):
+            ratios = [f"{ours['rate'] / theirs['rate']:.2f}" for theirs in results[2:]]
+            show(name, " ".join(ratios), "at least 0.70")
         for connections in (128, 256):
             busy = wrk(*fractile, SCREEN, connections, 1)
             show(f"  {connections} connections", f"{busy['rate']:.0f}/s", "no stall")
@@ -167,26 +172,43 @@ def history() -> None:
     show("  cost of the history", f"{1 - kept['rate'] / bare['rate']:.1%}", "under 5%")
 
 
+@contextlib.contextmanager
+def confined_to(cores: list[int]) -> Iterator[None]:
+    """Processes that start meanwhile inherit these cores."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores or before)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
+
 def overload() -> None:
     """Every tile is new, and takes milliseconds. Refused clients pause before they try again, which
-    sets the rate offered."""
+    sets the rate offered. wrk has a core to itself, or its work would count as lost goodput."""
     queue, clients = 64, 512
     paths = ["/v1/tiles/6/20/29.png?iterations=2000&samples=2&palette_offset=0.SERIAL1"]
-    with serving("--cache-mb", 0, "--max-queue", queue) as server:
-        target = server.url, server.process.pid
-        calm = wrk(*target, paths, queue // 2, 4)
-        peak = calm["rate"]
-        pause_ms = (clients - queue) / (10 * peak) * 1e3
-        memory = []
-        for _ in range(3):
-            result = wrk(*target, paths, clients, 4, PACED % (2 * pause_ms))
+    first, *others = sorted(os.sched_getaffinity(0))
+    rounds, memory, odd = [], [], 0
+    with (
+        confined_to(others),
+        serving("--cache-mb", 0, "--max-queue", queue) as server,
+        confined_to([first]),
+    ):
+        load = partial(wrk, server.url, server.process.pid, paths)
+        for _ in range(ROUNDS):
+            peak = load(queue // 2, 2)["rate"]
+            pause_ms = (clients - queue) / (10 * peak) * 1e3
+            busy = load(clients, 3, PACED % (2 * pause_ms))
+            rounds.append((peak, busy["all"] / busy["seconds"] / peak, busy["rate"] / peak))
             memory.append(f"{memory_mb(server.process.pid, 'VmRSS'):.0f}")
+            odd += busy["other"] + busy["broken"]
+    peak, offered, goodput = map(statistics.median, zip(*rounds))
     show("overload: capacity", f"{peak:.0f}/s")
-    show("  offered", f"{result['all'] / result['seconds'] / peak:.1f}x", "10x")
-    show("  goodput, of the peak", f"{result['rate'] / peak:.0%}", "at least 90%")
-    show("  CPU for each good tile, of the peak's", f"{result['cpu_us'] / calm['cpu_us']:.0%}")
-    show("  neither 200 nor 503", f"{result['other'] + result['broken']}", "0")
-    show("  memory after each of three waves", " ".join(memory) + " MB", "flat")
+    show("  offered", f"{offered:.1f}x", "10x")
+    show("  goodput, of the peak", f"{goodput:.0%}", "at least 90%")
+    show("  neither 200 nor 503", f"{odd}", "0")
+    show("  MB of memory after each wave", " ".join(memory), "flat")
 
 
 def tile_ms(server: Server) -> float:
