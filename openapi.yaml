@@ -470,7 +470,7 @@ components:
     token:
       type: http
       scheme: bearer
-      description: Needed only where the server has --token-file.
+      description: Needed only where the server has --token-file. It also serves as a Basic password.
 
   parameters:
     Request:
