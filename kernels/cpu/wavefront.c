@@ -13,23 +13,39 @@
 #include "kernels/cpu/wavefront_patch.h"
 #include "kernels/cpu/wavefront_pools.h"
 
+/* How many vectors the live stage should run now, or 0 if it should wait for more samples. */
+INLINE int live_vectors(const struct wavefront *w, bool patches_left)
+{
+    if (w->flight.vectors)
+        return w->flight.vectors;
+    int live = w->live.size;
+    int full = w->flight.run < LONG_RUN ? BRISK_VECTORS : WIDE_VECTORS;
+    if (patches_left || !live)
+        return live >= full * LANES ? full : 0;
+    return live > BRISK_VECTORS * LANES  ? full
+           : live > TAIL_VECTORS * LANES ? BRISK_VECTORS
+                                         : TAIL_VECTORS;
+}
+
 /* Later stages go first, which keeps the pools within a group or two, and in the first cache. */
 INLINE bool run_slice(enum formula formula, struct wavefront *w)
 {
     for (uint32_t work = 0; work < SLICE_STEPS;) {
-        int live = w->live.size;
         bool patches_left = w->row < w->block.height;
-        if (w->ending.size >= ENDING_VECTORS * LANES || (!patches_left && !live)) {
+        int vectors = live_vectors(w, patches_left);
+        int enough = patches_left ? vectors * LANES * 2 / 3 : TAIL_VECTORS * LANES;
+        if (w->ending.size >= ENDING_VECTORS * LANES || (!patches_left && !vectors)) {
             if (!w->ending.size)
                 return true;
             run_ending(formula, w);
-        } else if (patches_left && live < LIVE_VECTORS * LANES) {
+        } else if (!vectors) {
             work += run_patch(formula, w);
-        } else if (live > TAIL_VECTORS * LANES) {
-            int enough = patches_left ? LIVE_VECTORS * LANES * 2 / 3 : TAIL_VECTORS * LANES;
-            work += run_live(formula, w, LIVE_VECTORS, enough);
-        } else {
+        } else if (vectors == TAIL_VECTORS) {
             work += run_live(formula, w, TAIL_VECTORS, 0);
+        } else if (vectors < WIDE_VECTORS && vectors == BRISK_VECTORS) {
+            work += run_live(formula, w, BRISK_VECTORS, enough);
+        } else {
+            work += run_live(formula, w, WIDE_VECTORS, enough);
         }
     }
     return false;

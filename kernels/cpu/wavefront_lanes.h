@@ -10,10 +10,13 @@ enum {
     PATCH_TESTED_STEPS = 6, /* after its head start: enough to finish a smooth patch */
     PATCH_LEAP = 4,
     PATCH_STEPS = 96, /* at most: the live stage leaps further, and looks for cycles */
-    LIVE_VECTORS = 6, /* enough to hide the latency on two FMA units */
+    WIDE_VECTORS = 6, /* enough to hide the latency on two FMA units */
+    /* Where runs are short, the widest vectors lose more to packing than to latency. */
+    BRISK_VECTORS = VECTOR_BYTES == 64 ? 4 : WIDE_VECTORS,
+    LONG_RUN = 1000,
     TAIL_VECTORS = 2, /* for a block's last samples: no slower than one */
     ENDING_VECTORS = 4,
-    POOL_ROOM = (LIVE_VECTORS + PATCH_VECTORS + ENDING_VECTORS) * LANES,
+    POOL_ROOM = (WIDE_VECTORS + PATCH_VECTORS + ENDING_VECTORS) * LANES,
     SLICE_STEPS = 16384, /* of a group, in one advance() */
 };
 
@@ -23,21 +26,8 @@ enum {
 struct pool {
     scalar x[POOL_ROOM], y[POOL_ROOM], re[POOL_ROOM], im[POOL_ROOM];
     scalar count[POOL_ROOM], index[POOL_ROOM];
-    scalar earlier_x[POOL_ROOM], earlier_y[POOL_ROOM]; /* a past z, to recognise a cycle by */
     _Alignas(64) int size;
 };
-
-struct wavefront {
-    struct pool live, ending;
-    frame_t frame;
-    struct block block;
-    uint32_t column, row;  /* of the next patch */
-    uint32_t all_survived; /* steps that every sample of the last patch survived */
-    bool all_escaped;      /* the last patch did so, with no leap but its first */
-    uint32_t last_run;     /* steps that the last live group took */
-    uint64_t steps;
-};
-_Static_assert(sizeof(struct wavefront) <= WAVEFRONT_STATE_BYTES, "the state must fit");
 
 /* One vector of samples. */
 struct lanes {
@@ -46,6 +36,27 @@ struct lanes {
     word count;        /* steps up to there */
     mask alive;
 };
+
+/* The live stage's group, which stays as it is from one slice to the next. */
+struct flight {
+    struct lanes lanes[WIDE_VECTORS];
+    struct point earlier[WIDE_VECTORS]; /* a past z, to recognise a cycle by */
+    word index[WIDE_VECTORS];
+    uint32_t run; /* steps taken so far, or by the last group */
+    int vectors;  /* 0 between groups */
+};
+
+struct wavefront {
+    struct pool live, ending;
+    struct flight flight;
+    frame_t frame;
+    struct block block;
+    uint32_t column, row;  /* of the next patch */
+    uint32_t all_survived; /* steps that every sample of the last patch survived */
+    bool all_escaped;      /* the last patch did so, with no leap but its first */
+    uint64_t steps;
+};
+_Static_assert(sizeof(struct wavefront) <= WAVEFRONT_STATE_BYTES, "the state must fit");
 
 INLINE int count_alive(const struct lanes *group, int vectors)
 {
@@ -78,7 +89,7 @@ INLINE bool must_test_every_step(const frame_t *frame, const struct lanes *group
 
 INLINE void leap(enum formula formula, struct lanes *group, int vectors, uint32_t steps)
 {
-    struct point z[LIVE_VECTORS];
+    struct point z[WIDE_VECTORS];
     EACH (v, vectors)
         z[v] = group[v].z;
 #pragma GCC unroll 2
@@ -106,8 +117,7 @@ INLINE void tested_step(enum formula formula, struct lanes *lanes, real radius2)
 }
 
 /* Pushes the chosen lanes as they were at their last good test. */
-INLINE void push(struct pool *pool, const struct lanes *lanes, word index, mask chosen,
-                 const struct point *earlier)
+INLINE void push(struct pool *pool, const struct lanes *lanes, word index, mask chosen)
 {
     unsigned bits = m_bits(chosen);
     int top = pool->size;
@@ -117,15 +127,11 @@ INLINE void push(struct pool *pool, const struct lanes *lanes, word index, mask 
     r_pack(pool->im + top, lanes->c.y, bits);
     r_pack(pool->count + top, r_from_bits(lanes->count), bits);
     r_pack(pool->index + top, r_from_bits(index), bits);
-    if (earlier) {
-        r_pack(pool->earlier_x + top, earlier->x, bits);
-        r_pack(pool->earlier_y + top, earlier->y, bits);
-    }
     pool->size = top + __builtin_popcount(bits);
 }
 
-/* Takes up to a group's worth off the pool, and returns where the first of them lay. */
-INLINE int pop(struct pool *pool, struct lanes *group, word *index, int vectors)
+/* Takes up to a group's worth off the pool. */
+INLINE void pop(struct pool *pool, struct lanes *group, word *index, int vectors)
 {
     int first = pool->size > vectors * LANES ? pool->size - vectors * LANES : 0;
     EACH (v, vectors) {
@@ -137,5 +143,4 @@ INLINE int pop(struct pool *pool, struct lanes *group, word *index, int vectors)
         index[v] = r_bits(r_load(pool->index + at));
     }
     pool->size = first;
-    return first;
 }

@@ -70,7 +70,7 @@ INLINE void push_patch(struct wavefront *w, const struct lanes *group)
 {
     EACH (v, PATCH_VECTORS) {
         scalar_word first = (w->row + v) * w->block.stride + w->column;
-        push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive, &group[v].good);
+        push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive);
     }
 }
 

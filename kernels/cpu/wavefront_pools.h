@@ -8,7 +8,8 @@ INLINE void run_ending(enum formula formula, struct wavefront *w)
     struct lanes group[ENDING_VECTORS];
     word index[ENDING_VECTORS];
     int size = w->ending.size;
-    size -= pop(&w->ending, group, index, ENDING_VECTORS);
+    pop(&w->ending, group, index, ENDING_VECTORS);
+    size -= w->ending.size;
     real radius2 = r_splat(w->frame.radius2);
     word limit = w_splat(w->frame.limit);
     for (;;) {
@@ -43,73 +44,111 @@ INLINE void run_ending(enum formula formula, struct wavefront *w)
     }
 }
 
-/* Tests cost in proportion to run / leap, and repeats in proportion to leap. Multiples of 12 see
- * the commonest periods at once. */
-INLINE uint32_t leap_for(uint32_t run)
+/* Tests cost in proportion to run / leap, and repeats and the wait for a cycle in proportion to
+ * leap. Multiples of 12 see the commonest periods at once. */
+INLINE uint32_t leap_for(uint32_t run, bool shortcuts)
 {
-    return run < 48 ? 8 : run < 144 ? 12 : run < 576 ? 24 : run < 1536 ? 48 : 96;
+    if (run >= LONG_RUN)
+        return shortcuts ? 96 : 192;
+    return run < 48 ? 8 : run < 144 ? 12 : run < 576 ? 24 : 48;
 }
 
-/* Brent's method: compare with an earlier z, which is renewed whenever the count doubles. */
-INLINE mask find_cycles(struct lanes *lanes, struct point *earlier, real tolerance, uint32_t steps)
+/* Drops the samples that have come back to their earlier z, and marks them with a count of 0. Few
+ * have, so x alone is tried first. */
+INLINE void drop_cycles(struct lanes *group, const struct point *earlier, int vectors,
+                        real tolerance)
 {
-    mask cycled = m_and(lanes->alive, has_returned(lanes->z, *earlier, tolerance));
-    word before = lanes->count - steps;
-    *earlier = point_select(w_lt(before, before ^ lanes->count), lanes->z, *earlier);
-    lanes->alive = m_and(lanes->alive, m_not(cycled));
-    return cycled;
+    mask near = first_lanes(0);
+    EACH (v, vectors)
+        near =
+            m_or(near, m_and(group[v].alive, r_le(r_abs(group[v].z.x - earlier[v].x), tolerance)));
+    if (!m_any(near))
+        return;
+    EACH (v, vectors) {
+        mask cycled = m_and(group[v].alive, has_returned(group[v].z, earlier[v], tolerance));
+        group[v].alive = m_and(group[v].alive, m_not(cycled));
+        group[v].count = w_select(cycled, w_splat(0), group[v].count);
+    }
 }
 
-/* The live stage: runs a group until at most `enough` of it are alive. Returns the steps taken. */
+/* One leap and its tests. Returns the steps taken. */
+INLINE uint32_t leap_live(enum formula formula, const frame_t *frame, struct lanes *group,
+                          int vectors, uint32_t steps)
+{
+    /* Samples that came here together also reach the limit together: land on it. */
+    uint32_t left = frame->limit - (uint32_t)group[0].count[0];
+    if (left > 0 && left < steps && m_bits(group[0].alive) & 1)
+        steps = left;
+    leap(formula, group, vectors, steps);
+
+    word room = w_splat((scalar_word)((scalar_int)frame->limit - (scalar_int)steps + 1));
+    EACH (v, vectors) {
+        group[v].alive = m_and(group[v].alive, w_lt(group[v].count, room));
+        test_leap(&group[v], r_splat(frame->radius2), steps);
+    }
+    if (steps == left)
+        EACH (v, vectors)
+            group[v].alive = m_and(group[v].alive, w_lt(group[v].count, w_splat(frame->limit)));
+    return steps;
+}
+
+/* Resumes the group that is in flight, or takes a new one off the pool. */
+INLINE void take_off(struct wavefront *w, struct lanes *group, int vectors)
+{
+    struct flight *flight = &w->flight;
+    if (flight->vectors) {
+        EACH (v, vectors)
+            group[v] = flight->lanes[v];
+        return;
+    }
+    pop(&w->live, group, flight->index, vectors);
+    EACH (v, vectors) {
+        flight->earlier[v] = group[v].z;
+        group[v].count = w_select(group[v].alive, group[v].count, w_splat(0));
+    }
+    flight->run = 0;
+}
+
+/* The live stage: runs a group for a slice, or until at most `enough` of it are alive. Returns the
+ * steps taken. */
 INLINE uint32_t run_live(enum formula formula, struct wavefront *w, int vectors, int enough)
 {
     const frame_t *frame = &w->frame;
-    struct lanes group[LIVE_VECTORS];
-    struct point earlier[LIVE_VECTORS];
-    word index[LIVE_VECTORS];
-    mask unresolved[LIVE_VECTORS];
-    int first = pop(&w->live, group, index, vectors);
-    EACH (v, vectors) {
-        int at = first + v * LANES;
-        earlier[v] = (struct point){r_load(w->live.earlier_x + at), r_load(w->live.earlier_y + at)};
-        unresolved[v] = group[v].alive;
-    }
+    struct flight *flight = &w->flight;
+    const uint32_t expected = flight->run / 2;
+    struct lanes group[WIDE_VECTORS];
+    take_off(w, group, vectors);
 
     bool careful = must_test_every_step(frame, group, vectors);
     int alive = count_alive(group, vectors);
-    uint32_t run = 0;
+    const uint32_t start = flight->run;
+    uint32_t run = start;
     do {
-        uint32_t steps = careful ? 1 : leap_for(run + w->last_run / 2);
-        /* Samples that came here together also reach the limit together: land on it. */
-        uint32_t left = frame->limit - (uint32_t)group[0].count[0];
-        if (left > 0 && left < steps && m_bits(group[0].alive) & 1)
-            steps = left;
-        leap(formula, group, vectors, steps);
-        run += steps;
-        w->steps += (uint64_t)steps * alive;
-
-        word room = w_splat((scalar_word)((scalar_int)frame->limit - (scalar_int)steps + 1));
-        EACH (v, vectors) {
-            group[v].alive = m_and(group[v].alive, w_lt(group[v].count, room));
-            test_leap(&group[v], r_splat(frame->radius2), steps);
-        }
-        if (steps == left)
-            EACH (v, vectors)
-                group[v].alive = m_and(group[v].alive, w_lt(group[v].count, w_splat(frame->limit)));
+        uint32_t before = run;
+        run += leap_live(formula, frame, group, vectors,
+                         careful ? 1 : leap_for(run + expected, frame->shortcuts));
+        w->steps += (uint64_t)(run - before) * alive;
         if (frame->shortcuts)
-            EACH (v, vectors) {
-                mask cycled =
-                    find_cycles(&group[v], &earlier[v], r_splat(frame->cycle_tolerance), steps);
-                unresolved[v] = m_and(unresolved[v], m_not(cycled));
-            }
+            drop_cycles(group, flight->earlier, vectors, r_splat(frame->cycle_tolerance));
+        /* Brent's method: renewal at each power of two brings ever longer cycles into view. */
+        if ((before ^ run) > (before | 31))
+            EACH (v, vectors)
+                flight->earlier[v] = group[v].z;
         alive = count_alive(group, vectors);
-    } while (alive > enough && run < SLICE_STEPS);
+    } while (alive > enough && run - start < SLICE_STEPS);
 
-    /* A cycling sample already has the 0 that its patch stored. */
-    EACH (v, vectors) {
-        push(&w->live, &group[v], index[v], group[v].alive, &earlier[v]);
-        push(&w->ending, &group[v], index[v], m_and(unresolved[v], m_not(group[v].alive)), NULL);
+    flight->run = run;
+    flight->vectors = alive > enough ? vectors : 0;
+    if (flight->vectors) {
+        EACH (v, vectors)
+            flight->lanes[v] = group[v];
+        return run - start;
     }
-    w->last_run = run;
-    return run;
+    EACH (v, vectors) {
+        /* A cycling sample already has the 0 that its patch stored. */
+        mask resolved = w_eq(group[v].count, w_splat(0));
+        push(&w->live, &group[v], flight->index[v], group[v].alive);
+        push(&w->ending, &group[v], flight->index[v], m_not(m_or(group[v].alive, resolved)));
+    }
+    return run - start;
 }
