@@ -15,8 +15,8 @@ struct block {
      * in the probe that estimates a picture's work, whose results reach no picture. */
     uint32_t column_pitch, row_pitch;
 
-    /* Sample (i, j) is element j * stride + i. stride is a multiple of BLOCK_ALIGN, the arrays are
-     * aligned to 64 bytes, and a kernel may write anything to the padding of a row. */
+    /* Sample (i, j) is element j * stride + i. stride is a multiple of BLOCK_ALIGN, and a kernel
+     * may write anything to the padding of a row. */
     uint32_t stride;
     uint32_t *count;
     /* z at the step that escaped, or NULL if not wanted. An unescaped sample has its last z if the

@@ -44,16 +44,30 @@ static void colour(const struct shading *shading, const uint32_t *palette,
     }
 }
 
-static void average(const struct gamma *gamma, const uint32_t *colours, size_t stride,
-                    uint32_t side, uint32_t width, uint32_t *pixels)
+INLINE void average_row(const struct gamma *gamma, const uint32_t *colours, size_t stride,
+                        uint32_t side, uint32_t width, uint32_t *pixels)
 {
-    for (uint32_t pixel = 0; pixel < width && side > 0; pixel++, colours += side) {
+    for (uint32_t pixel = 0; pixel < width; pixel++, colours += side) {
         struct light sum = {0};
         for (size_t row = 0; row < side; row++)
             for (size_t column = 0; column < side; column++)
                 light_add(&sum, gamma, colours[row * stride + column]);
         pixels[pixel] = light_average(sum, gamma, side * side);
     }
+}
+
+/* With a constant side the loops unroll, and the divisions go. */
+static void average(const struct gamma *gamma, const uint32_t *colours, size_t stride,
+                    uint32_t side, uint32_t width, uint32_t *pixels)
+{
+    if (side == 2)
+        average_row(gamma, colours, stride, 2, width, pixels);
+    else if (side == 3)
+        average_row(gamma, colours, stride, 3, width, pixels);
+    else if (side == 4)
+        average_row(gamma, colours, stride, 4, width, pixels);
+    else if (side > 0)
+        average_row(gamma, colours, stride, side, width, pixels);
 }
 
 const struct shade_kernel VARIANT(shade_kernel) = {total, colour, average};

@@ -31,10 +31,13 @@ static struct task *task_create(const struct engine *engine, const struct task_p
                                 struct block block)
 {
     const struct plan *plan = params->plan;
-    /* Rows a multiple of 4 KiB apart would compete for the same few lines of the cache. */
-    block.stride = roundup(block.width, BLOCK_ALIGN) | (block.width < 256 ? 0 : BLOCK_ALIGN);
+    bool pixels = params->output == OUTPUT_PIXELS;
+    /* Rows of three arrays, a multiple of 2 KiB apart, would compete for a few lines of the cache.
+     */
+    block.stride = roundup(block.width, BLOCK_ALIGN);
+    block.stride += pixels && block.stride % 512 == 0 ? BLOCK_ALIGN : 0;
     size_t samples = (size_t)block.stride * block.height;
-    size_t words = samples * (params->output == OUTPUT_PIXELS ? 4 : 1);
+    size_t words = samples * (pixels ? 4 : 1);
     size_t bytes = words * sizeof(uint32_t) + plan->method->state_bytes(plan, &block);
     struct task *task = aligned_alloc(64, sizeof *task + roundup(bytes, 64));
     if (!task)
@@ -45,11 +48,14 @@ static struct task *task_create(const struct engine *engine, const struct task_p
         .block = block,
         .state = task->arrays + words,
     };
-    task->block.count = task->arrays;
-    if (params->output == OUTPUT_PIXELS) {
+    /* Output that is laid out just like the block needs no copy. */
+    bool in_place = block.stride == block.width && (!pixels || plan->view.samples == 1) &&
+                    params->stride_bytes == block.stride * sizeof(uint32_t);
+    task->block.count = in_place && !pixels ? params->out : task->arrays;
+    if (pixels) {
         task->block.x = (float *)(task->arrays + samples);
         task->block.y = (float *)(task->arrays + 2 * samples);
-        task->colours = task->arrays + 3 * samples;
+        task->colours = in_place ? params->out : task->arrays + 3 * samples;
     }
     plan->method->begin(plan, task->isa, &task->block, task->state);
     return task;
@@ -89,6 +95,8 @@ static void deliver(const struct task *task)
         from = task->colours;
         side = plan->view.samples;
     }
+    if (from == params->out)
+        return;
     char *to = params->out;
     for (size_t row = 0; row < block->height; row += side, to += params->stride_bytes) {
         if (side == 1)
