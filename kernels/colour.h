@@ -31,9 +31,8 @@ INLINE real smooth_fraction(const struct shading *shading, struct point z)
 
 /* A sample's place in the palette, or PALETTE_SIZE if it is unescaped, and so black. The whole
  * count enters in integers, so colour stays smooth where f32 could not hold it. */
-INLINE word palette_index(const struct shading *shading, word count, struct point z)
+INLINE word palette_index(const struct shading *shading, word count, real fraction)
 {
-    real fraction = smooth_fraction(shading, z);
     real doublings = rough_log2(r_from_int(count) + (fraction + 2.0F));
     real cycles = r_fma(fraction, r_splat(shading->cycles_per_count),
                         doublings * shading->cycles_per_doubling);

@@ -1,5 +1,7 @@
 #include "kernels/cpu/shade.h"
 
+#include <sys/param.h>
+
 #include "kernels/colour.h"
 
 /* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
@@ -24,23 +26,33 @@ static uint64_t total(const struct block *block, uint32_t limit)
     return sum;
 }
 
-/* Two passes over each row, because plain loads beat a vector gather. */
+/* In three passes, padding and all: the core overlaps short chains of operations better than one
+ * long one, and plain loads beat a vector gather. */
 static void colour(const struct shading *shading, const uint32_t *palette,
                    const struct block *block, uint32_t *colours)
 {
+    enum { RUN = 256 };
     const struct shading constants = *shading; /* copies that no store can alias */
     const struct block b = *block;
     uint32_t table[PALETTE_SIZE + 1];
     memcpy(table, palette, PALETTE_SIZE * sizeof *table);
     table[PALETTE_SIZE] = OPAQUE_BLACK;
-    for (size_t start = 0; start < (size_t)b.height * b.stride; start += b.stride) {
-        for (size_t i = start; i < start + b.width; i += LANES) {
-            struct point z = {r_load(b.x + i), r_load(b.y + i)};
-            w_store_counts(colours + i, palette_index(&constants, w_load_counts(b.count + i), z));
+    size_t elements = (size_t)b.height * b.stride;
+    for (size_t at = 0; at < elements; at += RUN) {
+        size_t length = MIN(elements - at, RUN);
+        _Alignas(64) float fractions[RUN];
+        _Alignas(64) uint32_t places[RUN];
+        for (size_t i = 0; i < length; i += LANES) {
+            struct point z = {r_load(b.x + at + i), r_load(b.y + at + i)};
+            r_store(fractions + i, smooth_fraction(&constants, z));
+        }
+        for (size_t i = 0; i < length; i += LANES) {
+            word count = w_load_counts(b.count + at + i);
+            w_store_counts(places + i, palette_index(&constants, count, r_load(fractions + i)));
         }
 #pragma GCC unroll 8
-        for (size_t i = start; i < start + b.width; i++)
-            colours[i] = table[colours[i]];
+        for (size_t i = 0; i < length; i++)
+            colours[at + i] = table[places[i]];
     }
 }
 

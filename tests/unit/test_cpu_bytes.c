@@ -3,6 +3,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/method.h"
+#include "render/util.h"
 #include "tests/support/random_view.h"
 
 struct result {
@@ -173,6 +174,49 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
     }
 }
 
+/* Across the cusp, orbits creep for many slices before they escape or settle. */
+static void long_orbits_have_the_plain_counts(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.re = "0.25";
+    view.span = "4e-8";
+    view.width = 48;
+    view.height = 3;
+    view.iterations = 70001;
+    view.precision = PRECISION_F64;
+    assert_plain_counts(&view);
+}
+
+/* The middle of the cardioid's 96/251 bulb, whose cycle takes more than a slice to show. */
+static void long_cycles_are_found_long_before_the_limit(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.re = "-0.393192425432";
+    view.im = "0.585489089167";
+    view.span = "1e-6";
+    view.width = view.height = 16;
+    view.iterations = 2000000000;
+    view.precision = PRECISION_F64;
+    struct plan *plan = must_plan(&view);
+    for (size_t i = 0; i < engine_count; i++) {
+        uint32_t counts[16 * 16];
+        struct task_totals totals;
+        struct task_params params = {plan,   plan->view.crop,    OUTPUT_COUNTS,
+                                     counts, sizeof counts / 16, &totals};
+        struct task *task = NULL;
+        struct error err;
+        assert_int_equal(engines[i]->ops->start(engines[i], &params, &task, &err), STATUS_OK);
+        /* The limit is 120,000 slices away. */
+        for (int slices = 0; engines[i]->ops->advance(task, 0, &err) == STATUS_AGAIN; slices++)
+            assert_in_range(slices, 0, 2000);
+        engines[i]->ops->finish(task);
+        assert_int_equal(totals.iterations, COUNT_OF(counts) * view.iterations);
+    }
+    plan_release(plan);
+}
+
 int main(void)
 {
     const char *fewer = getenv("CPU_BYTES_VIEWS");
@@ -186,6 +230,8 @@ int main(void)
         cmocka_unit_test(every_sample_ends_on_the_plain_z),
         cmocka_unit_test(minus_two_at_radius_two),
         cmocka_unit_test(the_bulb_tests_keep_inside_the_bulbs),
+        cmocka_unit_test(long_orbits_have_the_plain_counts),
+        cmocka_unit_test(long_cycles_are_found_long_before_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
