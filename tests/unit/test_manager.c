@@ -181,6 +181,7 @@ static void *submit_and_abandon_at_random(void *seed)
         usleep(random_below(seed, 3000));
         job_release(job);
     }
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     return NULL;
 }
 

@@ -112,6 +112,7 @@ static void a_failed_build_gives_its_log(void **state)
     struct device_code code = code_of("__kernel void broken(void) { no_such_name = 1; }\n");
     double ms;
     struct error err;
+    assert_int_equal(opencl_build(test_device, &code, false, MATH_STRICT, &ms, &err), STATUS_WAIT);
     assert_int_equal(AWAITED(opencl_build(test_device, &code, false, MATH_STRICT, &ms, &err)),
                      STATUS_UNSUPPORTED);
     assert_non_null(strstr(err.detail, "no_such_name"));

@@ -1,5 +1,5 @@
-/* Every kernel compiles for NVIDIA and AMD cards, and keeps all its values in registers. Neither
- * vendor's own OpenCL compiler runs without a card, so this is clang with libclc. */
+/* Every kernel compiles for NVIDIA and AMD cards, and keeps all its values in registers. The
+ * vendors' own compilers come with their drivers, so this is clang with libclc. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
