@@ -23,7 +23,7 @@ static const double OPTIMISM = 2.5;     /* standard deviations */
 static const double MOST_RESTS = 10;    /* of COST_LONG_REST, before any engine is due a trial */
 
 /* Raised when struct cost changes its layout or its meaning. */
-enum { EXPORT_VERSION = 2 };
+enum { EXPORT_VERSION = 3 };
 
 struct model {
     struct engine *engines[MAX_ENGINES];

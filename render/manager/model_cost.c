@@ -10,6 +10,7 @@ static const double OUTLIER = 2.5; /* standard deviations */
 static const double SURE = 0.1;    /* with less doubt, one more example changes little */
 static const double MIN_WEIGHT = 0.1;
 static const double COPY_MEMORY = 256e6; /* bytes, over which the transfer rate is averaged */
+enum { FILL_SAMPLES = 1024 }; /* a low guess, so that a device is tried on small jobs too */
 enum { EXAMPLES_PER_CELL = 4, FIT_EVERY = 32, FIT_ROUNDS = 12 };
 
 typedef double square[TERM_COUNT][TERM_COUNT];
@@ -35,7 +36,7 @@ static double guess_covariance(int i, int j)
 {
     if (i == TERM_IDLE_CORES || j == TERM_IDLE_CORES)
         return i == j ? 0.1 : 0;
-    if (i == TERM_LAUNCH || j == TERM_LAUNCH)
+    if (i == TERM_LAUNCH || j == TERM_LAUNCH || i == TERM_FILL || j == TERM_FILL)
         return i == j ? 6 : 0;
     if (i == j)
         return 2;
@@ -66,6 +67,7 @@ void cost_guess(struct cost *cost, const struct engine *engine)
     *cost = (struct cost){.copied_bytes = 1e6};
     cost->copied_ms = cost->copied_bytes / guesses[engine->kind].bytes_per_ms;
     cost->guess[TERM_LAUNCH] = log(guesses[engine->kind].launch_ms);
+    cost->guess[TERM_FILL] = log(FILL_SAMPLES);
     for (int work = 0; work < WORK_COUNT; work++) {
         cost->guess[TERM_SAMPLE + work] = log(step_ms * sample_steps[work]);
         cost->guess[TERM_STEP + work] = log(step_ms * guesses[engine->kind].step[work]);
@@ -89,7 +91,7 @@ static struct example example_of(const struct workload *workload, double share)
     };
 }
 
-enum { SLOPES = 4 };
+enum { SLOPES = 5 };
 
 /* A job's time at the present costs, and how its logarithm moves with the terms that it has. */
 struct tangent {
@@ -105,11 +107,13 @@ static struct tangent tangent_at(const double *log_ms, const struct example *job
     double launch = exp(log_ms[TERM_LAUNCH]);
     double samples = exp(log_ms[sample] + stretch) * job->samples / job->share;
     double steps = exp(log_ms[step] + stretch) * job->steps / job->share;
-    double ms = launch + samples + steps + job->transfer_ms;
+    double unfilled = steps * exp(log_ms[TERM_FILL]) * job->share / fmax(job->samples, 1);
+    double work = samples + steps + unfilled, ms = launch + work + job->transfer_ms;
     return (struct tangent){
         .ms = ms,
-        .term = {TERM_LAUNCH, TERM_IDLE_CORES, sample, step},
-        .slope = {launch / ms, (samples + steps) * (1 - job->share) / ms, samples / ms, steps / ms},
+        .term = {TERM_LAUNCH, TERM_IDLE_CORES, TERM_FILL, sample, step},
+        .slope = {launch / ms, work * (1 - job->share) / ms, unfilled / ms, samples / ms,
+                  (steps + unfilled) / ms},
     };
 }
 
@@ -122,13 +126,34 @@ static double variance_of(const struct cost *cost, const struct tangent *at)
     return fmax(variance, 0);
 }
 
+/* The logarithm of how much longer than the fit says that jobs like this one took. It makes up for
+ * what no term describes, such as the number of tasks that a size is cut into. It is a median that
+ * includes 0, and the lower of two, so it takes two slow jobs to raise it. */
+static double misfit_near(const struct cost *cost, const struct example *job)
+{
+    double errors[1 + EXAMPLES_PER_CELL] = {0};
+    size_t count = 1;
+    for (uint32_t n = 0; n < cost->example_count && count < COUNT_OF(errors); n++) {
+        const struct example *other = &cost->examples[n];
+        if (other->cell != job->cell)
+            continue;
+        double error = log(other->ms / tangent_at(cost->log_ms, other).ms);
+        size_t place = count++;
+        for (; place > 0 && errors[place - 1] > error; place--)
+            errors[place] = errors[place - 1];
+        errors[place] = error;
+    }
+    return errors[(count - 1) / 2];
+}
+
 struct estimate cost_estimate(const struct cost *cost, const struct workload *workload,
                               double share)
 {
     struct example job = example_of(workload, share);
     job.transfer_ms = workload->bytes * cost->copied_ms / cost->copied_bytes;
     struct tangent at = tangent_at(cost->log_ms, &job);
-    return (struct estimate){.ms = at.ms, .doubt = sqrt(variance_of(cost, &at))};
+    return (struct estimate){.ms = at.ms * exp(misfit_near(cost, &job)),
+                             .doubt = sqrt(variance_of(cost, &at))};
 }
 
 /* Gauss-Jordan elimination in place. The matrix is positive definite, so it needs no pivoting. */
@@ -237,7 +262,7 @@ void cost_learn(struct cost *cost, const struct observation *observation, double
     job.ms = observation->busy_ms;
     job.transfer_ms = fmin(observation->transfer_ms, 0.9 * job.ms);
     struct tangent at = tangent_at(cost->log_ms, &job);
-    double error = log(job.ms / at.ms), variance = variance_of(cost, &at);
+    double error = log(job.ms / at.ms) - misfit_near(cost, &job), variance = variance_of(cost, &at);
     bool outlier = fabs(error) > OUTLIER * sqrt(variance + NOISE * NOISE);
 
     double shift = is_change(cost, outlier ? error : 0) ? cost->surprise / 2 : 0;

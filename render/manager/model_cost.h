@@ -2,6 +2,8 @@
  *
  *     time = launch + (samples * per sample + steps * per step) / threads + bytes * per byte
  *
+ * where steps count for 1 + fill / samples each, since a small job leaves much of an engine idle.
+ *
  * The costs are fitted to a varied sample of the engine's jobs, starting from a guess. They differ
  * by orders of magnitude between devices, and noise is proportional, so the fit is of logarithms.
  * That also keeps each cost positive. */
@@ -14,6 +16,7 @@ enum work { WORK_F32, WORK_F64, WORK_DEEP, WORK_PROGRAM_F32, WORK_PROGRAM_F64, W
 enum {
     TERM_LAUNCH,
     TERM_IDLE_CORES, /* a thread runs faster when its neighbours rest */
+    TERM_FILL,       /* the samples that keep half of it busy */
     TERM_SAMPLE,
     TERM_STEP = TERM_SAMPLE + WORK_COUNT,
     TERM_COUNT = TERM_STEP + WORK_COUNT,

@@ -12,17 +12,18 @@ struct truth {
     double launch_ms, samples_per_ms;
     double steps_per_ms[PRECISION_COUNT];
     double bytes_per_ms; /* 0: it copies nothing */
+    double full_samples; /* fewer leave some of its units idle */
 };
 
-static const struct truth eight_cores = {0.04, 2e6, {0, 1e8, 5e7, 1e7}, 0};
+static const struct truth eight_cores = {0.04, 2e6, {0, 1e8, 5e7, 1e7}, 0, 0};
 
 /* None is what it claims to be, so the first guess is wrong. */
 static const struct truth devices[] = {
-    {0.5, 5e7, {0, 4e9, 2e9, 4e8}, 2e7},   /* a data centre's card */
-    {0.2, 3e7, {0, 2e9, 3e7, 5e6}, 1e7},   /* a gamer's, with little f64 */
-    {15, 5e7, {0, 2e9, 1e9, 2e8}, 1e6},    /* fast, but far away */
-    {1, 5e5, {0, 2e7, 5e6, 1e6}, 5e6},     /* slow at everything */
-    {0.1, 2e6, {0, 1.5e8, 4e7, 1e7}, 2e7}, /* a near match for the pool */
+    {0.5, 5e7, {0, 4e9, 2e9, 4e8}, 2e7, 0},   /* a data centre's card */
+    {0.2, 3e7, {0, 2e9, 3e7, 5e6}, 1e7, 0},   /* a gamer's, with little f64 */
+    {15, 5e7, {0, 2e9, 1e9, 2e8}, 1e6, 0},    /* fast, but far away */
+    {1, 5e5, {0, 2e7, 5e6, 1e6}, 5e6, 0},     /* slow at everything */
+    {0.1, 2e6, {0, 1.5e8, 4e7, 1e7}, 2e7, 0}, /* a near match for the pool */
 };
 
 struct host {
@@ -30,6 +31,7 @@ struct host {
     struct truth truths[2];
     struct model *model;
     uint64_t seed;
+    double most_samples;
 };
 
 static void host_open(struct host *host, const struct truth *device, enum engine_kind kind,
@@ -40,6 +42,7 @@ static void host_open(struct host *host, const struct truth *device, enum engine
                     {.id = "opencl:0", .kind = kind, .compute_units = units, .workers = 2}},
         .truths = {eight_cores, *device},
         .seed = 1,
+        .most_samples = 1 << 22,
     };
     host->model = model_create((struct engine *[]){&host->engines[0], &host->engines[1]}, 2);
     assert_non_null(host->model);
@@ -52,13 +55,15 @@ static double transfer_ms(const struct truth *truth, const struct workload *work
 
 static double true_ms(const struct truth *truth, const struct workload *work)
 {
+    double idleness = fmax(truth->full_samples / work->samples, 1);
     return truth->launch_ms + work->samples / truth->samples_per_ms +
-           work->steps / truth->steps_per_ms[work->precision] + transfer_ms(truth, work);
+           idleness * work->steps / truth->steps_per_ms[work->precision] + transfer_ms(truth, work);
 }
 
-static struct workload random_workload(uint64_t *seed)
+static struct workload random_workload(struct host *host)
 {
-    double samples = exp2(random_between(seed, 10, 22));
+    uint64_t *seed = &host->seed;
+    double samples = exp2(random_between(seed, 10, log2(host->most_samples)));
     return (struct workload){
         .precision = PRECISION_F32 + random_below(seed, 3),
         .samples = samples,
@@ -99,7 +104,7 @@ static double serve(struct host *host, int jobs)
 {
     double total = 0, best = 0;
     for (int i = 0; i < jobs; i++) {
-        struct workload work = random_workload(&host->seed);
+        struct workload work = random_workload(host);
         size_t engine = choose(host, &work, 0, 0).engine;
         observe(host, engine, &work);
         total += true_ms(&host->truths[engine], &work);
@@ -143,12 +148,27 @@ static void a_device_that_changes_is_followed(void **state)
     model_destroy(host.model);
 }
 
+static void engines_that_small_pictures_cannot_fill_are_learned(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
+        struct host host;
+        host_open(&host, &devices[i], ENGINE_GPU, 32);
+        host.truths[POOL].full_samples = 1 << 14;
+        host.truths[DEVICE].full_samples = 1 << 19;
+        host.most_samples = 1 << 18;
+        serve(&host, 1000);
+        assert_below(serve(&host, 1000), 1.1, "the time over the best");
+        model_destroy(host.model);
+    }
+}
+
 static const struct workload poster = {PRECISION_F32, false, 4e6, 4e9, 16e6};
 
 static void teach(struct host *host)
 {
     for (int i = 0; i < 600; i++) {
-        struct workload work = random_workload(&host->seed);
+        struct workload work = random_workload(host);
         observe(host, i % 2, &work);
     }
 }
@@ -168,9 +188,27 @@ static void predictions_are_near_the_truth_and_survive_an_outlier(void **state)
     model_observe(host.model, &(struct observation){POOL, 0, poster, .busy_ms = NAN});
     model_observe(host.model, &(struct observation){POOL, 0, poster, .busy_ms = 0});
     for (int i = 0; i < 100; i++) {
-        struct workload work = random_workload(&host.seed);
+        struct workload work = random_workload(&host);
         assert_near(predict(&host, i % 2, &work), true_ms(&host.truths[i % 2], &work), 1.5);
     }
+    model_destroy(host.model);
+}
+
+static void a_job_that_no_term_explains_is_still_learned(void **state)
+{
+    (void)state;
+    static const struct workload odd = {PRECISION_F32, false, 1e5, 1e8, 4e5};
+    struct host host;
+    host_open(&host, &devices[0], ENGINE_GPU, 32);
+    double ms = 4 * true_ms(&devices[0], &odd);
+    for (int i = 0; i < 300; i++) {
+        struct workload work = random_workload(&host);
+        observe(&host, DEVICE, &work);
+        if (i % 10 == 0)
+            model_observe(host.model, &(struct observation){DEVICE, 0, odd, ms, 0});
+    }
+    assert_near(predict(&host, DEVICE, &odd), ms, 1.2);
+    assert_near(predict(&host, DEVICE, &poster), true_ms(&devices[0], &poster), 1.5);
     model_destroy(host.model);
 }
 
@@ -281,7 +319,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_warmed_model_is_near_the_best_engine_for_each_job),
         cmocka_unit_test(a_device_that_changes_is_followed),
+        cmocka_unit_test(engines_that_small_pictures_cannot_fill_are_learned),
         cmocka_unit_test(predictions_are_near_the_truth_and_survive_an_outlier),
+        cmocka_unit_test(a_job_that_no_term_explains_is_still_learned),
         cmocka_unit_test(fewer_threads_take_longer),
         cmocka_unit_test(a_queue_sends_work_elsewhere_unless_the_cores_are_the_same),
         cmocka_unit_test(a_trial_needs_an_idle_engine_and_is_free_if_it_never_runs),
