@@ -235,13 +235,14 @@ pageTest(
   "an address as typed works, or says what is wrong",
   async (page) => {
     await page.goto(
-      `${shared.server.url}#re=−7.5E-1&im=+.125&span=0.03125&formula=z^2+c&samples=1`,
+      `${shared.server.url}#re=−7.5E-1&im=+.125&span=0.03125&formula=z^2+c&samples=1&flip=1`,
     );
     await settled(page);
     assert.deepEqual(await fieldsOf(page), {
       re: "-0.75",
       im: "0.125",
       zoom: "8",
+      flip: "true",
       formula: "z^2+c",
       samples: "1",
     });

@@ -166,6 +166,9 @@ pageTest(
     const fields = await change(page, () => drop(page, saved("place.kfr", kfr)));
     assert.deepEqual([fields.re, fields.im, fields.iterations], ["-1.25066", "0.02012", "900"]);
     assertNear(fields.zoom, 12, 0.25);
+    await expectText(page, "#messages", /Opened place.kfr/);
+    await page.keyboard.press("+");
+    await expectText(page, "#messages", /^$/);
 
     const par = ["newton", "mandel", "mandel"].map(
       (type, i) => `entry${i} {\n type=${type} center-mag=-${i}/0/4 maxiter=99\n}\n`,

@@ -76,7 +76,7 @@ export function viewOf(fields) {
     centre: { re: decimalField(fields, "re", "-0.7"), im: decimalField(fields, "im", "0") },
     zoom: usableZoom(fields.zoom ? real("zoom") : zoomToFit(fields)),
     rotate: real("rotate"),
-    flip: String(fields.flip) === "true",
+    flip: /^(true|1|yes|on)$/i.test(String(fields.flip)),
   };
   return { camera, style };
 }

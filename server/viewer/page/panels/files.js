@@ -1,8 +1,8 @@
 // Location files and Fractile's own PNGs, dropped on the page or chosen.
 import { ApiError, callJson, queryOf } from "../api.js";
 import { find, make } from "../dom.js";
-import { showMessage } from "../messages.js";
-import { visit } from "../view.js";
+import { clearMessage, showMessage } from "../messages.js";
+import { onViewChange, visit } from "../view.js";
 
 /**
  * @typedef {object} Found
@@ -52,6 +52,8 @@ function entryMenu(file, entries = [], chosen) {
 export function startFiles() {
   const input = find("file", HTMLInputElement);
   const hint = find("drop-hint");
+  // Moving on clears the notice, unless it has entries still to be tried.
+  onViewChange(() => find("messages").querySelector("select") || clearMessage("file"));
   find("open-file").onclick = () => input.click();
   input.onchange = () => {
     if (input.files?.[0]) openFile(input.files[0]);
