@@ -1,5 +1,6 @@
 """A real server in its own process, and a client that holds every answer to openapi.yaml."""
 
+import hashlib
 import http.client
 import json
 import os
@@ -7,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +45,21 @@ def run(*arguments: object, env: Mapping[str, str] | None = None, **options: Any
         check=False,
         **options,
     )
+
+
+def content(body: bytes) -> str:
+    """A digest of a body; of a PNG, with its data inflated. ISA-L 2.30 mixes an address into its
+    first hash, so now and then a thread deflates the same pixels another way."""
+    if not body.startswith(b"\x89PNG"):
+        return hashlib.sha256(body).hexdigest()
+    digest, inflater, at = hashlib.sha256(), zlib.decompressobj(), 8
+    while at < len(body):
+        end = at + 8 + int.from_bytes(body[at : at + 4], "big")
+        kind, data = body[at + 4 : at + 8], body[at + 8 : end]
+        digest.update(inflater.decompress(data) if kind == b"IDAT" else kind + data)
+        at = end + 4
+    assert inflater.eof
+    return digest.hexdigest()
 
 
 @dataclass

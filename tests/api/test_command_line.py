@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from support import ENDLESS, FRACTILE, run, wait_until
+from support import ENDLESS, FRACTILE, content, run, wait_until
 
 SMALL = ["--width", "40", "--height", "30", "--engine", "cpu"]
 
@@ -18,9 +18,9 @@ def test_render_gives_the_servers_bytes(server, tmp_path):
     result = run("render", *SMALL, *flags, "-o", tmp_path / "out.png")
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
     fields = {"re": "-0.75", "escape_radius": 2, "flip": True, "shortcuts": False}
-    expected = server.render(width=40, height=30, **fields).body
-    assert (tmp_path / "out.png").read_bytes() == expected
-    assert run("render", *SMALL, *flags, "-o", "-").stdout == expected
+    expected = content(server.render(width=40, height=30, **fields).body)
+    assert content((tmp_path / "out.png").read_bytes()) == expected
+    assert content(run("render", *SMALL, *flags, "-o", "-").stdout) == expected
     assert os.listdir(tmp_path) == ["out.png"]
 
 
@@ -37,7 +37,8 @@ def test_a_runs_record_renders_as_the_picture(tmp_path):
     run("render", *SMALL, "-o", "run.json", cwd=tmp_path)
     run("render", "run.json", "-o", "again.png", cwd=tmp_path)
     run("render", "run.json", "--format", "rgba", "-o", "raw.png", cwd=tmp_path)
-    assert (tmp_path / "again.png").read_bytes() == run("render", *SMALL, "-o", "-").stdout
+    direct = run("render", *SMALL, "-o", "-")
+    assert content((tmp_path / "again.png").read_bytes()) == content(direct.stdout)
     assert (tmp_path / "raw.png").stat().st_size == 40 * 30 * 4
 
 
@@ -50,10 +51,8 @@ def test_an_ending_that_it_cannot_write(tmp_path):
 def test_our_png_renders_again_at_another_size(tmp_path):
     run("render", *SMALL, "--re", "-1.25", "--span", "0.5", "-o", tmp_path / "a.png")
     again = run("render", tmp_path / "a.png", "--width", 80, "--engine", "cpu", "-o", "-")
-    assert (
-        again.stdout
-        == run("render", *SMALL, "--re=-1.25", "--span=0.5", "--width=80", "-o", "-").stdout
-    )
+    direct = run("render", *SMALL, "--re=-1.25", "--span=0.5", "--width=80", "-o", "-")
+    assert direct.stdout and content(again.stdout) == content(direct.stdout)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,9 @@ def test_unknown_paths_and_methods(server):
     assert server.request("POST", "/v1/runs/x").headers["Allow"] == "GET, HEAD, DELETE, OPTIONS"
 
 
-@pytest.mark.parametrize("path", [TILE, "/v1/render?width=9", "/v1/devices", "/healthz", "/none"])
+@pytest.mark.parametrize(
+    "path", [TILE, "/v1/render?format=rgba", "/v1/devices", "/healthz", "/none"]
+)
 def test_head_is_get_without_the_body(server, path):
     got, head = server.get(path), server.request("HEAD", path)
     assert (head.status, head.headers["Content-Length"]) == (got.status, str(len(got.body)))

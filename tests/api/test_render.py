@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from PIL import Image
-from support import SCENES
+from support import SCENES, content
 
 SMALL = {"width": 48, "height": 36, "iterations": 100}
 
@@ -219,7 +219,7 @@ def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
     env = {**comma_locale(tmp_path), "LSAN_OPTIONS": "detect_leaks=0"}
     view = {**SMALL, "re": -0.75, "span": "0.5", "rotate": 1.5}
     answer = serve(env=env).render(**view)
-    assert answer.body == server.render(**view).body
+    assert content(answer.body) == content(server.render(**view).body)
     assert re.match(r"queue;dur=\d+\.\d+,", answer.headers["Server-Timing"])
 
 

@@ -3,7 +3,7 @@
 import http.client
 
 import pytest
-from support import ENDLESS, receive, wait_until
+from support import ENDLESS, content, receive, wait_until
 
 POSTER = {"width": 16384, "height": 16384, "iterations": 20, "format": "rgba", "stream": True}
 
@@ -18,14 +18,14 @@ def test_a_stream_has_the_same_bytes(server, kind):
     view = {"width": 1500, "height": 1100, "iterations": 30, "format": kind, "engine": "cpu"}
     streamed = server.render(**view, stream=True)
     assert streamed.headers["Transfer-Encoding"] == "chunked"
-    assert streamed.body == server.render(**view).body
+    assert content(streamed.body) == content(server.render(**view).body)
     record = server.get("/v1/runs/" + streamed.headers["Fractile-Run"]).ok().json()
     assert record["status"] == "done" and record["timing_ms"]["compute"] > 0
 
 
 def test_a_picture_of_very_many_bands_is_the_same_unstreamed(server):
     view = {"width": 16384, "height": 4400, "span": "900", "iterations": 2, "engine": "cpu"}
-    assert server.render(**view).body == server.render(**view, stream=True).body
+    assert content(server.render(**view).body) == content(server.render(**view, stream=True).body)
 
 
 def test_a_stalled_reader_holds_up_only_itself(serve):

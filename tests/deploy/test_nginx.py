@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from support import ENDLESS, Server, receive, wait_until
+from support import ENDLESS, Server, content, receive, wait_until
 from tools import DEPLOY, free_port, is_listening, running
 
 
@@ -101,7 +101,9 @@ def test_a_replica_dies_under_load_and_no_request_fails_or_differs(start, death)
     # Each answer against both survivors in turn: most came from another process.
     survivors = itertools.cycle(each for each in cluster.replicas if each is not victim)
     for n, answer in answers.items():
-        assert answer.body == receive(next(survivors).send(*nth_request(n))).body, n
+        assert content(answer.body) == content(
+            receive(next(survivors).send(*nth_request(n))).body
+        ), n
 
 
 def test_tiles_are_spread_by_url_and_cached(start):
