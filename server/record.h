@@ -9,7 +9,7 @@ enum { RUN_ID_SIZE = 65 }; /* letters, digits and "._~-" */
 enum run_kind { RUN_RENDER, RUN_TILE, RUN_BENCHMARK };
 extern const char *const run_kind_names[]; /* ended by NULL */
 
-enum warning { WARNING_PRECISION_EXHAUSTED = 1 << 0 };
+enum warning { WARNING_PRECISION_EXHAUSTED = 1 << 0 }; /* the history stores these numbers */
 
 /* Text is borrowed, and valid UTF-8 but for the report's. */
 struct run_record {

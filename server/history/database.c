@@ -35,7 +35,9 @@ static const char *const migrations[] = {
     "CREATE INDEX runs_by_id ON runs (id);"
     "CREATE INDEX runs_by_facet ON runs (facet);"
     "CREATE INDEX runs_by_label ON runs (label, facet) WHERE label IS NOT NULL;"
-    "CREATE TABLE models (host TEXT NOT NULL UNIQUE, costs BLOB NOT NULL);",
+    "CREATE TABLE models ("
+    "  host TEXT NOT NULL, fingerprint INTEGER NOT NULL, costs BLOB NOT NULL,"
+    "  UNIQUE (host, fingerprint));",
 };
 enum { SCHEMA_VERSION = COUNT_OF(migrations) };
 

@@ -116,8 +116,10 @@ enum status load_page(sqlite3 *db, struct page *page, struct error *err)
 enum status load_model(sqlite3 *db, const char *host, struct model *model, struct error *err)
 {
     sqlite3_stmt *query;
-    TRY(sql_prepare(db, "SELECT costs FROM models WHERE host = ?", &query, err));
+    TRY(sql_prepare(db, "SELECT costs FROM models WHERE host = ? AND fingerprint = ?", &query,
+                    err));
     sql_bind_text(query, 1, host);
+    sqlite3_bind_int64(query, 2, (int64_t)model_fingerprint(model));
     if (sqlite3_step(query) == SQLITE_ROW) {
         const void *costs = sqlite3_column_blob(query, 0);
         model_import(model, costs, (size_t)sqlite3_column_bytes(query, 0));

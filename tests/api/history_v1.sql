@@ -17,7 +17,9 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_id ON runs (id);
 CREATE INDEX runs_by_facet ON runs (facet);
 CREATE INDEX runs_by_label ON runs (label, facet) WHERE label IS NOT NULL;
-CREATE TABLE models (host TEXT NOT NULL UNIQUE, costs BLOB NOT NULL);
+CREATE TABLE models (
+  host TEXT NOT NULL, fingerprint INTEGER NOT NULL, costs BLOB NOT NULL,
+  UNIQUE (host, fingerprint));
 
 INSERT INTO facets VALUES
   (1, 'gpu-3', 255, 'render', 'opencl:0', 'done', 3, 400),
@@ -27,4 +29,4 @@ INSERT INTO runs VALUES
    1, 1, 2, 3, 0.5, 4, 10, 12345, -2, '{"re":"-0.5","width":64}'),
   (1600000001000000, 2, 350, 'dropped', NULL, 1, 'f32', 0, 'A processor', 8, 'requested',
    'the run was cancelled', 0.25, 0, 0, 1, 0, 0, 1, 0, 0, '{"width":256}');
-INSERT INTO models VALUES ('gpu-3', x'00');
+INSERT INTO models VALUES ('gpu-3', 255, x'00');

@@ -283,6 +283,7 @@ static void a_lesson_survives_a_restart_but_not_new_hardware(void **state)
     assert_int_equal(live_once(dir, "gpu-4", BOASTFUL, 1), 1);
     assert_int_equal(live_once(dir, "gpu-3", BOASTFUL, 1), 0);
     assert_int_equal(live_once(dir, "gpu-3", BOASTFUL + 1, 1), 1);
+    assert_int_equal(live_once(dir, "gpu-3", BOASTFUL, 1), 0);
     snprintf(file, sizeof file, "%s/" HISTORY_FILE, dir);
     assert_int_equal(unlink(file), 0);
     assert_int_equal(rmdir(dir), 0);
