@@ -3,6 +3,10 @@
 
 #include "render/manager/internal.h"
 
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> /* redirects XXH3 to the widest vectors that this CPU has */
+#endif
+
 static enum status encode_slice(const struct job *job, struct strip *strip, struct error *err)
 {
     struct rect crop = job->params.plan->view.crop;
