@@ -13,25 +13,33 @@ double site_samples(const struct site *site)
     return wide_to_double(wide_div(site->reach, site->spacing));
 }
 
+/* A tile skips fewer steps the further it is from its reference, and a screenful that straddles
+ * squares computes several. Depth makes the first matter less and the second more. */
+unsigned site_tiles(long exponent)
+{
+    return 1U << MAX(3, MIN(2 - exponent / 32, 12));
+}
+
 static double in_units(const struct site *site, const mpfr_t value)
 {
     struct wide wide = wide_from_mpfr(value);
     return shifted(wide.mantissa, wide.exponent - site_exponent(site));
 }
 
-/* Sets `along` to the distance from the root's middle to the middle of the tile's square of
- * SITE_TILES, and returns how many tiles further the tile's own middle is. The root's middle is one
+/* Sets `along` to the distance from the root's middle to the middle of the tile's square,
+ * and returns how many tiles further the tile's own middle is. The root's middle is one
  * of those points, because that is where users look first. */
-static double find_shared_middle(mpfr_t along, const struct geometry *g, const mpz_t index)
+static double find_shared_middle(mpfr_t along, const struct geometry *g, const mpz_t index,
+                                 unsigned side)
 {
     mpfr_t tile;
     mpfr_init2(tile, mpfr_get_prec(along));
     mpfr_set_ui_2exp(tile, 1, (mpfr_exp_t)g->tile_z - 1, MPFR_RNDN);
     mpfr_z_sub(tile, index, tile, MPFR_RNDN);
     mpfr_add_d(tile, tile, 0.5, MPFR_RNDN);
-    mpfr_div_ui(along, tile, SITE_TILES, MPFR_RNDN);
+    mpfr_div_ui(along, tile, side, MPFR_RNDN);
     mpfr_round(along, along);
-    mpfr_mul_ui(along, along, SITE_TILES, MPFR_RNDN);
+    mpfr_mul_ui(along, along, side, MPFR_RNDN);
     mpfr_sub(tile, tile, along, MPFR_RNDN);
     double further = mpfr_get_d(tile, MPFR_RNDN);
     mpfr_clear(tile);
@@ -40,13 +48,14 @@ static double find_shared_middle(mpfr_t along, const struct geometry *g, const m
     return further;
 }
 
-/* Returns how many tiles across the square that shares this point is. */
-static double anchor_tile(mpfr_t re, mpfr_t im, const struct plan *plan,
-                          struct frame_f64 *placement)
+/* Moves c to the middle of the tile's square, and returns how many tiles across that is. */
+static double anchor_tile(struct site *site, const struct plan *plan, struct frame_f64 *placement)
 {
     const struct geometry *g = &plan->geometry;
-    double u = 2.0 * placement->columns * find_shared_middle(re, g, g->tile_x);
-    double v = -2.0 * placement->rows * find_shared_middle(im, g, g->tile_y);
+    mpfr_ptr re = site->c_re, im = site->c_im;
+    unsigned side = site_tiles(site_exponent(site));
+    double u = 2.0 * placement->columns * find_shared_middle(re, g, g->tile_x, side);
+    double v = -2.0 * placement->rows * find_shared_middle(im, g, g->tile_y, side);
     if (!plan->view.flip)
         mpfr_neg(im, im, MPFR_RNDN);
     geometry_turn(re, im, plan->view.rotate);
@@ -54,7 +63,7 @@ static double anchor_tile(mpfr_t re, mpfr_t im, const struct plan *plan,
     mpfr_add(im, im, g->root_im, MPFR_RNDN);
     placement->re = u * placement->re_u + v * placement->re_v;
     placement->im = u * placement->im_u + v * placement->im_v;
-    return MIN(SITE_TILES, shifted(1, g->tile_z));
+    return MIN(side, shifted(1, g->tile_z));
 }
 
 /* No derivative describes what the first step does to a picture around the critical point, so such
@@ -100,7 +109,7 @@ void site_init(struct site *site, const struct plan *plan, struct frame_f64 *pla
     init_copy(site->c_im, g->tile ? g->root_im : g->im);
     init_copy(site->z_re, g->julia_re);
     init_copy(site->z_im, g->julia_im);
-    double across = g->tile ? anchor_tile(site->c_re, site->c_im, plan, placement) : 1;
+    double across = g->tile ? anchor_tile(site, plan, placement) : 1;
     double columns = placement->columns, rows = placement->rows;
     site->reach = wide_scale(site->spacing, across * sqrt(columns * columns + rows * rows) / 2);
     if (site->julia) {

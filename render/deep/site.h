@@ -4,9 +4,6 @@
 #include "render/deep/wide.h"
 #include "render/plan.h"
 
-/* Tiles share the reference at the middle of a square this many tiles across. */
-enum { SITE_TILES = 64 };
-
 struct site {
     enum formula formula;
     bool julia, shortcuts;
@@ -26,6 +23,10 @@ void site_clear(struct site *site);
 bool site_equal(const struct site *a, const struct site *b);
 
 int32_t site_exponent(const struct site *site);
+
+/* Tiles whose samples are about 2^exponent apart share the reference at the middle of a square this
+ * many tiles across. */
+unsigned site_tiles(long exponent);
 
 /* How many samples the reach is, which is how much an error in a difference is magnified. */
 double site_samples(const struct site *site);

@@ -10,8 +10,7 @@
 #include "tests/support/descent.h"
 
 enum { TILE_COLUMNS = 5, TILE_ROWS = 4, TILES = TILE_COLUMNS * TILE_ROWS };
-/* How many tiles right of and below their reference the screenful's middle is. */
-enum { TILES_RIGHT = 19, TILES_DOWN = 11 };
+enum { ZOOM = 16, MIDDLE_TILE = 1 << (ZOOM - 1) };
 
 /* The baseline and shortcuts=false would take minutes on some scenes, so they run on as many
  * samples as take about this many steps. */
@@ -146,16 +145,33 @@ static void bench_scenes(void)
            ours_1086 / baseline_84, verdict(ours_1086 < baseline_84));
 }
 
-/* A screenful of the map, 256 tiles wide, with no reference in the cache. */
-static void run_cold_tiles(void *root)
+struct screenful {
+    struct descent root;
+    unsigned x, y; /* of its top left tile */
+};
+
+/* The scene is two tiles wide, and lies at these fractions of a square from a shared reference. */
+static void screenful_init(struct screenful *screenful, const struct scene *scene, double right,
+                           double down)
 {
+    unsigned side = site_tiles(-halvings_of(scene->view.span) - 1 - ilogb(2 * TILE_SIDE));
+    unsigned x = (unsigned)(right * side), y = (unsigned)(down * side);
+    descent_init(&screenful->root, &scene->view);
+    descent_move(&screenful->root, x / -2.0, y / 2.0, MIDDLE_TILE);
+    screenful->x = MIDDLE_TILE + x - TILE_COLUMNS / 2;
+    screenful->y = MIDDLE_TILE + y - TILE_ROWS / 2;
+}
+
+static void run_cold_tiles(void *context)
+{
+    const struct screenful *screenful = context;
     cache_drop_idle();
     for (unsigned i = 0; i < TILES; i++) {
         char x[16], y[16];
-        snprintf(x, sizeof x, "%u", 126 + TILES_RIGHT + i % TILE_COLUMNS);
-        snprintf(y, sizeof y, "%u", 126 + TILES_DOWN + i / TILE_COLUMNS);
-        struct timed_job tile = job_of(*(const struct view *)root);
-        tile.view.tile_z = 8;
+        snprintf(x, sizeof x, "%u", screenful->x + i % TILE_COLUMNS);
+        snprintf(y, sizeof y, "%u", screenful->y + i / TILE_COLUMNS);
+        struct timed_job tile = job_of(screenful->root.view);
+        tile.view.tile_z = ZOOM;
         tile.view.tile_x = x;
         tile.view.tile_y = y;
         tile.view.width = tile.view.height = TILE_SIDE;
@@ -163,35 +179,57 @@ static void run_cold_tiles(void *root)
     }
 }
 
-static double tiles_over_picture(const struct scene *scene)
+static const struct {
+    const char *name;
+    double right, down;
+} placings[] = {{"inside", 0.24, 0.17}, {"edge", 0.5, 0.17}, {"corner", 0.5, 0.5}};
+enum { PLACINGS = COUNT_OF(placings) };
+
+/* Raises each placing's worst ratio of tiles to picture. */
+static void time_tiles(const struct scene *scene, double worst[PLACINGS])
 {
-    /* The scene is two tiles wide, and the middle of the five is half a tile to its right. */
-    struct descent root, area;
-    descent_init(&root, &scene->view);
-    descent_move(&root, -TILES_RIGHT / 2.0, TILES_DOWN / 2.0, 128);
+    struct descent area;
     descent_init(&area, &scene->view);
     descent_move(&area, 0.25, 0, TILE_COLUMNS / 2.0);
     struct timed_job picture = job_of(area.view);
     picture.view.width = TILE_COLUMNS * TILE_SIDE;
     picture.view.height = TILE_ROWS * TILE_SIDE;
-    struct rival rivals[] = {{run_cold_tiles, &root.view, 0}, {run_timed_job, &picture, 0}};
-    race(rivals, 2, CLOCK_PROCESS_CPUTIME_ID, 1);
-    descent_clear(&root);
+    struct screenful screenfuls[PLACINGS];
+    struct rival rivals[PLACINGS + 1] = {[PLACINGS] = {run_timed_job, &picture, 0}};
+    for (size_t i = 0; i < PLACINGS; i++) {
+        screenful_init(&screenfuls[i], scene, placings[i].right, placings[i].down);
+        rivals[i] = (struct rival){run_cold_tiles, &screenfuls[i], 0};
+    }
+    race(rivals, PLACINGS + 1, CLOCK_PROCESS_CPUTIME_ID, 2);
+
+    printf("%-10s %11.1f", scene->name, rivals[PLACINGS].best_ms);
+    for (size_t i = 0; i < PLACINGS; i++) {
+        double ratio = rivals[i].best_ms / rivals[PLACINGS].best_ms;
+        printf(" %7.2f", ratio);
+        worst[i] = fmax(worst[i], ratio);
+        descent_clear(&screenfuls[i].root);
+    }
+    printf("\n");
     descent_clear(&area);
-    printf("%-10s %9.1f %11.1f %6.2f\n", scene->name, rivals[0].best_ms, rivals[1].best_ms,
-           rivals[0].best_ms / rivals[1].best_ms);
-    return rivals[0].best_ms / rivals[1].best_ms;
 }
 
 static void bench_tiles(void)
 {
-    printf("\n%d cold tiles beside one picture of the same area\n%-10s %9s %11s %6s\n", TILES,
-           "scene", "tiles ms", "picture ms", "ratio");
-    double worst = 0;
+    printf("\n%d cold tiles over one picture of the same area. They lie inside one of the squares\n"
+           "that share a reference, across the edge of two, or across the corner of four.\n\n"
+           "%-10s %11s",
+           TILES, "scene", "picture ms");
+    for (size_t i = 0; i < PLACINGS; i++)
+        printf(" %7s", placings[i].name);
+    printf("\n");
+    double worst[PLACINGS] = {0};
     for (const struct scene *scene = scenes(); scene->name; scene++)
         if (strcmp(scene->group, "deep") == 0)
-            worst = fmax(worst, tiles_over_picture(scene));
-    printf("at most %.2f (target 1.5): %s\n", worst, verdict(worst <= 1.5));
+            time_tiles(scene, worst);
+    printf("\n");
+    for (size_t i = 0; i < PLACINGS; i++)
+        printf("%s, at most %.2f (target 1.5): %s\n", placings[i].name, worst[i],
+               verdict(worst[i] <= 1.5));
 }
 
 /* Kilobytes, from /proc/self/status. */

@@ -41,7 +41,7 @@ static void replace(char **owned, const char **borrowed, char *text)
     *borrowed = *owned = text;
 }
 
-static long halvings_of(const char *span)
+long halvings_of(const char *span)
 {
     MPFR_DECL_INIT(value, 53);
     mpfr_set_str(value, span, 10, MPFR_RNDN);
@@ -54,7 +54,7 @@ void descent_move(struct descent *descent, double right, double up, double facto
     long bits = MAX(0, halvings_of(view->span)) + 96;
     replace(&descent->re, &view->re, decimal_sum(view->re, right, view->span, bits));
     replace(&descent->im, &view->im, decimal_sum(view->im, up, view->span, bits));
-    replace(&descent->span, &view->span, decimal_sum("0", factor, view->span, 24));
+    replace(&descent->span, &view->span, decimal_sum("0", factor, view->span, 96));
 }
 
 /* Newton's method on the real axis. The minibrot is about 15 / 4^period from -2, and its size is

@@ -24,6 +24,9 @@ void descent_init_minibrot(struct descent *descent, const struct view *start, ui
 /* Moves the centre by these fractions of the span, then multiplies the span. */
 void descent_move(struct descent *descent, double right, double up, double factor);
 
+/* The least n for which the span is at least 2^-(n + 1). */
+long halvings_of(const char *span);
+
 /* A decimal text that the caller frees, with free(): base + factor * step, to the given bits. */
 char *decimal_sum(const char *base, double factor, const char *step, long bits);
 

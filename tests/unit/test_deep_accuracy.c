@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
+#include "render/deep/site.h"
 #include "render/util.h"
 #include "tests/support/descent.h"
 #include "tests/support/oracle.h"
@@ -53,12 +54,16 @@ static void check(struct view view, unsigned tries)
     assert_true(stable + check_samples(&view, tries / 4) > 0);
 }
 
+/* The view's crop is the scene, or its top left part. */
 static void check_listed(const struct scene *scene, const struct view *view)
 {
     uint32_t *counts = render_view(cpu, view, OUTPUT_COUNTS);
+    uint32_t width = view->crop.width ?: view->width, height = view->crop.height ?: view->height;
     for (size_t i = 0; i < scene->exact_count; i++) {
         struct exact_sample exact = scene->exact[i];
-        uint32_t ours = counts[exact.row * view->width + exact.column];
+        if (exact.column >= width || exact.row >= height)
+            continue;
+        uint32_t ours = counts[exact.row * width + exact.column];
         if (ours != exact.count)
             fail_msg("%s (%u, %u): %u, not %u", scene->name, exact.column, exact.row, ours,
                      exact.count);
@@ -76,6 +81,38 @@ static void scenes_have_their_exact_counts(void **state)
         view.shortcuts = false;
         if (view.iterations <= 12000)
             check_listed(scene, &view);
+    }
+}
+
+/* As one tile in the corner of a square that shares a reference, and in the corner of the largest
+ * picture. */
+static void scenes_are_right_far_from_the_reference(void **state)
+{
+    (void)state;
+    enum { ZOOM = 13, MIDDLE = 1 << (ZOOM - 1) };
+    for (const struct scene *scene = scenes(); scene->name; scene++) {
+        if (halvings_of(scene->view.span) < 20 || scene->view.iterations > 300000)
+            continue;
+        uint32_t side = scene->view.width;
+        unsigned away = site_tiles(-halvings_of(scene->view.span) - 1 - ilogb(side)) / 2;
+        char index[16];
+        snprintf(index, sizeof index, "%u", MIDDLE - away + 1);
+        struct descent tile;
+        descent_init(&tile, &scene->view);
+        descent_move(&tile, away - 1.5, 1.5 - away, 1 << ZOOM);
+        tile.view.tile_z = ZOOM;
+        tile.view.tile_x = tile.view.tile_y = index;
+        check_listed(scene, &tile.view);
+        descent_clear(&tile);
+
+        double times = (double)VIEW_MAX_SIDE / side;
+        struct descent poster;
+        descent_init(&poster, &scene->view);
+        descent_move(&poster, (times - 1) / 2, (1 - times) / 2, times);
+        poster.view.width = poster.view.height = VIEW_MAX_SIDE;
+        poster.view.crop = (struct rect){0, 0, side, side / 2};
+        check_listed(scene, &poster.view);
+        descent_clear(&poster);
     }
 }
 
@@ -335,7 +372,7 @@ static void the_bottom_is_right(void **state)
 static void tiles_are_right(void **state)
 {
     (void)state;
-    static const char *const indices[] = {"0", "95", "96", "127", "128", "159", "160", "255"};
+    static const char *const indices[] = {"0", "119", "120", "127", "128", "135", "136", "255"};
     for (uint64_t i = 0; i < 24; i++) {
         uint64_t seed = i;
         struct view start = view_at("-0.5", "0", "4", 300);
@@ -367,6 +404,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scenes_have_their_exact_counts),
+        cmocka_unit_test(scenes_are_right_far_from_the_reference),
         cmocka_unit_test(descents_are_right),
         cmocka_unit_test(f64_hands_over_to_deep),
         cmocka_unit_test(the_exponent_is_extended_in_time),

@@ -53,12 +53,15 @@ static uint64_t reference_for(struct view view)
 static void neighbouring_tiles_share_a_reference(void **state)
 {
     (void)state;
-    uint64_t middle = reference_for(tile_of("deep-84", "127", "127"));
-    assert_int_equal(reference_for(tile_of("deep-84", "128", "128")), middle);
-    assert_int_equal(reference_for(tile_of("deep-84", "96", "159")), middle);
-    assert_int_not_equal(reference_for(tile_of("deep-84", "95", "128")), middle);
+    assert_int_equal(reference_for(tile_of("deep-84", "0", "0")),
+                     reference_for(tile_of("deep-84", "255", "255")));
+    /* At this depth a square is 32 tiles across. */
+    uint64_t middle = reference_for(tile_of("deep-28", "127", "127"));
+    assert_int_equal(reference_for(tile_of("deep-28", "128", "128")), middle);
+    assert_int_equal(reference_for(tile_of("deep-28", "112", "143")), middle);
+    assert_int_not_equal(reference_for(tile_of("deep-28", "111", "128")), middle);
 
-    struct view other = tile_of("deep-84", "127", "127");
+    struct view other = tile_of("deep-28", "127", "127");
     other.palette = "000000,ffffff";
     assert_int_equal(reference_for(other), middle);
     other.iterations++;
