@@ -188,10 +188,10 @@ struct matrix {
 /* A segment, read once for any number of samples. */
 struct leap {
     struct pair from, to;
-    struct matrix a, b;
-    struct point terms[DEEP_TERMS];
+    struct point terms[DEEP_TERMS + 1];
+    struct matrix b;
     struct number risk;
-    real bound;
+    real terms_exponent, mirror, bound;
 };
 
 INLINE struct matrix matrix_at(enum formula formula, bool wide, GLOBAL const double *entries,
@@ -229,11 +229,12 @@ INLINE struct leap leap_at(enum formula formula, bool wide, GLOBAL const struct 
 {
     struct leap leap = {reference_at(wide, points + segment->start),
                         reference_at(wide, points + segment->end),
-                        matrix_at(formula, wide, segment->a, segment->a_exponent),
-                        matrix_at(formula, wide, segment->b, segment->b_exponent),
                         {complex_at(segment->terms[0]), complex_at(segment->terms[1]),
-                         complex_at(segment->terms[2])},
+                         complex_at(segment->terms[2]), complex_at(segment->terms[3])},
+                        matrix_at(formula, wide, segment->b, segment->b_exponent),
                         n_from_table(wide, segment->risk, segment->risk_exponent),
+                        r_splat(segment->terms_exponent),
+                        r_splat(segment->mirror),
                         r_splat(segment->bound)};
     return leap;
 }
@@ -245,14 +246,13 @@ INLINE mask take_leap(enum formula formula, bool wide, const struct leap *leap, 
     struct number zero = n_from_table(wide, 0, 0);
     struct pair w = perturb(formula, wide, leap->from, d, pair_make(zero, zero));
     struct point t = pair_to_point(wide, pair_make(n_mul(w.x, leap->risk), n_mul(w.y, leap->risk)));
-    struct point one = {r_splat(1), r_splat(0)};
-    struct point series = complex_fma(t, leap->terms[2], leap->terms[1]);
-    series = complex_fma(t, complex_fma(t, series, leap->terms[0]), one);
-    struct pair bent =
-        pair_make(n_fma(wide, w.x, n_make(series.x, r_splat(0)), n_scale(w.y, -series.y)),
-                  n_fma(wide, w.y, n_make(series.x, r_splat(0)), n_scale(w.x, series.y)));
+    struct point sum = complex_fma(t, leap->terms[3], leap->terms[2]);
+    sum = complex_fma(t, complex_fma(t, sum, leap->terms[1]), leap->terms[0]);
+    struct pair factor = pair_normalise(wide, pair_from_point(sum, leap->terms_exponent));
+    real mirror = formula == FORMULA_MANDELBROT ? r_splat(1) : leap->mirror;
+    struct matrix by_w = {w.x, n_negate(w.y), n_scale(w.y, mirror), n_scale(w.x, mirror)};
     struct pair drift = matrix_fma(wide, leap->b, dc, pair_make(zero, zero));
-    *move = move_to(wide, leap->to, matrix_fma(wide, leap->a, bent, drift));
+    *move = move_to(wide, leap->to, matrix_fma(wide, by_w, factor, drift));
     return r_lt(r_abs(t.x) + r_abs(t.y), leap->bound);
 }
 

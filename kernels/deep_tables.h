@@ -29,14 +29,16 @@ struct deep_point {
 
 /* The steps from point `start` to point `end`, taken as one. The first is exact: it gives
  * w = f(Z + d) - f(Z). With t = risk * w, if |t| < bound then none of them escapes, and they end at
- *     d = A w (1 + terms[0] t + terms[1] t^2 + ...) + B dc. */
+ *     d = w (terms[0] + terms[1] t + terms[2] t^2 + ...) + B dc,
+ * where the first part's y is multiplied by `mirror`. */
 struct deep_segment {
-    double a[4], b[4];           /* row by row */
-    double terms[DEEP_TERMS][2]; /* complex */
+    double terms[DEEP_TERMS + 1][2]; /* complex */
+    double b[4];                     /* row by row */
     double risk;
     float bound;
-    float bend; /* bounds the terms, for whoever builds on it; kernels have no need of it */
-    int32_t a_exponent, b_exponent, risk_exponent;
+    float mirror; /* 1 or -1 */
+    float bend;   /* bounds the terms, for whoever builds on it; kernels have no need of it */
+    int32_t terms_exponent, b_exponent, risk_exponent;
     uint32_t start, end;
     uint32_t finer; /* the position in the next stage that has the same start */
 };

@@ -243,6 +243,7 @@ static uint32_t pass_stage(struct march *march)
     bool plain = march->tables.guide->stages[march->stage].plain;
     uint32_t start = march->position;
     if (march->wide) {
+        shed_narrow(march);
         (plain ? do_wide_step : do_wide_segment)(march);
         return DEEP_WIDE_COST;
     }

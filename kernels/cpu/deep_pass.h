@@ -79,16 +79,22 @@ INLINE void send_back(bool wide, struct march *march, size_t vector, struct samp
               lanes);
 }
 
-/* Sends on the lanes of a wide vector that can do without the extended exponent. */
-INLINE void shed_narrow(struct march *march, size_t vector, struct sample sample)
+/* Sends on those of a wide crowd that can do without the extended exponent. */
+INLINE void shed_narrow(struct march *march)
 {
     const struct deep_guide *guide = march->tables.guide;
-    unsigned lanes = march->crowd.present[vector] & m_bits(can_narrow(guide, sample));
-    if (!lanes)
-        return;
-    defer(false, march, key_of(march->stage, false, march->position), sample_narrow(guide, sample),
-          pool_get(march->crowd.pool, FIELD_SLOT, vector), lanes);
-    crowd_remove(&march->crowd, vector, lanes);
+    const scalar key = key_of(march->stage, false, march->position);
+    struct crowd *crowd = &march->crowd;
+    for (size_t vector = 0; vector < crowd->vectors; vector++) {
+        struct sample sample = pool_sample(true, crowd->pool, vector);
+        unsigned lanes = crowd->present[vector] & m_bits(can_narrow(guide, sample));
+        if (!lanes)
+            continue;
+        defer(false, march, key, sample_narrow(guide, sample),
+              pool_get(crowd->pool, FIELD_SLOT, vector), lanes);
+        crowd_remove(crowd, vector, lanes);
+    }
+    crowd_tighten(true, crowd);
 }
 
 INLINE void pass_segment(enum formula formula, bool wide, struct march *march)
@@ -102,12 +108,16 @@ INLINE void pass_segment(enum formula formula, bool wide, struct march *march)
     struct crowd *crowd = &march->crowd;
     struct pool *pool = crowd->pool;
 
+    /* A leap is one long chain, so each is begun a turn before anything branches on it. */
+    struct sample next = pool_sample(wide, pool, 0);
+    struct move next_move;
+    mask next_valid = take_leap(formula, wide, &leap, next.d, dc_of(wide, guide, next), &next_move);
     for (size_t vector = 0, vectors = crowd->vectors; vector < vectors; vector++) {
+        struct move move = next_move;
+        mask valid = next_valid;
+        next = pool_sample(wide, pool, vector + 1);
+        next_valid = take_leap(formula, wide, &leap, next.d, dc_of(wide, guide, next), &next_move);
         struct sample sample = pool_sample(wide, pool, vector);
-        if (wide)
-            shed_narrow(march, vector, sample);
-        struct move move;
-        mask valid = take_leap(formula, wide, &leap, sample.d, dc_of(wide, guide, sample), &move);
         mask ends = reaches_limit(sample, end, stage.limit);
         mask rebases = wants_rebase(wide, move);
         unsigned leaving =
@@ -137,7 +147,6 @@ INLINE void pass_wide_step(enum formula formula, struct march *march)
 
     for (size_t vector = 0; vector < crowd->vectors; vector++) {
         struct sample sample = pool_sample(true, crowd->pool, vector);
-        shed_narrow(march, vector, sample);
         struct move move;
         mask escapes = take_wide_step(formula, point, sample.d, dc_of(true, guide, sample), &move);
         unsigned present = crowd->present[vector];

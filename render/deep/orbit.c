@@ -43,8 +43,7 @@ void orbit_init_critical(struct orbit *orbit, const struct site *site, const str
     struct wide apart = site->spacing;
     if (centre && centre->end == ORBIT_PERIODIC)
         apart = wide_mul(apart, matrix_size(centre->slope));
-    struct wide squared = wide_mul(apart, apart), most = wide_of(0x1p-64);
-    orbit->spacing = orbit->reach = wide_less(squared, most) ? squared : most;
+    orbit->spacing = orbit->reach = wide_min(wide_mul(apart, apart), wide_of(0x1p-64));
 }
 
 void orbit_clear(struct orbit *orbit)

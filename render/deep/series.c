@@ -9,6 +9,11 @@ static void rescale(double complex to[DEEP_TERMS], const double complex from[DEE
         to[k] = from[k] * power;
 }
 
+static bool mirrors(struct wide_matrix m)
+{
+    return m.entries[0] * m.entries[3] < m.entries[1] * m.entries[2];
+}
+
 /* Risks are summed, as w / (1 - risk w) shows when it is put into itself. */
 struct series series_compose(const struct series *inner, struct wide_matrix between,
                              const struct series *outer)
@@ -24,7 +29,7 @@ struct series series_compose(const struct series *inner, struct wide_matrix betw
     double complex i[DEEP_TERMS], o[DEEP_TERMS];
     rescale(i, inner->terms, inner_share);
     rescale(o, outer->terms, __builtin_complex(m[0], m[2]) * (outer_share / length));
-    if (m[0] * m[3] < m[1] * m[2])
+    if (mirrors(between))
         for (int k = 0; k < DEEP_TERMS; k++)
             o[k] = conj(o[k]);
 
@@ -33,4 +38,38 @@ struct series series_compose(const struct series *inner, struct wide_matrix betw
     whole.terms[1] = i[1] + 2 * o[0] * i[0] + o[1];
     whole.terms[2] = i[2] + o[0] * (2 * i[1] + i[0] * i[0]) + 3 * o[1] * i[0] + o[2];
     return whole;
+}
+
+void series_to_table(const struct series *series, struct wide_matrix a,
+                     struct deep_segment *segment)
+{
+    double m[4];
+    matrix_to_table(a, m, &segment->terms_exponent);
+    double complex terms[DEEP_TERMS + 1] = {__builtin_complex(m[0], -m[1])};
+    for (int k = 0; k < DEEP_TERMS; k++)
+        terms[k + 1] = terms[0] * series->terms[k];
+    memcpy(segment->terms, terms, sizeof terms);
+    segment->mirror = mirrors(a) ? -1 : 1;
+    segment->risk = wide_to_table(series->risk, &segment->risk_exponent);
+    segment->bend = (float)series->bend;
+}
+
+void series_from_table(const struct deep_segment *segment, struct series *series,
+                       struct wide_matrix *a)
+{
+    double complex terms[DEEP_TERMS + 1];
+    memcpy(terms, segment->terms, sizeof terms);
+    double x = creal(terms[0]), y = cimag(terms[0]), mirror = segment->mirror;
+    *a = matrix_from_table((double[]){x, -y, mirror * y, mirror * x}, segment->terms_exponent);
+
+    /* C's complex division differs between hosts, and x^2 + y^2 might overflow. */
+    double scale = 1 / (fabs(x) + fabs(y));
+    x *= scale;
+    y *= scale;
+    double complex inverse = __builtin_complex(x, -y) * (scale / (x * x + y * y));
+    for (int k = 1; k <= DEEP_TERMS; k++)
+        terms[k] *= inverse;
+    rescale(series->terms, terms + 1, segment->bound);
+    series->risk = wide_make(segment->risk / segment->bound, segment->risk_exponent);
+    series->bend = (double)segment->bend * segment->bound;
 }

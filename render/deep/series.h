@@ -18,3 +18,11 @@ struct series {
  * keeps angles. */
 struct series series_compose(const struct series *inner, struct wide_matrix between,
                              const struct series *outer);
+
+/* Writes the series and the matrix after it, which keeps angles, as one polynomial. */
+void series_to_table(const struct series *series, struct wide_matrix a,
+                     struct deep_segment *segment);
+
+/* Takes them apart again. The segment's bound, which is not 0, becomes a greater risk. */
+void series_from_table(const struct deep_segment *segment, struct series *series,
+                       struct wide_matrix *a);

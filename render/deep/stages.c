@@ -59,69 +59,46 @@ static uint32_t bits_of(float value)
 /* Grows with the logarithm of -log |Z|, by eight for each doubling. */
 static unsigned depth_of(const struct deep_point *point)
 {
-    struct wide size = matrix_size(point_matrix(point));
-    float halvings = (float)(3 - wide_log2(wide_mul(size, size)) / 2.0);
+    float halvings = (float)(3 - wide_log2(point_squared_size(point)) / 2.0);
     return (bits_of(MAX(1, halvings)) - bits_of(1)) >> 20;
 }
 
-static struct join join_of_step(const struct site *site, const struct tables *tables,
-                                uint32_t index)
+/* Z is at least gap / 2R from the escape radius, and d may take half of that. */
+static struct wide room_to_escape(const struct site *site, const struct deep_point *point)
 {
-    const struct deep_point *to = &tables->points[index + 1];
-    struct join join = {.a = MATRIX_ONE,
-                        .b = site->julia ? MATRIX_ZERO : MATRIX_ONE,
-                        .barred = to->gap <= 0,
-                        .start = index,
-                        .end = index + 1};
-    /* Z is at least gap / 2R from the escape radius, and d may take half of that. */
-    if (!join.barred)
-        join.series.risk = wide_make(4 * site->escape_radius / to->gap, -to->gap_exponent);
-    if (!site->julia)
-        join.dc_risk = join.series.risk;
-    return join;
+    return wide_make(MAX(0, point->gap) / (4 * site->escape_radius), point->gap_exponent);
 }
 
 static struct join join_of_segment(const struct deep_segment *segment)
 {
-    struct join join = {.a = matrix_from_table(segment->a, segment->a_exponent),
-                        .b = matrix_from_table(segment->b, segment->b_exponent),
-                        .barred = segment->bound == 0,
-                        .start = segment->start,
-                        .end = segment->end};
-    if (join.barred)
-        return join;
-    /* A bound below 1 becomes a greater risk. */
-    join.series.risk = wide_make(segment->risk / segment->bound, segment->risk_exponent);
-    join.series.bend = (double)segment->bend * segment->bound;
-    double power = segment->bound;
-    for (int k = 0; k < DEEP_TERMS; k++) {
-        join.series.terms[k] =
-            __builtin_complex(segment->terms[k][0], segment->terms[k][1]) * power;
-        power *= segment->bound;
+    struct join join = {
+        .barred = segment->bound == 0, .start = segment->start, .end = segment->end};
+    if (!join.barred) {
+        series_from_table(segment, &join.series, &join.a);
+        join.b = matrix_from_table(segment->b, segment->b_exponent);
     }
     return join;
 }
 
-/* A step from Z is its derivative times d (1 + d / 2Z), short of the burning ship's folds. The risk
- * is 0 if it holds nowhere. */
+/* A step from Z is its derivative times d (1 + d / 2Z), short of an escape and of the burning
+ * ship's folds. The risk is 0 if it holds nowhere. */
 static struct series series_of_step(const struct stages *stages, const struct deep_point *point)
 {
     struct wide_matrix z = point_matrix(point);
-    struct wide twice = wide_scale(matrix_size(z), 2), room = wide_scale(twice, stages->bend);
+    struct wide twice = wide_scale(matrix_size(z), 2);
+    struct wide room =
+        wide_min(wide_scale(twice, stages->bend), room_to_escape(stages->site, point));
     if (stages->site->formula == FORMULA_BURNING_SHIP) {
-        struct wide x = wide_make(fabs(point->x) / 2, point->x_exponent);
-        struct wide y = wide_make(fabs(point->y) / 2, point->y_exponent);
-        room = wide_less(x, room) ? x : room;
-        room = wide_less(y, room) ? y : room;
+        room = wide_min(room, wide_make(fabs(point->x) / 2, point->x_exponent));
+        room = wide_min(room, wide_make(fabs(point->y) / 2, point->y_exponent));
     }
     if (room.mantissa == 0)
         return (struct series){0};
     double bend = wide_to_double(wide_div(room, twice));
-    double length = sqrt(z.entries[0] * z.entries[0] + z.entries[2] * z.entries[2]);
-    return (struct series){
-        .risk = wide_div(wide_of(1), room),
-        .terms = {__builtin_complex(z.entries[0], -z.entries[2]) * (bend / length)},
-        .bend = bend};
+    double x = z.entries[0], y = z.entries[2];
+    return (struct series){.risk = wide_div(wide_of(1), room),
+                           .terms = {__builtin_complex(x, -y) * (bend / sqrt(x * x + y * y))},
+                           .bend = bend};
 }
 
 /* Takes the join on through a series and its matrix. dc has no part in any series, so it must be
@@ -136,19 +113,58 @@ static void pass_through(const struct stages *stages, struct join *join,
     join->b = matrix_mul(matrix, join->b);
 }
 
-static void extend(const struct stages *stages, const struct tables *tables, struct join *join,
-                   const struct join *part)
+/* Takes the join on through the step from its end, all but that step's own dc. */
+static void pass_through_step(const struct stages *stages, const struct tables *tables,
+                              struct join *join)
 {
-    const struct deep_point *point = &tables->points[part->start];
+    const struct deep_point *point = &tables->points[join->end];
     struct series step = series_of_step(stages, point);
-    join->end = part->end;
-    join->barred |= part->barred || step.risk.mantissa == 0;
-    if (join->barred)
-        return;
-    pass_through(stages, join, &step, point_jacobian(stages->site->formula, point));
-    pass_through(stages, join, &part->series, part->a);
-    join->b = matrix_add(join->b, part->b);
-    join->dc_risk = wide_add(join->dc_risk, part->dc_risk);
+    join->barred |= step.risk.mantissa == 0;
+    if (!join->barred)
+        pass_through(stages, join, &step, point_jacobian(stages->site->formula, point));
+}
+
+static bool may_pass(const struct stages *stages, const struct deep_point *point)
+{
+    return depth_of(point) < stages->threshold;
+}
+
+/* Each of these joins the parts from *position to `end` at most, and moves *position past them. */
+
+static struct join join_points(const struct stages *stages, const struct tables *tables,
+                               uint32_t *position, uint32_t end)
+{
+    struct wide_matrix dc = stages->site->julia ? MATRIX_ZERO : MATRIX_ONE;
+    struct join join = {.a = MATRIX_ONE, .b = dc, .start = *position, .end = *position + 1};
+    for (; join.end < end && may_pass(stages, &tables->points[join.end]); join.end++) {
+        pass_through_step(stages, tables, &join);
+        join.b = matrix_add(join.b, dc);
+    }
+    struct wide room = room_to_escape(stages->site, &tables->points[join.end]);
+    join.barred |= room.mantissa == 0;
+    if (!join.barred)
+        pass_through(stages, &join, &(struct series){.risk = wide_div(wide_of(1), room)},
+                     MATRIX_ONE);
+    *position = join.end;
+    return join;
+}
+
+static struct join join_segments(const struct stages *stages, const struct tables *tables,
+                                 uint32_t *position, uint32_t end)
+{
+    struct join join = join_of_segment(&tables->segments[(*position)++]);
+    while (*position < end && may_pass(stages, &tables->points[join.end])) {
+        struct join part = join_of_segment(&tables->segments[(*position)++]);
+        join.barred |= part.barred;
+        pass_through_step(stages, tables, &join);
+        join.end = part.end;
+        if (join.barred)
+            continue;
+        pass_through(stages, &join, &part.series, part.a);
+        join.b = matrix_add(join.b, part.b);
+        join.dc_risk = wide_add(join.dc_risk, part.dc_risk);
+    }
+    return join;
 }
 
 static struct deep_segment segment_of(const struct site *site, const struct join *join)
@@ -157,32 +173,18 @@ static struct deep_segment segment_of(const struct site *site, const struct join
     double bound = 1 - wide_to_double(wide_mul(join->dc_risk, site->reach));
     if (join->barred || bound <= 0)
         return segment;
-    matrix_to_table(join->a, segment.a, &segment.a_exponent);
+    series_to_table(&join->series, join->a, &segment);
     matrix_to_table(join->b, segment.b, &segment.b_exponent);
-    memcpy(segment.terms, join->series.terms, sizeof segment.terms);
-    segment.risk = wide_to_table(join->series.risk, &segment.risk_exponent);
     segment.bound = (float)bound;
-    segment.bend = (float)join->series.bend;
     return segment;
-}
-
-static struct join part_at(const struct stages *stages, const struct tables *tables,
-                           uint32_t position)
-{
-    return stages->count == 1 ? join_of_step(stages->site, tables, position)
-                              : join_of_segment(&tables->segments[position]);
 }
 
 static enum status add_segment(struct stages *stages, struct tables *tables, struct error *err)
 {
-    uint32_t most = stages->count == 1 ? POINTS_PARTS : SEGMENTS_PARTS;
-    uint32_t end = MIN(stages->list[stages->count - 1].end, stages->next + most);
-    uint32_t position = stages->next;
-    struct join join = part_at(stages, tables, position++);
-    while (position < end && depth_of(&tables->points[join.end]) < stages->threshold) {
-        struct join part = part_at(stages, tables, position++);
-        extend(stages, tables, &join, &part);
-    }
+    bool of_points = stages->count == 1;
+    uint32_t position = stages->next, most = of_points ? POINTS_PARTS : SEGMENTS_PARTS;
+    uint32_t end = MIN(stages->list[stages->count - 1].end, position + most);
+    struct join join = (of_points ? join_points : join_segments)(stages, tables, &position, end);
     struct deep_segment segment = segment_of(stages->site, &join);
     segment.finer = stages->next;
     TRY(tables_add_segment(tables, &segment, err));

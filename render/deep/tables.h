@@ -31,6 +31,13 @@ static inline struct wide_matrix point_matrix(const struct deep_point *point)
                              wide_make(point->y, point->y_exponent));
 }
 
+static inline struct wide point_squared_size(const struct deep_point *point)
+{
+    struct wide x = wide_make(point->x, point->x_exponent),
+                y = wide_make(point->y, point->y_exponent);
+    return wide_add(wide_mul(x, x), wide_mul(y, y));
+}
+
 /* The derivative of a step from the point. */
 static inline struct wide_matrix point_jacobian(enum formula formula,
                                                 const struct deep_point *point)

@@ -42,6 +42,14 @@ static inline double shifted(double value, long exponent)
     return value * power;
 }
 
+/* As ilogb(), without the call. The value is neither 0 nor subnormal. */
+static inline long exponent_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (long)(bits >> 52 & 0x7ff) - 1023;
+}
+
 /* The exponent to write a number with. */
 static inline long exponent_for(double mantissa, long exponent)
 {
@@ -84,7 +92,7 @@ static inline double wide_to_double(struct wide a)
 /* Rounded down. */
 static inline long wide_log2(struct wide a)
 {
-    return a.mantissa == 0 ? WIDE_NEGLIGIBLE : a.exponent + ilogb(a.mantissa);
+    return a.mantissa == 0 ? WIDE_NEGLIGIBLE : a.exponent + exponent_of(a.mantissa);
 }
 
 static inline struct wide wide_mul(struct wide a, struct wide b)
@@ -122,6 +130,11 @@ static inline bool wide_less(struct wide a, struct wide b)
 {
     long exponent = common_exponent(a, b);
     return shifted(a.mantissa, a.exponent - exponent) < shifted(b.mantissa, b.exponent - exponent);
+}
+
+static inline struct wide wide_min(struct wide a, struct wide b)
+{
+    return wide_less(b, a) ? b : a;
 }
 
 static inline double largest_entry(const double m[4])
