@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <png.h>
 #include <xxhash.h>
 
 #include "render/cpu/engine.h"
 #include "render/manager/manager.h"
+#include "tests/support/output.h"
 #include "tests/support/random_view.h"
 
 enum { THREADS = 4, QUEUE_LIMIT = 24, PATIENCE_MS = 120000 };
@@ -61,34 +61,6 @@ static struct job_report report_of(struct job *job)
     return report;
 }
 
-static struct chunk read_all(struct job *job)
-{
-    char *data = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&data, &size);
-    struct chunk chunk = {0};
-    do {
-        struct error err;
-        free(chunk.data);
-        assert_true(job_wait(job, PATIENCE_MS));
-        assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
-    } while (chunk.data && fwrite(chunk.data, chunk.size, 1, memory));
-    fclose(memory);
-    return (struct chunk){data, size};
-}
-
-static struct chunk decode_png(struct chunk file)
-{
-    png_image image = {.version = PNG_IMAGE_VERSION};
-    assert_true(png_image_begin_read_from_memory(&image, file.data, file.size));
-    image.format = PNG_FORMAT_RGBA;
-    struct chunk pixels = {malloc(PNG_IMAGE_SIZE(image)), PNG_IMAGE_SIZE(image)};
-    assert_true(png_image_finish_read(&image, NULL, pixels.data, 0, NULL));
-    assert_int_equal(image.warning_or_error, 0);
-    free(file.data);
-    return pixels;
-}
-
 /* The job's output is what one thread makes of the view without a manager. */
 static void assert_output(const struct view *view, struct job_params params)
 {
@@ -99,9 +71,7 @@ static void assert_output(const struct view *view, struct job_params params)
     uint32_t *expected = malloc(size);
     uint64_t total = render_into(manager_engine(manager, 0), plan, output, 1000, expected);
 
-    struct chunk bytes = read_all(job);
-    if (params.format == FORMAT_PNG)
-        bytes = decode_png(bytes);
+    struct chunk bytes = read_output(job, params.format).bytes;
     assert_int_equal(bytes.size, params.format == FORMAT_JSON ? 0 : size);
     assert_int_equal(memcmp(bytes.data, expected, bytes.size), 0);
     struct job_report report = report_of(job);

@@ -9,6 +9,7 @@
 
 #include "render/manager/manager.h"
 #include "render/util.h"
+#include "tests/support/output.h"
 #include "tests/support/random_view.h"
 
 #define RUNTIME(function) ((typeof(function) *)dlsym(RTLD_NEXT, #function))
@@ -100,37 +101,22 @@ static struct job *submit(const struct view *view, struct job_params params)
     return job;
 }
 
-static struct chunk next_chunk(struct job *job)
-{
-    struct chunk chunk;
-    struct error err;
-    assert_true(job_wait(job, PATIENCE_MS));
-    if (job_read(job, &chunk, &err) != STATUS_OK)
-        fail_msg("%s", err.detail);
-    return chunk;
-}
-
-/* The job gives the pool's output, to the last compressed byte. Releases it. */
+/* The job gives the pool's output, and deflates a PNG in as many strips. Releases it. */
 static struct job_report assert_as_on_cpu(struct job *job, const struct view *view,
                                           enum format format)
 {
     struct job *reference = submit(view, (struct job_params){.engine = "cpu", .format = format});
-    char *outputs[2];
-    size_t sizes[2];
-    for (int i = 0; i < 2; i++) {
-        FILE *memory = open_memstream(&outputs[i], &sizes[i]);
-        for (struct chunk chunk; (chunk = next_chunk(i ? job : reference)).data; free(chunk.data))
-            fwrite(chunk.data, chunk.size, 1, memory);
-        fclose(memory);
-    }
-    assert_int_equal(sizes[0], sizes[1]);
-    assert_int_equal(memcmp(outputs[0], outputs[1], sizes[0]), 0);
+    struct job_output wanted = read_output(reference, format), got = read_output(job, format);
+    assert_int_equal(got.bytes.size, wanted.bytes.size);
+    assert_int_equal(memcmp(got.bytes.data, wanted.bytes.data, got.bytes.size), 0);
+    if (format == FORMAT_PNG)
+        assert_int_equal(got.chunks, wanted.chunks);
     struct job_report expected, report;
     job_report(reference, &expected);
     job_report(job, &report);
     assert_int_equal(report.iterations_total, expected.iterations_total);
-    free(outputs[0]);
-    free(outputs[1]);
+    free(wanted.bytes.data);
+    free(got.bytes.data);
     job_release(reference);
     job_release(job);
     return report;
