@@ -107,7 +107,7 @@ bool choice_fail_over(struct job *job, size_t engine, const struct error *err)
     snprintf(reason, sizeof reason, "%s %s: %.160s", engine_of(job, engine)->id,
              err->status == STATUS_FAILED ? "failed" : "cannot do it", err->detail);
     add_reason(job, reason);
-    job->failed_over = true;
+    job->moved = true;
     job->share[engine] = 0;
     if (job->sharing == SHARING_AUTO)
         give_to(job, POOL);
@@ -178,6 +178,7 @@ static enum status choose_fastest(struct job *job, struct error *err)
             excuse[i] = "is set aside after a failure";
 
     struct choice choice;
+    size_t unbuilt = POOL;
     for (enum status status = STATUS_WAIT; status != STATUS_OK;) {
         struct candidate candidates[MAX_ENGINES];
         size_t count = 0;
@@ -193,6 +194,8 @@ static enum status choose_fastest(struct job *job, struct error *err)
             return status;
         if (status == STATUS_FAILED)
             set_aside(&manager->stations[choice.engine]);
+        if (status == STATUS_WAIT && unbuilt == POOL)
+            unbuilt = choice.engine;
         if (status != STATUS_OK)
             excuse[choice.engine] =
                 status == STATUS_WAIT ? "is still building its program" : "cannot run it";
@@ -200,6 +203,10 @@ static enum status choose_fastest(struct job *job, struct error *err)
 
     give_to(job, choice.engine);
     job->predicted_ms = choice.predicted_ms;
+    struct candidate awaited = candidate_for(job, unbuilt);
+    /* Moving drops the pieces under way, which only a clear gain repays. */
+    if (model_predict(manager->model, &job->workload, &awaited) < choice.predicted_ms / 2)
+        job->awaited = unbuilt;
     add_reason(job, choice.reason);
     for (size_t i = 0; i < manager->count; i++) {
         if (excuse[i]) {
@@ -224,6 +231,25 @@ static void divide_work(struct job *job)
     for (size_t i = 0; i < job->manager->count; i++)
         job->share[i] /= total;
     job->predicted_ms = 1 / total;
+}
+
+void choice_hand_over(struct job *job)
+{
+    size_t device = job->awaited;
+    job->awaited = POOL; /* so that no other worker asks meanwhile */
+    struct error err;
+    enum status status = ask_ready(job, device, &err);
+    if (status == STATUS_WAIT)
+        job->awaited = device;
+    bool drawn = job->pixels_done == rect_pixels(job->params.plan->view.crop);
+    if (status != STATUS_OK || drawn || job->moved)
+        return;
+    struct candidate candidate = candidate_for(job, device);
+    job->predicted_ms = model_predict(job->manager->model, &job->workload, &candidate);
+    job->moved = true;
+    give_to(job, device);
+    bands_begin(job);
+    add_reason(job, "it took over once that was built");
 }
 
 enum status run_setup(struct job *job, struct error *err)
@@ -256,7 +282,7 @@ enum status run_setup(struct job *job, struct error *err)
 void choice_learn(struct job *job)
 {
     struct manager *manager = job->manager;
-    if (manager->count == 1 || job->sharing == SHARING_ALL || job->failed_over)
+    if (manager->count == 1 || job->sharing == SHARING_ALL || job->moved)
         return;
     size_t engine = 0;
     while (job->share[engine] == 0)

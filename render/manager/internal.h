@@ -77,7 +77,9 @@ struct job {
     unsigned threads;          /* of the pool that may work on it at once */
     struct workload workload;
     double predicted_ms;
-    bool failed_over, contended;
+    size_t awaited; /* a faster device that was still building its program, or POOL */
+    bool moved;     /* from one engine to another, so its time says little of either */
+    bool contended;
 
     unsigned workers, pool_workers, rendering_workers; /* at it now */
     double wake_ms;                                    /* leave it alone until then */
@@ -163,6 +165,8 @@ void schedule_share_again(struct manager *manager);
 MUST_USE enum status choice_begin(struct job *job, const char *engine, struct error *err);
 MUST_USE enum status run_build(struct job *job, struct error *err);
 MUST_USE enum status run_setup(struct job *job, struct error *err);
+/* Moves the job to the awaited device, if its program is now built. Drops the lock meanwhile. */
+void choice_hand_over(struct job *job);
 /* Sets a device aside. Returns whether the job can go on without it. */
 bool choice_fail_over(struct job *job, size_t engine, const struct error *err);
 /* Tells the model what a finished job cost. */

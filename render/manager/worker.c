@@ -96,7 +96,7 @@ static enum status run_piece(struct job *job, size_t engine, struct error *err)
     return failed && engine != POOL && choice_fail_over(job, engine, err) ? STATUS_OK : status;
 }
 
-/* Another worker of a device that failed may have left a task, which the pool must take over. */
+/* The job has moved from this engine, so the pieces that it began must begin again. */
 static void abandon_tasks(struct job *job, size_t engine)
 {
     struct station *station = &job->manager->stations[engine];
@@ -128,6 +128,12 @@ static enum status run(struct job *job, size_t engine, enum work_kind kind, stru
     }
 }
 
+/* Longer as the job ages, or a crowd of tiles that wait for one build would keep a core busy. */
+static double poll_ms(const struct job *job)
+{
+    return MIN(POLL_MS + (now_ms() - job->submitted_ms) / 32, 10 * POLL_MS);
+}
+
 static void serve(struct job *job, size_t engine)
 {
     struct manager *manager = job->manager;
@@ -150,11 +156,13 @@ static void serve(struct job *job, size_t engine)
     job->pool_workers += engine == POOL;
     struct error err;
     enum status status = run(job, engine, kind, &err);
-    if (engine != POOL && job->share[engine] == 0)
+    if (kind == WORK_PIECE && job->awaited != POOL)
+        choice_hand_over(job);
+    if (kind == WORK_PIECE && job->share[engine] == 0)
         abandon_tasks(job, engine);
     job->service_ms += now_ms() - start;
     if (status == STATUS_WAIT)
-        job->wake_ms = now_ms() + POLL_MS;
+        job->wake_ms = now_ms() + poll_ms(job);
     else if (status != STATUS_OK && status != STATUS_AGAIN)
         job_end(job, &err);
     job->pool_workers -= engine == POOL;

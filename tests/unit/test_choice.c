@@ -182,6 +182,30 @@ static void auto_never_waits_for_a_build(void **state)
     manager_destroy(rig.manager);
 }
 
+/* The pool alone would need hours. */
+static void a_device_takes_over_once_its_program_is_built(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(BOASTFUL, FAST * 1e3);
+    rig.device->readiness = STATUS_WAIT;
+    struct view view = interior(1000000000);
+    view.width = view.height = 512;
+    struct job *job = submit(rig, view, "auto");
+    struct job_report report;
+    do
+        job_report(job, &report);
+    while (!job_wait(job, 10) && !report.engine[0]);
+    assert_string_equal(report.engine, "cpu");
+
+    rig.device->readiness = STATUS_OK;
+    assert_true(job_wait(job, PATIENCE_MS));
+    job_report(job, &report);
+    assert_ran(&report, "opencl:0", "took over");
+    assert_int_equal(report.iterations_total, UINT64_C(512) * 512 * view.iterations);
+    job_release(job);
+    manager_destroy(rig.manager);
+}
+
 static void work_that_a_device_cannot_do_is_no_failure(void **state)
 {
     (void)state;
@@ -298,6 +322,7 @@ int main(void)
         cmocka_unit_test(small_jobs_avoid_a_costly_launch_and_large_ones_pay_it),
         cmocka_unit_test(a_busy_device_is_passed_over),
         cmocka_unit_test(auto_never_waits_for_a_build),
+        cmocka_unit_test(a_device_takes_over_once_its_program_is_built),
         cmocka_unit_test(work_that_a_device_cannot_do_is_no_failure),
         cmocka_unit_test(work_that_fails_part_way_finishes_on_the_pool),
         cmocka_unit_test(a_forced_device_is_never_swapped),
