@@ -42,7 +42,7 @@ INLINE bool run_slice(enum formula formula, struct wavefront *w)
             work += run_patch(formula, w);
         } else if (vectors == TAIL_VECTORS) {
             work += run_live(formula, w, TAIL_VECTORS, 0);
-        } else if (vectors < WIDE_VECTORS && vectors == BRISK_VECTORS) {
+        } else if (BRISK_VECTORS < WIDE_VECTORS && vectors == BRISK_VECTORS) {
             work += run_live(formula, w, BRISK_VECTORS, enough);
         } else {
             work += run_live(formula, w, WIDE_VECTORS, enough);
