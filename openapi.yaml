@@ -495,7 +495,7 @@ components:
       schema: { $ref: "#/components/schemas/RunId" }
     Engine:
       required: true
-      description: Where it ran.
+      description: Where it ran; for a stream, where it began.
       schema: { type: string, pattern: "^(single|cpu|all|opencl:[0-9]+)$" }
     Precision:
       required: true

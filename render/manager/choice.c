@@ -1,4 +1,5 @@
 /* Which engines a job runs on, and why. */
+#include <math.h>
 #include <string.h>
 
 #include "render/cpu/engine.h"
@@ -6,6 +7,7 @@
 #include "render/method.h"
 
 enum { FIRST_RETRY_MS = 1000, MAX_RETRY_DOUBLINGS = 8 };
+enum { MOVING_GAIN = 2 }; /* moving drops the pieces under way, which only a clear gain repays */
 
 static struct engine *engine_of(const struct job *job, size_t index)
 {
@@ -22,6 +24,14 @@ static void append(char *text, size_t size, const char *separator, const char *m
 static void add_reason(struct job *job, const char *reason)
 {
     append(job->report.reason, sizeof job->report.reason, "; ", reason);
+}
+
+static void add_failure(struct job *job, size_t engine, const struct error *err)
+{
+    char reason[sizeof job->report.reason];
+    snprintf(reason, sizeof reason, "%s %s: %.160s", engine_of(job, engine)->id,
+             err->status == STATUS_FAILED ? "failed" : "cannot do it", err->detail);
+    add_reason(job, reason);
 }
 
 static void name_engine(struct job *job, const char *name)
@@ -103,10 +113,7 @@ bool choice_fail_over(struct job *job, size_t engine, const struct error *err)
         return false;
     if (job->share[engine] == 0)
         return true;
-    char reason[sizeof job->report.reason];
-    snprintf(reason, sizeof reason, "%s %s: %.160s", engine_of(job, engine)->id,
-             err->status == STATUS_FAILED ? "failed" : "cannot do it", err->detail);
-    add_reason(job, reason);
+    add_failure(job, engine, err);
     job->moved = true;
     job->share[engine] = 0;
     if (job->sharing == SHARING_AUTO)
@@ -146,6 +153,11 @@ enum status run_build(struct job *job, struct error *err)
     return STATUS_OK;
 }
 
+static double share_left(const struct job *job)
+{
+    return 1 - (double)job->pixels_done / (double)rect_pixels(job->params.plan->view.crop);
+}
+
 /* The predicted work that the engine must do before this job's. */
 static double queue_ms(const struct job *job, size_t engine)
 {
@@ -154,10 +166,8 @@ static double queue_ms(const struct job *job, size_t engine)
     TAILQ_FOREACH (other, &job->manager->jobs, link) {
         if (other->share[engine] == 0 || (job->params.urgent && !other->params.urgent))
             continue;
-        double pixels = (double)rect_pixels(other->params.plan->view.crop);
         /* One that has overrun its prediction is not nearly done. */
-        total +=
-            MAX(other->predicted_ms, other->piece_ms) * (1 - (double)other->pixels_done / pixels);
+        total += MAX(other->predicted_ms, other->piece_ms) * share_left(other);
     }
     return job->params.exclusive ? 0 : total;
 }
@@ -204,8 +214,8 @@ static enum status choose_fastest(struct job *job, struct error *err)
     give_to(job, choice.engine);
     job->predicted_ms = choice.predicted_ms;
     struct candidate awaited = candidate_for(job, unbuilt);
-    /* Moving drops the pieces under way, which only a clear gain repays. */
-    if (model_predict(manager->model, &job->workload, &awaited) < choice.predicted_ms / 2)
+    job->awaited_ms = model_predict(manager->model, &job->workload, &awaited);
+    if (job->awaited_ms < choice.predicted_ms / MOVING_GAIN)
         job->awaited = unbuilt;
     add_reason(job, choice.reason);
     for (size_t i = 0; i < manager->count; i++) {
@@ -233,23 +243,40 @@ static void divide_work(struct job *job)
     job->predicted_ms = 1 / total;
 }
 
+/* A job that has overrun its prediction is taken to need as long again. */
+static bool pays_to_move(const struct job *job)
+{
+    double staying_ms = fabs(job->predicted_ms - job->piece_ms / job->threads);
+    return !job->moved && share_left(job) > 0 &&
+           job->awaited_ms * share_left(job) < staying_ms / MOVING_GAIN;
+}
+
 void choice_hand_over(struct job *job)
 {
     size_t device = job->awaited;
+    struct station *station = &job->manager->stations[device];
+    if (!pays_to_move(job) || station->retry_ms > now_ms())
+        return;
     job->awaited = POOL; /* so that no other worker asks meanwhile */
     struct error err;
     enum status status = ask_ready(job, device, &err);
-    if (status == STATUS_WAIT)
+    if (status == STATUS_WAIT) {
         job->awaited = device;
-    bool drawn = job->pixels_done == rect_pixels(job->params.plan->view.crop);
-    if (status != STATUS_OK || drawn || job->moved)
-        return;
-    struct candidate candidate = candidate_for(job, device);
-    job->predicted_ms = model_predict(job->manager->model, &job->workload, &candidate);
-    job->moved = true;
-    give_to(job, device);
-    bands_begin(job);
-    add_reason(job, "it took over once that was built");
+    } else if (status == STATUS_OK && pays_to_move(job)) {
+        char reason[80];
+        snprintf(reason, sizeof reason, "%s took over at %.0f%%, predicted %.0f ms",
+                 station->engine->id, 100 - 100 * share_left(job),
+                 job->awaited_ms * share_left(job));
+        add_reason(job, reason);
+        job->predicted_ms = job->awaited_ms;
+        job->moved = true;
+        give_to(job, device);
+        bands_begin(job);
+    } else if (status != STATUS_OK && status != STATUS_CANCELLED) {
+        if (status == STATUS_FAILED)
+            set_aside(station);
+        add_failure(job, device, &err);
+    }
 }
 
 enum status run_setup(struct job *job, struct error *err)

@@ -77,8 +77,9 @@ struct job {
     unsigned threads;          /* of the pool that may work on it at once */
     struct workload workload;
     double predicted_ms;
-    size_t awaited; /* a faster device that was still building its program, or POOL */
-    bool moved;     /* from one engine to another, so its time says little of either */
+    size_t awaited;    /* a faster device that was still building its program, or POOL */
+    double awaited_ms; /* predicted for the whole job there */
+    bool moved;        /* from one engine to another, so its time says little of either */
     bool contended;
 
     unsigned workers, pool_workers, rendering_workers; /* at it now */
@@ -165,7 +166,8 @@ void schedule_share_again(struct manager *manager);
 MUST_USE enum status choice_begin(struct job *job, const char *engine, struct error *err);
 MUST_USE enum status run_build(struct job *job, struct error *err);
 MUST_USE enum status run_setup(struct job *job, struct error *err);
-/* Moves the job to the awaited device, if its program is now built. Drops the lock meanwhile. */
+/* Moves the job to the awaited device, if its program is now built and enough work is left. May
+ * drop the lock meanwhile. */
 void choice_hand_over(struct job *job);
 /* Sets a device aside. Returns whether the job can go on without it. */
 bool choice_fail_over(struct job *job, size_t engine, const struct error *err);

@@ -194,7 +194,8 @@ static enum status check_text(const struct field *field, const char *text, struc
     if (field->type == FIELD_NAME &&
         (length > longest || text[strspn(text, NAME_CHARACTERS)] || !text[strspn(text, ".")]))
         return fail(err, STATUS_INVALID, field->name,
-                    "%s must be 1 to %zu letters, digits or any of ._~-", field->name, longest);
+                    "%s must be 1 to %zu letters, digits or any of ._~-, and not dots alone",
+                    field->name, longest);
     if (longest && length > longest)
         return fail(err, STATUS_TOO_LARGE, field->name, "%s may have at most %zu bytes",
                     field->name, longest);

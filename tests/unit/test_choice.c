@@ -15,6 +15,8 @@ enum {
     BOASTFUL = 5000,      /* on paper far ahead of it */
     FIRST_REST_MS = 1000, /* of a device that has failed */
     PATIENCE_MS = 120000,
+    ENDLESS_SIDE = 512,
+    ENDLESS_STEPS = 1000000000,
 };
 static const double FAST = 1e10, SLOW = 1e4; /* steps in a millisecond */
 
@@ -182,26 +184,52 @@ static void auto_never_waits_for_a_build(void **state)
     manager_destroy(rig.manager);
 }
 
-/* The pool alone would need hours. */
-static void a_device_takes_over_once_its_program_is_built(void **state)
+/* The pool begins it, and alone would need hours. */
+static struct job *begin_during_a_build(struct rig rig)
 {
-    (void)state;
-    struct rig rig = rig_open(BOASTFUL, FAST * 1e3);
     rig.device->readiness = STATUS_WAIT;
-    struct view view = interior(1000000000);
-    view.width = view.height = 512;
+    struct view view = interior(ENDLESS_STEPS);
+    view.width = view.height = ENDLESS_SIDE;
     struct job *job = submit(rig, view, "auto");
     struct job_report report;
     do
         job_report(job, &report);
     while (!job_wait(job, 10) && !report.engine[0]);
     assert_string_equal(report.engine, "cpu");
+    return job;
+}
 
+static void a_device_takes_over_once_its_program_is_built(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(BOASTFUL, FAST * 1e3);
+    struct job *job = begin_during_a_build(rig);
     rig.device->readiness = STATUS_OK;
     assert_true(job_wait(job, PATIENCE_MS));
+    struct job_report report;
     job_report(job, &report);
-    assert_ran(&report, "opencl:0", "took over");
-    assert_int_equal(report.iterations_total, UINT64_C(512) * 512 * view.iterations);
+    assert_ran(&report, "opencl:0", "opencl:0 took over at 0%");
+    assert_int_equal(report.iterations_total,
+                     (uint64_t)ENDLESS_SIDE * ENDLESS_SIDE * ENDLESS_STEPS);
+    job_release(job);
+    manager_destroy(rig.manager);
+}
+
+static void a_build_that_fails_leaves_the_job_on_the_pool_and_says_so(void **state)
+{
+    (void)state;
+    struct rig rig = rig_open(BOASTFUL, FAST * 1e3);
+    struct job *job = begin_during_a_build(rig);
+    rig.device->readiness = STATUS_FAILED;
+    struct job_report report;
+    double end = now_ms() + PATIENCE_MS;
+    do
+        job_report(job, &report);
+    while (!job_wait(job, 10) && !strstr(report.reason, "opencl:0 failed") && now_ms() < end);
+    assert_non_null(strstr(report.reason, "opencl:0 failed"));
+    assert_string_equal(report.engine, "cpu");
+    assert_int_equal(report.state, JOB_RUNNING);
+    job_cancel(job);
     job_release(job);
     manager_destroy(rig.manager);
 }
@@ -323,6 +351,7 @@ int main(void)
         cmocka_unit_test(a_busy_device_is_passed_over),
         cmocka_unit_test(auto_never_waits_for_a_build),
         cmocka_unit_test(a_device_takes_over_once_its_program_is_built),
+        cmocka_unit_test(a_build_that_fails_leaves_the_job_on_the_pool_and_says_so),
         cmocka_unit_test(work_that_a_device_cannot_do_is_no_failure),
         cmocka_unit_test(work_that_fails_part_way_finishes_on_the_pool),
         cmocka_unit_test(a_forced_device_is_never_swapped),
