@@ -25,8 +25,8 @@ static bool skip(const char **at, const char *end, const char *prefix)
 }
 
 /* A copy with a NUL at its end and \n at each line's. Ctrl-Z ends a file from DOS, and locations
- * that were copied from a web page are indented with no-break spaces. */
-static char *plain_text(const char *at, size_t size)
+ * that were pasted from a web page are indented with no-break spaces. */
+static char *plain_text(const char *at, size_t size, bool maybe_pasted)
 {
     const char *end = at + size;
     char *text = malloc(size + 1), *out = text;
@@ -37,7 +37,7 @@ static char *plain_text(const char *at, size_t size)
         if (skip(&at, end, "\r\n") || skip(&at, end, "\r"))
             *out++ = '\n';
         else
-            *out++ = skip(&at, end, "\xc2\xa0") ? ' ' : *at++;
+            *out++ = maybe_pasted && skip(&at, end, "\xc2\xa0") ? ' ' : *at++;
     }
     *out = 0;
     return text;
@@ -92,7 +92,7 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
                     "this is no location file: it is neither a PNG nor plain text. If it was "
                     "saved as UTF-16, save it as UTF-8");
 
-    char *text = plain_text(bytes, size);
+    char *text = plain_text(bytes, size, !container);
     json_t *answer = json_pack("{s:n, s:{}, s:[]}", "format", "request", "warnings");
     struct reading reading = {
         .entry = entry,

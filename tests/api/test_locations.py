@@ -262,6 +262,12 @@ def test_our_png_renders_itself_again(server, read):
     assert again == Image.open(io.BytesIO(png)).convert("RGBA").tobytes()
 
 
+def test_a_png_keeps_its_formula_to_the_letter(server, read):
+    formula = "z^3\u00a0+ c"
+    png = server.render(width=8, height=8, formula=formula).body
+    assert read(png)["request"]["formula"] == formula
+
+
 def test_a_png_keeps_its_precision_only_if_that_was_forced(server, read):
     holds(read(server.render(width=8, height=8).body), precision=None)
     holds(read(server.render(width=8, height=8, precision="f64").body), precision="f64")
