@@ -1,4 +1,5 @@
 /* A request, as JSON or as a query string, through to its plan and the text of its PNG. */
+#include "render/image/png.h"
 #include "server/locations/locations.h"
 #include "server/request/query.h"
 #include "server/request/request.h"
@@ -28,9 +29,18 @@ static char *png_text_of(const json_t *object)
 /* A PNG's text must ask for the same picture again. */
 static void check_round_trip(const char *text)
 {
-    json_t *location;
+    struct chunk head, tail;
     struct error err;
-    REQUIRE(location_read(text, strlen(text), NULL, &location, &err) == STATUS_OK);
+    REQUIRE(png_head(1, 1, text, &head, &err) == STATUS_OK);
+    REQUIRE(png_tail((struct png_sum){0}, &tail, &err) == STATUS_OK);
+    char *png = malloc(head.size + tail.size);
+    REQUIRE(png);
+    memcpy(mempcpy(png, head.data, head.size), tail.data, tail.size);
+    json_t *location;
+    REQUIRE(location_read(png, head.size + tail.size, NULL, &location, &err) == STATUS_OK);
+    free(png);
+    free(head.data);
+    free(tail.data);
     char *again = png_text_of(json_object_get(location, "request"));
     REQUIRE(again && !strcmp(text, again));
     free(again);
