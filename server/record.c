@@ -36,7 +36,7 @@ json_t *json_hash(uint64_t hash)
     return json_sprintf("%016" PRIx64, hash);
 }
 
-static double to_microsecond(double ms)
+double to_microsecond(double ms)
 {
     return round(ms * 1e3) / 1e3;
 }

@@ -35,5 +35,8 @@ enum { TIMESTAMP_SIZE = 32 };
 void format_timestamp(char out[TIMESTAMP_SIZE], int64_t unix_us);
 int64_t unix_now_us(void);
 
+/* Milliseconds, rounded as the API gives them. */
+double to_microsecond(double ms);
+
 /* As 16 hexadecimal digits. */
 json_t *json_hash(uint64_t hash);

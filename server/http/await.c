@@ -2,10 +2,36 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "render/util.h"
 
-enum { GLANCE_MS = 10 }; /* between looks at the client */
+enum {
+    GLANCE_MS = 10, /* between looks at the client */
+    RETRY_MS = 5,
+};
+
+static enum status check_wanted(const struct exchange *exchange, struct error *err)
+{
+    if (exchange_abandoned(exchange))
+        return fail(err, STATUS_CANCELLED, NULL, "the request was abandoned");
+    return STATUS_OK;
+}
+
+enum status await_job(struct exchange *exchange, struct job *job, struct error *err)
+{
+    do
+        TRY(check_wanted(exchange, err));
+    while (!job_wait(job, GLANCE_MS));
+    return STATUS_OK;
+}
+
+enum status await_retry(struct exchange *exchange, struct error *err)
+{
+    TRY(check_wanted(exchange, err));
+    usleep(RETRY_MS * 1000);
+    return STATUS_OK;
+}
 
 enum status await_start(struct exchange *exchange, enum run_kind kind,
                         const struct request *request, const struct job_params *job,
@@ -21,10 +47,7 @@ static enum status next_chunk(struct awaited *awaited, struct error *err)
     free(awaited->chunk.data);
     awaited->chunk = (struct chunk){0};
     awaited->offset = 0;
-    do {
-        if (exchange_abandoned(awaited->exchange))
-            return fail(err, STATUS_CANCELLED, NULL, "the request was abandoned");
-    } while (!job_wait(job, GLANCE_MS));
+    TRY(await_job(awaited->exchange, job, err));
     return job_read(job, &awaited->chunk, err);
 }
 

@@ -1,8 +1,14 @@
-/* server/http/await.h: an errand's wait for a run that it started for its own use. Each function
- * gives up, with STATUS_CANCELLED, once the exchange is abandoned. */
+/* server/http/await.h: an errand's waits, most of them for a run of its own. Each function gives
+ * up, with STATUS_CANCELLED, once the exchange is abandoned. */
 #pragma once
 #include "server/http/exchange.h"
 #include "server/runs.h"
+
+/* Until job_read() has something to give. */
+MUST_USE enum status await_job(struct exchange *exchange, struct job *job, struct error *err);
+
+/* A few milliseconds, before a call that gave STATUS_WAIT is made again. */
+MUST_USE enum status await_retry(struct exchange *exchange, struct error *err);
 
 struct awaited {
     struct exchange *exchange;

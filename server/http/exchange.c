@@ -85,6 +85,22 @@ enum status exchange_parameter(struct exchange *exchange, const char *name, cons
     return STATUS_OK;
 }
 
+enum status exchange_integer(struct exchange *exchange, const char *name, uint64_t min,
+                             uint64_t max, uint64_t *out, struct error *err)
+{
+    const char *text = NULL;
+    TRY(exchange_parameter(exchange, name, &text, err));
+    return text ? parse_integer(text, name, min, max, out, err) : STATUS_OK;
+}
+
+enum status exchange_choice(struct exchange *exchange, const char *name, const char *const *choices,
+                            unsigned *out, struct error *err)
+{
+    const char *text = NULL;
+    TRY(exchange_parameter(exchange, name, &text, err));
+    return text ? parse_choice(text, name, choices, out, err) : STATUS_OK;
+}
+
 enum status exchange_request(struct exchange *exchange, const char *const *others,
                              struct request **out, struct error *err)
 {

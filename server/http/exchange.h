@@ -39,6 +39,12 @@ MUST_USE enum status exchange_json(struct exchange *exchange, json_t **out, stru
 MUST_USE enum status exchange_parameter(struct exchange *exchange, const char *name,
                                         const char **out, struct error *err);
 
+/* The same, parsed. These leave *out as it is if the parameter is not given. */
+MUST_USE enum status exchange_integer(struct exchange *exchange, const char *name, uint64_t min,
+                                      uint64_t max, uint64_t *out, struct error *err);
+MUST_USE enum status exchange_choice(struct exchange *exchange, const char *name,
+                                     const char *const *choices, unsigned *out, struct error *err);
+
 /* The request in the query and the JSON body, less `others` (as for request_set_json). */
 MUST_USE enum status exchange_request(struct exchange *exchange, const char *const *others,
                                       struct request **out, struct error *err);

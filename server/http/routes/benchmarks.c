@@ -18,24 +18,6 @@ static const char *const kind_names[] = {"engines", "sizes", "transfer", NULL};
 static const struct benchmark_kind *const kinds[] = {&engines_benchmark, &sizes_benchmark,
                                                      &transfer_benchmark};
 
-/* These leave *out as it is if the parameter is not given. */
-
-static enum status read_choice(struct exchange *exchange, const char *name,
-                               const char *const *choices, unsigned *out, struct error *err)
-{
-    const char *text;
-    TRY(exchange_parameter(exchange, name, &text, err));
-    return text ? parse_choice(text, name, choices, out, err) : STATUS_OK;
-}
-
-static enum status read_count(struct exchange *exchange, const char *name, uint64_t max,
-                              uint64_t *out, struct error *err)
-{
-    const char *text;
-    TRY(exchange_parameter(exchange, name, &text, err));
-    return text ? parse_integer(text, name, 1, max, out, err) : STATUS_OK;
-}
-
 /* A list of names, or one. */
 static enum status read_engines(const json_t *list, const char **names, struct error *err)
 {
@@ -66,10 +48,10 @@ static enum status read_benchmark(struct benchmark *benchmark, unsigned *kind, u
     TRY(exchange_check_query(exchange, scalars, err));
     TRY(exchange_json(exchange, &body, err));
     TRY(check_outer_keys(body, keys, err));
-    TRY(read_choice(exchange, "kind", kind_names, kind, err));
-    TRY(read_choice(exchange, "format", answer_formats, format, err));
-    TRY(read_count(exchange, "repeats", BENCHMARK_MAX_REPEATS, &repeats, err));
-    TRY(read_count(exchange, "vectors", MAX_VECTORS, &benchmark->vectors, err));
+    TRY(exchange_choice(exchange, "kind", kind_names, kind, err));
+    TRY(exchange_choice(exchange, "format", answer_formats, format, err));
+    TRY(exchange_integer(exchange, "repeats", 1, BENCHMARK_MAX_REPEATS, &repeats, err));
+    TRY(exchange_integer(exchange, "vectors", 1, MAX_VECTORS, &benchmark->vectors, err));
     TRY(read_engines(json_object_get(body, "engines"), benchmark->engines, err));
     TRY(request_set_member(&benchmark->request, body, "request", err));
     benchmark->request.stream = false;

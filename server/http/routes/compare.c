@@ -123,13 +123,11 @@ static enum status answer(struct exchange *exchange, struct comparison *comparis
     enum { AS_JSON, AS_PNG };
     static const char *const formats[] = {"json", "png", NULL};
     json_t *body;
-    const char *format_name;
-    unsigned format;
+    unsigned format = AS_JSON;
     TRY(exchange_check_query(exchange, (const char *[]){"format", NULL}, err));
     TRY(exchange_json(exchange, &body, err));
     TRY(check_outer_keys(body, (const char *[]){"request", "a", "b", "format", NULL}, err));
-    TRY(exchange_parameter(exchange, "format", &format_name, err));
-    TRY(parse_choice(format_name ?: "json", "format", formats, &format, err));
+    TRY(exchange_choice(exchange, "format", formats, &format, err));
     TRY(plan_side(exchange, body, "a", &comparison->a, err));
     TRY(plan_side(exchange, body, "b", &comparison->b, err));
     TRY(check_pair(&comparison->a, &comparison->b, err));

@@ -1,15 +1,13 @@
 /* POST /v1/formulas/check: what a request's programs compile to. */
-#include <math.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "render/formula/program.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
+#include "server/http/await.h"
 #include "server/http/routes.h"
+#include "server/record.h"
 #include "server/request/values.h"
-
-enum { POLL_MS = 5 };
 
 static json_t *types_json(const struct program *program)
 {
@@ -74,11 +72,8 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
 {
     double build_ms = 0;
     enum status status = STATUS_OK;
-    while (device && (status = build(device, plan, &build_ms, err)) == STATUS_WAIT) {
-        if (exchange_abandoned(exchange))
-            return fail(err, STATUS_CANCELLED, NULL, "the check was abandoned");
-        usleep(POLL_MS * 1000);
-    }
+    while (device && (status = build(device, plan, &build_ms, err)) == STATUS_WAIT)
+        TRY(await_retry(exchange, err));
     TRY(status);
     const struct member members[] = {
         {"formula", program_json(plan->view.formula, PURPOSE_FORMULA)},
@@ -86,7 +81,7 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
         {"precision", json_string(precision_names[plan->view.precision])},
         {"engine", json_text(device ? device->id : NULL)},
         {"device", json_text(device ? device->name : NULL)},
-        {"build_ms", device ? json_real(round(build_ms * 1e3) / 1e3) : json_null()},
+        {"build_ms", device ? json_real(to_microsecond(build_ms)) : json_null()},
     };
     return reply_json(exchange, json_members(members, COUNT_OF(members)), err);
 }

@@ -3,14 +3,14 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "render/formula/trace.h"
 #include "render/util.h"
+#include "server/http/await.h"
 #include "server/http/routes.h"
 #include "server/request/values.h"
 
-enum { DEFAULT_STEPS = 1000, MAX_VALUES = 100000, POLL_MS = 5 };
+enum { DEFAULT_STEPS = 1000, MAX_VALUES = 100000 };
 
 struct question {
     uint64_t px, py, sx, sy, max_steps;
@@ -22,35 +22,24 @@ struct answer {
     struct trace orbit;
 };
 
-/* Leaves *out alone if the field is not given. */
-static enum status read_integer(struct exchange *exchange, const char *name, uint64_t min,
-                                uint64_t max, uint64_t *out, struct error *err)
-{
-    const char *text = NULL;
-    TRY(exchange_parameter(exchange, name, &text, err));
-    return text ? parse_integer(text, name, min, max, out, err) : STATUS_OK;
-}
-
 static enum status read_question(struct exchange *exchange, const struct view *view,
                                  struct question *question, struct error *err)
 {
     *question = (struct question){.px = UINT64_MAX, .py = UINT64_MAX, .max_steps = DEFAULT_STEPS};
-    TRY(read_integer(exchange, "px", 0, view->width - 1, &question->px, err));
-    TRY(read_integer(exchange, "py", 0, view->height - 1, &question->py, err));
+    TRY(exchange_integer(exchange, "px", 0, view->width - 1, &question->px, err));
+    TRY(exchange_integer(exchange, "py", 0, view->height - 1, &question->py, err));
     if (question->px == UINT64_MAX || question->py == UINT64_MAX)
         return fail(err, STATUS_INVALID, question->px == UINT64_MAX ? "px" : "py",
                     "give px and py, the pixel's column and row, from 0 at the top left");
-    TRY(read_integer(exchange, "sx", 0, view->samples - 1, &question->sx, err));
-    TRY(read_integer(exchange, "sy", 0, view->samples - 1, &question->sy, err));
-    return read_integer(exchange, "max_steps", 1, TRACE_MAX_STEPS, &question->max_steps, err);
+    TRY(exchange_integer(exchange, "sx", 0, view->samples - 1, &question->sx, err));
+    TRY(exchange_integer(exchange, "sy", 0, view->samples - 1, &question->sy, err));
+    return exchange_integer(exchange, "max_steps", 1, TRACE_MAX_STEPS, &question->max_steps, err);
 }
 
 static enum status read_count(struct exchange *exchange, struct job *job, size_t index,
                               uint32_t *count, struct error *err)
 {
-    while (!job_wait(job, POLL_MS))
-        if (exchange_abandoned(exchange))
-            return fail(err, STATUS_CANCELLED, NULL, "the orbit was abandoned");
+    TRY(await_job(exchange, job, err));
     struct chunk chunk; /* one pixel is never split */
     TRY(job_read(job, &chunk, err));
     *count = ((const uint32_t *)chunk.data)[index];
@@ -81,11 +70,8 @@ static enum status find_answer(struct exchange *exchange, const struct job_param
         .row = question->py * view->samples + question->sy,
         .steps = MIN(answer->count ?: view->iterations, question->max_steps),
     };
-    while ((status = trace_orbit(&orbit, &answer->orbit, err)) == STATUS_WAIT) {
-        if (exchange_abandoned(exchange))
-            return fail(err, STATUS_CANCELLED, NULL, "the orbit was abandoned");
-        usleep(POLL_MS * 1000);
-    }
+    while ((status = trace_orbit(&orbit, &answer->orbit, err)) == STATUS_WAIT)
+        TRY(await_retry(exchange, err));
     return status;
 }
 
