@@ -19,13 +19,8 @@ static size_t state_bytes(const struct plan *plan, const struct block *block)
 static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *state)
 {
     struct direct_state *direct = state;
-    if (plan->view.precision == PRECISION_F32) {
-        direct->kernel = PICK_VARIANT(wavefront_kernel, f32, isa);
-        direct->kernel->begin(direct->wavefront, &plan->f32, block);
-    } else {
-        direct->kernel = PICK_VARIANT(wavefront_kernel, f64, isa);
-        direct->kernel->begin(direct->wavefront, &plan->f64, block);
-    }
+    direct->kernel = PICK_FOR_PLAN(wavefront_kernel, plan, isa);
+    direct->kernel->begin(direct->wavefront, plan_frame(plan), block);
 }
 
 static bool advance(void *state, uint64_t *steps)

@@ -70,3 +70,13 @@ struct shader {
 
 extern const struct method direct_method; /* built-in formulas in f32 and f64 */
 extern const struct shader palette_shader;
+
+/* The variant of a kernel, and the frame, in a plan's precision. Both are f64 for a deep plan. */
+#define PICK_FOR_PLAN(name, plan, isa)                                      \
+    ((plan)->view.precision == PRECISION_F32 ? PICK_VARIANT(name, f32, isa) \
+                                             : PICK_VARIANT(name, f64, isa))
+
+static inline const void *plan_frame(const struct plan *plan)
+{
+    return plan->view.precision == PRECISION_F32 ? (const void *)&plan->f32 : &plan->f64;
+}

@@ -101,13 +101,19 @@ static struct series series_of_step(const struct stages *stages, const struct de
                            .bend = bend};
 }
 
+/* The risk of taking the series as its first term alone. */
+static struct wide linear_risk(const struct stages *stages, const struct series *series)
+{
+    return wide_scale(series->risk, 1 + series->bend / stages->error);
+}
+
 /* Takes the join on through a series and its matrix. dc has no part in any series, so it must be
  * small enough for this one to be linear. */
 static void pass_through(const struct stages *stages, struct join *join,
                          const struct series *series, struct wide_matrix matrix)
 {
-    struct wide linear_risk = wide_scale(series->risk, 1 + series->bend / stages->error);
-    join->dc_risk = wide_add(join->dc_risk, wide_mul(linear_risk, matrix_size(join->b)));
+    join->dc_risk =
+        wide_add(join->dc_risk, wide_mul(linear_risk(stages, series), matrix_size(join->b)));
     join->series = series_compose(&join->series, join->a, series);
     join->a = matrix_mul(matrix, join->a);
     join->b = matrix_mul(matrix, join->b);
@@ -247,8 +253,7 @@ void stages_find_minibrot(const struct stages *stages, const struct tables *tabl
         return;
     struct wide a_size = matrix_size(join.a), a_norm = wide_mul(a_size, a_size);
     struct wide_matrix slope = matrix_mul(join.a, join.b);
-    struct wide linear_risk = wide_scale(join.series.risk, 1 + join.series.bend / stages->error);
-    double radius2 = wide_to_double(wide_div(a_norm, linear_risk));
+    double radius2 = wide_to_double(wide_div(a_norm, linear_risk(stages, &join.series)));
     bool speck = wide_to_double(wide_mul(matrix_size(slope), stages->site->reach)) > 0x1p24;
     if (radius2 < 16 || speck)
         return;

@@ -47,13 +47,3 @@ void program_free(struct program *program);
 /* Sets the source of a device's program, ending in the file `kernel`. */
 void program_device_code(const struct program *program, unsigned real_bits, const char *kernel,
                          struct device_code *code);
-
-/* The variant of a kernel, and the frame, in a plan's precision. Both are f64 for a deep plan. */
-#define PICK_FOR_PLAN(name, plan, isa)                                      \
-    ((plan)->view.precision == PRECISION_F32 ? PICK_VARIANT(name, f32, isa) \
-                                             : PICK_VARIANT(name, f64, isa))
-
-static inline const void *plan_frame(const struct plan *plan)
-{
-    return plan->view.precision == PRECISION_F32 ? (const void *)&plan->f32 : &plan->f64;
-}
