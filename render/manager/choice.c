@@ -213,10 +213,12 @@ static enum status choose_fastest(struct job *job, struct error *err)
 
     give_to(job, choice.engine);
     job->predicted_ms = choice.predicted_ms;
-    struct candidate awaited = candidate_for(job, unbuilt);
-    job->awaited_ms = model_predict(manager->model, &job->workload, &awaited);
-    if (job->awaited_ms < choice.predicted_ms / MOVING_GAIN)
-        job->awaited = unbuilt;
+    if (unbuilt != POOL) {
+        struct candidate awaited = candidate_for(job, unbuilt);
+        job->awaited_ms = model_predict(manager->model, &job->workload, &awaited);
+        if (job->awaited_ms < choice.predicted_ms / MOVING_GAIN)
+            job->awaited = unbuilt;
+    }
     add_reason(job, choice.reason);
     for (size_t i = 0; i < manager->count; i++) {
         if (excuse[i]) {
