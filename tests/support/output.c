@@ -6,6 +6,23 @@
 
 enum { PATIENCE_MS = 120000 };
 
+enum status try_submit(struct manager *manager, const struct view *view, struct job_params params,
+                       struct job **job)
+{
+    struct error err;
+    params.plan = must_plan(view);
+    enum status status = job_submit(manager, &params, job, &err);
+    plan_release(params.plan);
+    return status;
+}
+
+struct job *must_submit(struct manager *manager, const struct view *view, struct job_params params)
+{
+    struct job *job = NULL;
+    assert_int_equal(try_submit(manager, view, params, &job), STATUS_OK);
+    return job;
+}
+
 static struct chunk next_chunk(struct job *job)
 {
     struct chunk chunk;

@@ -1,6 +1,11 @@
-/* tests/support/output.h: reading a job to its end. Failure aborts. */
+/* tests/support/output.h: submitting a job, and reading it to its end. Failure aborts. */
 #pragma once
 #include "render/manager/manager.h"
+
+/* Plans the view, and submits that. Only try_submit() lets the manager refuse. */
+enum status try_submit(struct manager *manager, const struct view *view, struct job_params params,
+                       struct job **job);
+struct job *must_submit(struct manager *manager, const struct view *view, struct job_params params);
 
 struct job_output {
     struct chunk bytes; /* a PNG's are its decoded pixels; the caller frees them */

@@ -8,6 +8,7 @@
 #include "render/util.h"
 #include "server/history/history.h"
 #include "tests/support/harness.h"
+#include "tests/support/output.h"
 #include "tests/support/simulated.h"
 
 enum {
@@ -57,12 +58,8 @@ static struct view detailed(void)
 
 static struct job *submit(struct rig rig, struct view view, const char *engine)
 {
-    struct job_params params = {must_plan(&view), engine, .format = FORMAT_ITERATIONS};
-    struct job *job = NULL;
-    struct error err;
-    assert_int_equal(job_submit(rig.manager, &params, &job, &err), STATUS_OK);
-    plan_release(params.plan);
-    return job;
+    struct job_params params = {.engine = engine, .format = FORMAT_ITERATIONS};
+    return must_submit(rig.manager, &view, params);
 }
 
 static struct job_report render(struct rig rig, struct view view, const char *engine)

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
-#include "render/opencl/opencl.h"
 #include "tests/support/descent.h"
+#include "tests/support/device.h"
 #include "tests/support/random_view.h"
 
 enum { DESCENTS = 18, MINIBROTS = 9, SCENES = 4, VIEWS = DESCENTS + MINIBROTS + SCENES };
@@ -103,10 +103,7 @@ static void every_instruction_set_agrees(void **state)
 static void opencl_agrees(void **state)
 {
     (void)state;
-    struct engine *device = NULL;
-    struct error why;
-    if (!opencl_open(NULL, &device, 1, &why))
-        fail_msg("%s", why.detail);
+    struct engine *device = must_open_device(NULL);
     check_engine(device);
     device->ops->destroy(device);
 }

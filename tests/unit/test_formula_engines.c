@@ -5,7 +5,6 @@
 
 #include "render/cpu/engine.h"
 #include "render/formula/trace.h"
-#include "render/opencl/opencl.h"
 #include "render/util.h"
 #include "tests/support/device.h"
 
@@ -16,9 +15,7 @@ static size_t engine_count;
 static int open_engines(void **state)
 {
     (void)state;
-    struct error why;
-    if (opencl_open(NULL, engines, 1, &why) == 0)
-        fail_msg("no OpenCL device: %s", why.detail);
+    engines[0] = must_open_device(NULL);
     engine_count = 1;
     for (enum isa isa = 0; isa < ISA_COUNT; isa++)
         if (isa_supported(isa))

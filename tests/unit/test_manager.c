@@ -38,22 +38,6 @@ static int close_manager(void **state)
     return 0;
 }
 
-static enum status try_submit(const struct view *view, struct job_params params, struct job **job)
-{
-    struct error err;
-    params.plan = must_plan(view);
-    enum status status = job_submit(manager, &params, job, &err);
-    plan_release(params.plan);
-    return status;
-}
-
-static struct job *submit(const struct view *view, struct job_params params)
-{
-    struct job *job = NULL;
-    assert_int_equal(try_submit(view, params, &job), STATUS_OK);
-    return job;
-}
-
 static struct job_report report_of(struct job *job)
 {
     struct job_report report;
@@ -64,7 +48,7 @@ static struct job_report report_of(struct job *job)
 /* The job's output is what one thread makes of the view without a manager. */
 static void assert_output(const struct view *view, struct job_params params)
 {
-    struct job *job = submit(view, params);
+    struct job *job = must_submit(manager, view, params);
     struct plan *plan = must_plan(view);
     enum output output = params.format == FORMAT_ITERATIONS ? OUTPUT_COUNTS : OUTPUT_PIXELS;
     size_t size = output_words(plan, output) * sizeof(uint32_t);
@@ -147,7 +131,7 @@ static void *submit_and_abandon_at_random(void *seed)
             continue;
         }
         view = random_below(seed, 2) ? endless() : view;
-        struct job *job = submit(&view, params);
+        struct job *job = must_submit(manager, &view, params);
         usleep(random_below(seed, 3000));
         job_release(job);
     }
@@ -176,7 +160,8 @@ static void nothing_waits_behind_endless_work(void **state)
     struct view hours = endless(), small = view_defaults;
     small.width = small.height = 64;
     for (int i = 0; i < 4; i++) {
-        struct job *job = submit(&hours, (struct job_params){.engine = "all", .urgent = i / 2});
+        struct job *job =
+            must_submit(manager, &hours, (struct job_params){.engine = "all", .urgent = i / 2});
         wait_until_running(job);
         assert_output(&small, (struct job_params){.engine = "cpu", .urgent = i % 2});
         assert_output(&small, (struct job_params){.engine = "opencl", .urgent = i % 2});
@@ -195,11 +180,11 @@ static void a_full_queue_refuses_until_a_job_leaves(void **state)
     struct view view = endless();
     struct job *jobs[QUEUE_LIMIT];
     for (int i = 0; i < QUEUE_LIMIT; i++)
-        jobs[i] = submit(&view, (struct job_params){0});
+        jobs[i] = must_submit(manager, &view, (struct job_params){0});
     struct job *extra = NULL;
-    assert_int_equal(try_submit(&view, (struct job_params){0}, &extra), STATUS_BUSY);
+    assert_int_equal(try_submit(manager, &view, (struct job_params){0}, &extra), STATUS_BUSY);
     job_release(jobs[0]);
-    jobs[0] = submit(&view, (struct job_params){0});
+    jobs[0] = must_submit(manager, &view, (struct job_params){0});
     for (int i = 0; i < QUEUE_LIMIT; i++)
         job_release(jobs[i]);
 }
@@ -209,8 +194,8 @@ static void the_time_limit_ends_a_job(void **state)
     (void)state;
     struct view view = endless();
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
-        struct job *job =
-            submit(&view, (struct job_params){.engine = engines[i], .time_limit_ms = 20});
+        struct job *job = must_submit(
+            manager, &view, (struct job_params){.engine = engines[i], .time_limit_ms = 20});
         assert_true(job_wait(job, PATIENCE_MS));
         assert_int_equal(report_of(job).error.status, STATUS_TIMEOUT);
         job_release(job);
@@ -224,7 +209,8 @@ static void an_unread_stream_stops_and_holds_up_nobody(void **state)
     view.width = view.height = 16384;
     view.iterations = 1;
     struct job *job =
-        submit(&view, (struct job_params){.engine = "cpu", .format = FORMAT_RGBA, .stream = true});
+        must_submit(manager, &view,
+                    (struct job_params){.engine = "cpu", .format = FORMAT_RGBA, .stream = true});
     assert_true(job_wait(job, PATIENCE_MS));
     for (double before = -1; report_of(job).progress > before; usleep(200000))
         before = report_of(job).progress;
@@ -246,9 +232,10 @@ static void an_exclusive_job_has_the_engines_to_itself(void **state)
 {
     (void)state;
     struct view view = endless();
-    struct job *alone = submit(&view, (struct job_params){.engine = "single", .exclusive = true});
+    struct job *alone =
+        must_submit(manager, &view, (struct job_params){.engine = "single", .exclusive = true});
     wait_until_running(alone);
-    struct job *tile = submit(&view_defaults, (struct job_params){.urgent = true});
+    struct job *tile = must_submit(manager, &view_defaults, (struct job_params){.urgent = true});
     assert_false(job_wait(tile, 100));
     assert_int_equal(report_of(tile).state, JOB_QUEUED);
     job_release(alone);
@@ -259,7 +246,7 @@ static void an_exclusive_job_has_the_engines_to_itself(void **state)
 
 static void see_a_job_stay_queued(void *job)
 {
-    *(struct job **)job = submit(&view_defaults, (struct job_params){.urgent = true});
+    *(struct job **)job = must_submit(manager, &view_defaults, (struct job_params){.urgent = true});
     assert_false(job_wait(*(struct job **)job, 50));
     assert_int_equal(report_of(*(struct job **)job).state, JOB_QUEUED);
 }
@@ -268,7 +255,7 @@ static void work_run_alone_has_them_too(void **state)
 {
     (void)state;
     struct view view = endless();
-    struct job *running = submit(&view, (struct job_params){0}), *tile = NULL;
+    struct job *running = must_submit(manager, &view, (struct job_params){0}), *tile = NULL;
     wait_until_running(running);
     manager_run_alone(manager, see_a_job_stay_queued, &tile);
     assert_true(job_wait(tile, PATIENCE_MS));
@@ -280,10 +267,12 @@ static void a_missing_engine_is_refused(void **state)
 {
     (void)state;
     struct job *job = NULL;
-    assert_int_equal(try_submit(&view_defaults, (struct job_params){.engine = "opencl:1"}, &job),
-                     STATUS_UNSUPPORTED);
-    assert_int_equal(try_submit(&view_defaults, (struct job_params){.engine = "cuda"}, &job),
-                     STATUS_INVALID);
+    assert_int_equal(
+        try_submit(manager, &view_defaults, (struct job_params){.engine = "opencl:1"}, &job),
+        STATUS_UNSUPPORTED);
+    assert_int_equal(
+        try_submit(manager, &view_defaults, (struct job_params){.engine = "cuda"}, &job),
+        STATUS_INVALID);
 }
 
 int main(void)

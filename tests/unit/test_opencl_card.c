@@ -91,21 +91,12 @@ static int close_manager(void **state)
     return 0;
 }
 
-static struct job *submit(const struct view *view, struct job_params params)
-{
-    struct job *job = NULL;
-    struct error err;
-    params.plan = must_plan(view);
-    assert_int_equal(job_submit(manager, &params, &job, &err), STATUS_OK);
-    plan_release(params.plan);
-    return job;
-}
-
 /* The job gives the pool's output, and deflates a PNG in as many strips. Releases it. */
 static struct job_report assert_as_on_cpu(struct job *job, const struct view *view,
                                           enum format format)
 {
-    struct job *reference = submit(view, (struct job_params){.engine = "cpu", .format = format});
+    struct job *reference =
+        must_submit(manager, view, (struct job_params){.engine = "cpu", .format = format});
     struct job_output wanted = read_output(reference, format), got = read_output(job, format);
     assert_int_equal(got.bytes.size, wanted.bytes.size);
     assert_int_equal(memcmp(got.bytes.data, wanted.bytes.data, got.bytes.size), 0);
@@ -147,10 +138,11 @@ static void posters_and_tiles_share_the_card(void **state)
             views[i].height = 1 + random_below(&seed, 200);
             views[i].samples = 1 + random_below(&seed, 2);
         }
-        jobs[i] = submit(&views[i], (struct job_params){.engine = i == 3 ? "all" : "gpu",
-                                                        .format = i % 3,
-                                                        .stream = i % 2,
-                                                        .urgent = tile});
+        jobs[i] = must_submit(manager, &views[i],
+                              (struct job_params){.engine = i == 3 ? "all" : "gpu",
+                                                  .format = i % 3,
+                                                  .stream = i % 2,
+                                                  .urgent = tile});
     }
     for (int i = 0; i < JOBS; i++)
         assert_as_on_cpu(jobs[i], &views[i], i % 3);
@@ -159,7 +151,8 @@ static void posters_and_tiles_share_the_card(void **state)
 static enum job_state try_on_card(struct error *why)
 {
     struct view view = poster();
-    struct job *job = submit(&view, (struct job_params){.engine = "gpu", .format = FORMAT_JSON});
+    struct job *job =
+        must_submit(manager, &view, (struct job_params){.engine = "gpu", .format = FORMAT_JSON});
     struct job_report report;
     assert_true(job_wait(job, PATIENCE_MS));
     job_report(job, &report);
@@ -177,7 +170,8 @@ static void the_card_works_again_after_a_reset(void **state)
     card.launches_until_reset = 4;
     assert_int_equal(try_on_card(&why), JOB_FAILED);
     assert_non_null(strstr(why.detail, "was reset"));
-    assert_as_on_cpu(submit(&view, (struct job_params){.engine = "gpu"}), &view, FORMAT_PNG);
+    assert_as_on_cpu(must_submit(manager, &view, (struct job_params){.engine = "gpu"}), &view,
+                     FORMAT_PNG);
 }
 
 static void a_card_that_is_away_is_opened_once_it_returns(void **state)
@@ -188,7 +182,7 @@ static void a_card_that_is_away_is_opened_once_it_returns(void **state)
     card.unplugged = true;
     card.launches_until_reset = 1;
     assert_int_equal(try_on_card(&why), JOB_FAILED);
-    struct job *shared = submit(&view, (struct job_params){.engine = "all"});
+    struct job *shared = must_submit(manager, &view, (struct job_params){.engine = "all"});
     assert_non_null(strstr(assert_as_on_cpu(shared, &view, FORMAT_PNG).reason, "open the device"));
 
     card.unplugged = false;
