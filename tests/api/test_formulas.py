@@ -193,8 +193,6 @@ def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
     subprocess.run(
         ["localedef", "-i", "tr_TR", "-f", "UTF-8", tmp_path / "tr_TR.UTF-8"], check=True
     )
-    # glibc leaks its copy of LOCPATH.
-    env = {"LOCPATH": str(tmp_path), "LC_ALL": "tr_TR.UTF-8", "LSAN_OPTIONS": "detect_leaks=0"}
-    turkish = serve(env=env)
+    turkish = serve(env={"LOCPATH": str(tmp_path), "LC_ALL": "tr_TR.UTF-8"})
     request = {"formula": "SIN(z)*0.1 + 1.5I*c", "build": False}
     assert turkish.post(CHECK, request).ok().body == server.post(CHECK, request).body

@@ -215,8 +215,7 @@ def test_json_reals_are_refused_only_where_they_lose_digits(server):
 
 
 def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
-    # With LOCPATH, glibc's newlocale() leaks a few bytes, and libraries call it as they load.
-    env = {**comma_locale(tmp_path), "LSAN_OPTIONS": "detect_leaks=0"}
+    env = comma_locale(tmp_path)
     view = {**SMALL, "re": -0.75, "span": "0.5", "rotate": 1.5}
     answer = serve(env=env).render(**view)
     assert content(answer.body) == content(server.render(**view).body)
