@@ -166,10 +166,11 @@ class Server:
         """A render that must succeed."""
         return self.post("/v1/render", fields).ok()
 
-    def metric(self, name: str) -> float:
-        """One sample of /metrics, named with its labels. 0 if it is absent."""
+    def metric(self, *names: str) -> float:
+        """The sum of samples in one scrape, each named with its labels. An absent one is 0."""
         lines = self.get("/metrics").body.decode().splitlines()
-        return next((float(line.split()[-1]) for line in lines if line.startswith(name + " ")), 0)
+        wanted = tuple(name + " " for name in names)
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(wanted))
 
 
 def receive(connection: http.client.HTTPConnection) -> Response:

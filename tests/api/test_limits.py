@@ -54,9 +54,7 @@ def test_a_full_queue(serve):
     server = serve("--threads", 1, "--max-queue", 2)
     server.get("/v1/tiles/0/0/0.png").ok()
     clients = [server.send("POST", "/v1/render", ENDLESS) for _ in range(2)]
-    wait_until(
-        lambda: server.metric("fractile_jobs_queued") + server.metric("fractile_jobs_running") == 2
-    )
+    wait_until(lambda: server.metric("fractile_jobs_queued", "fractile_jobs_running") == 2)
     for path in ("/v1/render", "/v1/tiles/1/0/0.png"):
         answer = server.get(path)
         answer.problem(503)

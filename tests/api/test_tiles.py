@@ -156,7 +156,7 @@ def test_a_shared_render_ends_with_its_last_client(serve):
     clients = [server.send("GET", "/v1/tiles/0/0/0.png", query=ENDLESS) for _ in range(3)]
     wait_until(lambda: server.metric(SHARED) == 2)
     for left, client in enumerate(clients, 1):
-        assert server.metric("fractile_jobs_running") + server.metric("fractile_jobs_queued") == 1
+        assert server.metric("fractile_jobs_running", "fractile_jobs_queued") == 1
         client.close()
         wait_until(lambda n=left: server.metric("fractile_http_requests_in_flight") == 4 - n)
     assert server.metric('fractile_runs_total{kind="tile",status="cancelled"}') == 1
