@@ -1,0 +1,40 @@
+"""What a release stored opens whole in every later one. The files in released/ were written by
+commit f0e9bca, and never change: runs.json is how it listed history.db."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def within(old, new):
+    """Whether new has all that old has. A later release may add members."""
+    if isinstance(old, dict):
+        return all(name in new and within(value, new[name]) for name, value in old.items())
+    return old == new
+
+
+def test_the_history_lists_as_it_did(serve, tmp_path):
+    (tmp_path / "data").mkdir()
+    shutil.copy(RELEASED / "history.db", tmp_path / "data")
+    server = serve(directory=tmp_path)
+    runs = server.get("/v1/runs").ok().json()["runs"]
+    for old, new in zip(json.loads((RELEASED / "runs.json").read_text()), runs, strict=True):
+        assert within(old, new), new
+    server.post("/v1/render", {"id": "deep"}).problem(409)
+    server.render(width=8, height=8, id="later")
+    assert server.get("/v1/runs").ok().json()["runs"][0]["id"] == "later"
+
+
+@pytest.mark.parametrize("name", ["shallow", "deep", "program"])
+def test_a_png_draws_itself_again(server, name):
+    saved = (RELEASED / f"{name}.png").read_bytes()
+    request = server.post("/v1/locations", saved).ok().json()["request"]
+    old, new = (Image.open(io.BytesIO(png)) for png in (saved, server.render(**request).body))
+    assert (new.size, new.tobytes()) == (old.size, old.tobytes())
+    assert within(json.loads(old.text["fractile"]), json.loads(new.text["fractile"]))
