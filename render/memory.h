@@ -1,0 +1,30 @@
+/* render/memory.h: the process's one memory budget. Whoever makes a large allocation reserves it
+ * here first. Every function may be called from any thread; a reservation has one user at a time.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "render/error.h"
+
+/* A part of the budget. Zeroed, it holds nothing. */
+struct reservation {
+    size_t bytes;
+};
+
+/* Grows or shrinks the reservation to `bytes`. Shrinking never fails. `what` is the subject of the
+ * message, such as "the picture".
+ * STATUS_TOO_LARGE: it is more than the whole budget. STATUS_BUSY: others hold too much for now. */
+MUST_USE enum status reservation_set(struct reservation *reservation, size_t bytes,
+                                     const char *what, struct error *err);
+
+void reservation_release(struct reservation *reservation);
+
+/* There is no limit, which is SIZE_MAX, until one is set. */
+void memory_set_limit(size_t bytes);
+size_t memory_limit(void);
+size_t memory_reserved(void);
+
+/* Names the function that frees cached data when a reservation lacks `bytes`, and says whether it
+ * freed any. It runs on the thread that called reservation_set(), under that thread's locks. */
+void memory_set_reclaimer(bool (*reclaim)(size_t bytes));
