@@ -1,6 +1,7 @@
 #include "render/opencl/once.h"
 
-#include "render/opencl/programs.h"
+#include "render/opencl/contexts.h"
+#include "render/opencl/program/programs.h"
 
 struct holdings {
     struct context *context;

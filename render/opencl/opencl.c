@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/opencl/context.h"
-#include "render/opencl/task.h"
+#include "render/opencl/contexts.h"
+#include "render/opencl/task/task.h"
 
 static void destroy(struct engine *engine)
 {

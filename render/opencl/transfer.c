@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "render/opencl/programs.h"
+#include "render/opencl/contexts.h"
+#include "render/opencl/program/programs.h"
 #include "render/util.h"
 
 enum {

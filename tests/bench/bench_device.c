@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
+#include "render/opencl/contexts.h"
 #include "render/opencl/opencl.h"
-#include "render/opencl/programs.h"
+#include "render/opencl/program/programs.h"
 #include "render/util.h"
 #include "tests/bench/stopwatch.h"
 #include "tests/support/device.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include <unistd.h>
 
-#include "render/opencl/context.h"
+#include "render/opencl/contexts.h"
 #include "tests/support/harness.h"
 
 /* The status of a call, which is repeated for as long as it says to wait. */

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "render/opencl/binaries.h"
 #include "render/opencl/opencl.h"
-#include "render/opencl/programs.h"
-#include "render/opencl/selftest.h"
+#include "render/opencl/program/binaries.h"
+#include "render/opencl/program/programs.h"
+#include "render/opencl/program/selftest.h"
 #include "render/util.h"
 #include "tests/support/device.h"
 

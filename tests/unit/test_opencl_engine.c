@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "render/opencl/once.h"
-#include "render/opencl/pace.h"
-#include "render/opencl/tables.h"
+#include "render/opencl/task/pace.h"
+#include "render/opencl/task/tables.h"
 #include "render/opencl/transfer.h"
 #include "render/util.h"
 #include "tests/support/device.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "render/opencl/source.h"
+#include "render/opencl/program/source.h"
 #include "tests/support/device_views.h"
 #include "tests/support/harness.h"
 #include "tests/support/script.h"

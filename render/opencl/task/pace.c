@@ -1,4 +1,4 @@
-#include "render/opencl/pace.h"
+#include "render/opencl/task/pace.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* render/opencl/calls.h: the OpenCL API, with our statuses for its error codes. */
+/* render/opencl/device/calls.h: the OpenCL API, with our statuses for its error codes. */
 #pragma once
 #include <stdbool.h>
 

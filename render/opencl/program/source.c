@@ -1,4 +1,4 @@
-#include "render/opencl/source.h"
+#include "render/opencl/program/source.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A file is the driver's binary and then a checksum, since a driver may crash on a damaged one. */
-#include "render/opencl/binaries.h"
+#include "render/opencl/program/binaries.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-/* render/opencl/workspace.h: the queue and the memory of one task. Allocating and pinning cost more
- * than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
+/* render/opencl/task/workspace.h: the queue and the memory of one task. Allocating and pinning cost
+ * more than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
  * task's result travel while another task computes. */
 #pragma once
-#include "render/opencl/context.h"
+#include "render/opencl/device/device.h"
 
 enum slot { SLOT_COUNT, SLOT_Z, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
 

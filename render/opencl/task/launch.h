@@ -1,8 +1,8 @@
-/* render/opencl/launch.h: the host's side of the kernels' argument lists. */
+/* render/opencl/task/launch.h: the host's side of the kernels' argument lists. */
 #pragma once
 #include "kernels/opencl/contract.h"
 #include "render/method.h"
-#include "render/opencl/calls.h"
+#include "render/opencl/device/calls.h"
 
 /* Everything that the kernels of one rectangle take. */
 struct bindings {

@@ -1,4 +1,5 @@
-/* render/opencl/task.h: a rectangle on a device. These are the functions of struct engine_ops. */
+/* render/opencl/task/task.h: a rectangle on a device. These are the functions of struct engine_ops.
+ */
 #pragma once
 #include "render/engine.h"
 

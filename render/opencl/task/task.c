@@ -1,16 +1,17 @@
 /* A task is a series of rounds, each enqueued whole and waited for once: a launch of the method,
  * and in the last round the colouring and the copy to the host. Nothing is in flight between
  * rounds, and the device writes only to the workspace, so a task can be dropped at any time. */
-#include "render/opencl/task.h"
+#include "render/opencl/task/task.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/opencl/launch.h"
-#include "render/opencl/pace.h"
-#include "render/opencl/programs.h"
-#include "render/opencl/tables.h"
-#include "render/opencl/workspace.h"
+#include "render/opencl/contexts.h"
+#include "render/opencl/program/programs.h"
+#include "render/opencl/task/launch.h"
+#include "render/opencl/task/pace.h"
+#include "render/opencl/task/tables.h"
+#include "render/opencl/task/workspace.h"
 #include "render/util.h"
 
 struct device_task {

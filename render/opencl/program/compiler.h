@@ -1,6 +1,7 @@
-/* render/opencl/compiler.h: from source to a program, through the disk's cache. All of it waits. */
+/* render/opencl/program/compiler.h: from source to a program, through the disk's cache. All of it
+ * waits. */
 #pragma once
-#include "render/opencl/context.h"
+#include "render/opencl/device/device.h"
 
 struct compilation {
     const struct context *context;

@@ -1,5 +1,5 @@
-/* render/opencl/binaries.h: built programs on disk, in a bounded folder that processes may share.
- * It only saves time, so nothing here reports a failure. */
+/* render/opencl/program/binaries.h: built programs on disk, in a bounded folder that processes may
+ * share. It only saves time, so nothing here reports a failure. */
 #pragma once
 #include <stddef.h>
 

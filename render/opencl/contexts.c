@@ -1,12 +1,12 @@
-#include "render/opencl/context.h"
+#include "render/opencl/contexts.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "render/image/gamma.h"
-#include "render/opencl/programs.h"
-#include "render/opencl/tables.h"
-#include "render/opencl/workspace.h"
+#include "render/opencl/program/programs.h"
+#include "render/opencl/task/tables.h"
+#include "render/opencl/task/workspace.h"
 #include "render/util.h"
 
 /* For how long a device that would not open is not asked again. */

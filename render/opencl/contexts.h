@@ -1,22 +1,8 @@
-/* render/opencl/context.h: a device's context, and all that lives in it. A driver that resets a
+/* render/opencl/contexts.h: opening and replacing a device's context. A driver that resets a
  * device takes its context too, and no error code says so for certain. So after any failure a new
  * one is opened, in the background, and the old one lasts until its last user leaves. */
 #pragma once
-#include <stdatomic.h>
-
-#include "render/opencl/device.h"
-
-struct context {
-    const struct device *device;
-    cl_context handle;
-    cl_mem gamma;
-    struct programs *programs;
-    struct table_cache *tables;
-    struct workspaces *workspaces;
-
-    atomic_uint references;
-    atomic_bool failed;
-};
+#include "render/opencl/device/device.h"
 
 /* Opens the device's first context, and waits for it. */
 MUST_USE enum status contexts_create(const struct device *device, struct contexts **out,

@@ -1,4 +1,4 @@
-#include "render/opencl/selftest.h"
+#include "render/opencl/program/selftest.h"
 
 #include <float.h>
 #include <stdlib.h>

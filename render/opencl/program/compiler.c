@@ -1,9 +1,9 @@
-#include "render/opencl/compiler.h"
+#include "render/opencl/program/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/opencl/binaries.h"
+#include "render/opencl/program/binaries.h"
 #include "render/util.h"
 
 static XXH128_hash_t disk_key(const struct compilation *compilation)

@@ -1,8 +1,8 @@
-/* render/opencl/tables.h: a method's tables in device memory. Those with a key, such as a reference
- * orbit's, are uploaded once for all the tasks that share them. */
+/* render/opencl/task/tables.h: a method's tables in device memory. Those with a key, such as a
+ * reference orbit's, are uploaded once for all the tasks that share them. */
 #pragma once
 #include "render/method.h"
-#include "render/opencl/context.h"
+#include "render/opencl/device/device.h"
 
 /* NULL if memory ran out. */
 struct table_cache *table_cache_create(const struct context *context);

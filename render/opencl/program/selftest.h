@@ -1,8 +1,8 @@
-/* render/opencl/selftest.h: a device proves known answers before it gets strict work. What it
- * claims to support is not enough, since a driver's compiler may still fuse or reorder. */
+/* render/opencl/program/selftest.h: a device proves known answers before it gets strict work. What
+ * it claims to support is not enough, since a driver's compiler may still fuse or reorder. */
 #pragma once
-#include "render/opencl/device.h"
-#include "render/opencl/source.h"
+#include "render/opencl/device/device.h"
+#include "render/opencl/program/source.h"
 
 /* Bit n is set if the device got answer n of kernels/opencl/known_answer.h wrong. */
 struct flaws {

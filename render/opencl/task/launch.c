@@ -1,4 +1,4 @@
-#include "render/opencl/launch.h"
+#include "render/opencl/task/launch.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include <CL/cl_ext.h>
 
 #include "kernels/opencl/contract.h"
-#include "render/opencl/device.h"
+#include "render/opencl/device/device.h"
 #include "render/util.h"
 
 enum {

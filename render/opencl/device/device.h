@@ -1,7 +1,9 @@
-/* render/opencl/device.h: an OpenCL device, as the files of this folder share it. */
+/* render/opencl/device/device.h: an OpenCL device, as the files of render/opencl share it. */
 #pragma once
+#include <stdatomic.h>
+
 #include "render/engine.h"
-#include "render/opencl/calls.h"
+#include "render/opencl/device/calls.h"
 
 struct device {
     struct engine engine;
@@ -12,6 +14,19 @@ struct device {
 
     char *cache_dir; /* for built programs, or NULL */
     struct contexts *contexts;
+};
+
+/* An OpenCL context, and all that lives in it. */
+struct context {
+    const struct device *device;
+    cl_context handle;
+    cl_mem gamma;
+    struct programs *programs;
+    struct table_cache *tables;
+    struct workspaces *workspaces;
+
+    atomic_uint references;
+    atomic_bool failed;
 };
 
 /* Describes the usable devices, the best first, up to `cache_dir`. Returns how many, at most

@@ -1,12 +1,12 @@
-#include "render/opencl/programs.h"
+#include "render/opencl/program/programs.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 
-#include "render/opencl/compiler.h"
-#include "render/opencl/launch.h"
-#include "render/opencl/selftest.h"
+#include "render/opencl/program/compiler.h"
+#include "render/opencl/program/selftest.h"
+#include "render/opencl/task/launch.h"
 #include "render/util.h"
 
 enum { MAX_PROGRAMS = 64, MAX_QUEUED = 16 };

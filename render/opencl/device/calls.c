@@ -1,4 +1,4 @@
-#include "render/opencl/calls.h"
+#include "render/opencl/device/calls.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-/* render/opencl/source.h: the text of an OpenCL program, and the options that build it. */
+/* render/opencl/program/source.h: the text of an OpenCL program, and the options that build it. */
 #pragma once
 #include <xxhash.h>
 

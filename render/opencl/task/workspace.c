@@ -1,4 +1,4 @@
-#include "render/opencl/workspace.h"
+#include "render/opencl/task/workspace.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-/* render/opencl/programs.h: a context's programs, built by a thread of its own and kept in a
- * bounded cache. Every function may be called from any thread. */
+/* render/opencl/program/programs.h: a context's programs, built by a thread of its own and kept in
+ * a bounded cache. Every function may be called from any thread. */
 #pragma once
-#include "render/opencl/context.h"
-#include "render/opencl/source.h"
+#include "render/opencl/device/device.h"
+#include "render/opencl/program/source.h"
 
 /* Built, warmed up, and allowed by the device's self-test. */
 struct program {

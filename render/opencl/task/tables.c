@@ -1,4 +1,4 @@
-#include "render/opencl/tables.h"
+#include "render/opencl/task/tables.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* render/opencl/pace.h: how many steps to give a launch. Nothing can stop a kernel, so its length
- * is what a cancel or a tile waits for, and what a display's watchdog judges.
+/* render/opencl/task/pace.h: how many steps to give a launch. Nothing can stop a kernel, so its
+ * length is what a cancel or a tile waits for, and what a display's watchdog judges.
  *
  * A rectangle's first launch must allow for every sample taking every step. It goes by `step_ms`,
  * the time of one step of one sample, which each program learns. From then on samples only leave,
