@@ -1,12 +1,25 @@
 #include "render/memory.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
 #include "render/util.h"
 
 static atomic_size_t limit = SIZE_MAX, reserved;
-static bool (*_Atomic reclaimer)(size_t bytes);
+static bool (*_Atomic sole_reclaimer)(size_t bytes);
+static LIST_HEAD(, reclaimer) reclaimers;
+static pthread_rwlock_t reclaimers_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static bool reclaim(size_t bytes)
+{
+    bool freed = false;
+    pthread_rwlock_rdlock(&reclaimers_lock);
+    for (struct reclaimer *at = LIST_FIRST(&reclaimers); at && !freed; at = LIST_NEXT(at, link))
+        freed = at->reclaim(at->cache, bytes);
+    pthread_rwlock_unlock(&reclaimers_lock);
+    return freed || (sole_reclaimer && sole_reclaimer(bytes));
+}
 
 /* Takes the bytes from the budget and returns 0, or returns how many it lacks. */
 static size_t take(size_t bytes)
@@ -26,9 +39,8 @@ static enum status grow(size_t from, size_t to, const char *what, struct error *
         return fail(err, STATUS_TOO_LARGE, NULL,
                     "%s needs more memory than this server's limit of %zu MB (--max-memory-mb)",
                     what, limit >> 20);
-    bool (*reclaim)(size_t) = reclaimer;
     for (size_t lacking; (lacking = take(to - from));)
-        if (!reclaim || !reclaim(lacking))
+        if (!reclaim(lacking))
             return fail(err, STATUS_BUSY, NULL,
                         "other work holds the memory that %s needs: try again shortly", what);
     return STATUS_OK;
@@ -66,7 +78,21 @@ size_t memory_reserved(void)
     return reserved;
 }
 
-void memory_set_reclaimer(bool (*reclaim)(size_t bytes))
+void memory_set_reclaimer(bool (*function)(size_t bytes))
 {
-    reclaimer = reclaim;
+    sole_reclaimer = function;
+}
+
+void memory_add_reclaimer(struct reclaimer *reclaimer)
+{
+    pthread_rwlock_wrlock(&reclaimers_lock);
+    LIST_INSERT_HEAD(&reclaimers, reclaimer, link);
+    pthread_rwlock_unlock(&reclaimers_lock);
+}
+
+void memory_remove_reclaimer(struct reclaimer *reclaimer)
+{
+    pthread_rwlock_wrlock(&reclaimers_lock);
+    LIST_REMOVE(reclaimer, link);
+    pthread_rwlock_unlock(&reclaimers_lock);
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/queue.h>
 
 #include "render/error.h"
 
@@ -28,3 +29,15 @@ size_t memory_reserved(void);
 /* Names the function that frees cached data when a reservation lacks `bytes`, and says whether it
  * freed any. It runs on the thread that called reservation_set(), under that thread's locks. */
 void memory_set_reclaimer(bool (*reclaim)(size_t bytes));
+
+/* A cache that gives way when a reservation lacks `bytes`. reclaim() says whether it freed any. It
+ * runs on the thread that called reservation_set(), under that thread's locks. */
+struct reclaimer {
+    bool (*reclaim)(void *cache, size_t bytes);
+    void *cache;
+    LIST_ENTRY(reclaimer) link;
+};
+
+/* The reclaimer is borrowed until it is removed. */
+void memory_add_reclaimer(struct reclaimer *reclaimer);
+void memory_remove_reclaimer(struct reclaimer *reclaimer);

@@ -7,11 +7,11 @@ enum { MB = 1 << 20 };
 static struct reservation cached;
 static size_t asked;
 
-static bool drop_cached(size_t bytes)
+static bool drop_cached(void *cache, size_t bytes)
 {
     bool any = cached.bytes > 0;
     asked = bytes;
-    reservation_release(&cached);
+    reservation_release(cache);
     return any;
 }
 
@@ -39,7 +39,8 @@ static void a_cache_gives_way_only_to_what_can_fit(void **state)
     struct reservation wanted = {0};
     struct error err;
     memory_set_limit((size_t)10 * MB);
-    memory_set_reclaimer(drop_cached);
+    struct reclaimer reclaimer = {.reclaim = drop_cached, .cache = &cached};
+    memory_add_reclaimer(&reclaimer);
     assert_int_equal(reservation_set(&cached, (size_t)8 * MB, "a cache", &err), STATUS_OK);
     assert_int_equal(reservation_set(&wanted, (size_t)11 * MB, "one", &err), STATUS_TOO_LARGE);
     assert_int_equal(cached.bytes, 8 * MB);
@@ -48,6 +49,7 @@ static void a_cache_gives_way_only_to_what_can_fit(void **state)
     assert_int_equal(asked, MB);
     assert_int_equal(memory_reserved(), 3 * MB);
     reservation_release(&wanted);
+    memory_remove_reclaimer(&reclaimer);
 }
 
 int main(void)
