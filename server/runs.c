@@ -77,10 +77,15 @@ static enum status submit_locked(struct run *run, bool named, const struct job_p
 {
     struct runs *runs = run->runs;
     struct history *history = runs->service->history;
-    if (named && (find_locked(runs, run->id) || (history && history_contains(history, run->id))))
+    if (named && find_locked(runs, run->id))
         return fail(err, STATUS_CONFLICT, "id", "another run has the id %s: choose a new one",
                     run->id);
-    TRY(job_submit(runs->service->manager, job, &run->job, err));
+    if (named && history)
+        TRY(history_claim(history, run->id, err));
+    enum status status = job_submit(runs->service->manager, job, &run->job, err);
+    if (status != STATUS_OK && named && history)
+        history_unclaim(history, run->id);
+    TRY(status);
     run->started_us = runs->last_started_us = MAX(run->started_us, runs->last_started_us + 1);
     LIST_INSERT_HEAD(&runs->live, run, link);
     return STATUS_OK;

@@ -4,8 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "render/util.h"
+#include "server/history/claims.h"
 #include "server/history/store.h"
 
 enum {
@@ -29,6 +31,7 @@ struct history {
     pthread_t writer;
     sqlite3 *db;          /* the writer's; NULL until the file could be opened */
     atomic_bool readable; /* the file has its tables */
+    atomic_int claims;    /* -1 until then */
     bool failing;
 
     struct reader lookups, lists; /* apart, so that an HTTP thread never waits behind a list */
@@ -52,6 +55,10 @@ static void note_outcome(struct history *history, enum status status, const stru
 static enum status open_file(struct history *history, struct error *err)
 {
     TRY(database_open(history->path, &history->db, err));
+    history->claims = claims_open(history->path);
+    if (history->claims < 0 && history->options.warn)
+        history->options.warn("cannot make a lock file beside the history, so another server on "
+                              "this folder may accept an id that is in use here");
     history->readable = true;
     return load_model(history->db, history->host, history->options.model, err);
 }
@@ -89,6 +96,9 @@ static void write_batch(struct history *history)
     if (history->db && !sqlite3_get_autocommit(history->db))
         sqlite3_exec(history->db, "ROLLBACK", NULL, NULL, NULL);
     note_outcome(history, status, &err);
+    for (size_t i = 0; i < count && status == STATUS_OK; i++)
+        if (history->waiting[i]->report.state == JOB_DONE) /* now the file keeps its id taken */
+            history_unclaim(history, history->waiting[i]->id);
     pthread_mutex_lock(&history->lock);
     if (status == STATUS_OK) {
         drop_waiting(history, count);
@@ -133,6 +143,8 @@ static void history_free(struct history *history)
     sqlite3_close(history->lookups.db);
     sqlite3_close(history->lists.db);
     sqlite3_close(history->db);
+    if (history->claims >= 0)
+        close(history->claims);
     free(history->path);
     free(history->host);
     free(history);
@@ -167,6 +179,7 @@ enum status history_open(const struct history_options *options, struct history *
     if (!history)
         return fail_memory(err);
     history->options = *options;
+    history->claims = -1;
     history->options.max_bytes = options->max_bytes ?: (uint64_t)HISTORY_DEFAULT_MB << 20;
     pthread_mutex_init(&history->lock, NULL);
     pthread_mutex_init(&history->lookups.lock, NULL);
@@ -205,7 +218,8 @@ void history_add(struct history *history, const struct run_record *record)
     struct run_record *copy = record_copy(record);
     size_t size = record_text_size(record);
     pthread_mutex_lock(&history->lock);
-    if (copy && has_room(history, record)) {
+    bool kept = copy && has_room(history, record);
+    if (kept) {
         bool was_full = has_full_batch(history);
         history->waiting[history->counts.waiting++] = copy;
         history->waiting_bytes += size;
@@ -216,6 +230,8 @@ void history_add(struct history *history, const struct run_record *record)
         free(copy);
     }
     pthread_mutex_unlock(&history->lock);
+    if (!kept || record->report.state != JOB_DONE)
+        history_unclaim(history, record->id);
 }
 
 /* Called with the reader locked. */
@@ -225,24 +241,21 @@ static enum status connect_reader(const struct history *history, struct reader *
     return reader->db ? STATUS_OK : database_open_reader(history->path, &reader->db, err);
 }
 
-/* *out is NULL if there is no such run. */
-static enum status look_up(struct history *history, const char *id, struct run_record **out,
-                           struct error *err)
+/* The newest record with this id that is not yet written. Called with the lock held. */
+static const struct run_record *find_waiting(const struct history *history, const char *id)
 {
-    bool waiting = false;
-    *out = NULL;
-    pthread_mutex_lock(&history->lock);
-    for (size_t i = history->counts.waiting; i-- > 0 && !waiting;) {
-        waiting = strcmp(history->waiting[i]->id, id) == 0;
-        if (waiting)
-            *out = record_copy(history->waiting[i]);
-    }
-    pthread_mutex_unlock(&history->lock);
-    if (waiting)
-        return *out ? STATUS_OK : fail_memory(err);
+    for (size_t i = history->counts.waiting; i-- > 0;)
+        if (strcmp(history->waiting[i]->id, id) == 0)
+            return history->waiting[i];
+    return NULL;
+}
+
+/* Leaves *out as it is if the file has no such run. */
+static enum status find_written(struct history *history, const char *id, struct run_record **out,
+                                struct error *err)
+{
     if (!history->readable)
         return STATUS_OK;
-
     pthread_mutex_lock(&history->lookups.lock);
     enum status status = connect_reader(history, &history->lookups, err);
     if (status == STATUS_OK)
@@ -254,21 +267,51 @@ static enum status look_up(struct history *history, const char *id, struct run_r
 enum status history_find(struct history *history, const char *id, struct run_record **out,
                          struct error *err)
 {
-    struct run_record *record;
-    TRY(look_up(history, id, &record, err));
+    pthread_mutex_lock(&history->lock);
+    const struct run_record *waiting = find_waiting(history, id);
+    struct run_record *record = waiting ? record_copy(waiting) : NULL;
+    pthread_mutex_unlock(&history->lock);
+    if (waiting && !record)
+        return fail_memory(err);
+    if (!record)
+        TRY(find_written(history, id, &record, err));
     if (!record)
         return fail(err, STATUS_NOT_FOUND, NULL, "there is no run \"%.64s\"", id);
     *out = record;
     return STATUS_OK;
 }
 
-bool history_contains(struct history *history, const char *id)
+/* A file that cannot be read must not stop renders, so it holds no run. */
+static bool is_written_as_done(struct history *history, const char *id)
 {
     struct run_record *record = NULL;
-    struct error err;
-    bool found = history_find(history, id, &record, &err) == STATUS_OK;
+    struct error ignored;
+    find_written(history, id, &record, &ignored);
+    bool done = record && record->report.state == JOB_DONE;
     free(record);
-    return found;
+    return done;
+}
+
+/* A run that is done keeps its claim until it is written, so whoever gets the claim next finds it
+ * in the file. */
+enum status history_claim(struct history *history, const char *id, struct error *err)
+{
+    pthread_mutex_lock(&history->lock);
+    const struct run_record *waiting = find_waiting(history, id);
+    bool done = waiting && waiting->report.state == JOB_DONE;
+    pthread_mutex_unlock(&history->lock);
+    if (!done && (history->claims < 0 || claims_add(history->claims, id))) {
+        if (!is_written_as_done(history, id))
+            return STATUS_OK;
+        history_unclaim(history, id);
+    }
+    return fail(err, STATUS_CONFLICT, "id", "another run has the id %s: choose a new one", id);
+}
+
+void history_unclaim(struct history *history, const char *id)
+{
+    if (history->claims >= 0)
+        claims_remove(history->claims, id);
 }
 
 enum status history_list(struct history *history, struct page *page, struct error *err)

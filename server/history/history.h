@@ -29,13 +29,20 @@ MUST_USE enum status history_open(const struct history_options *options, struct 
 /* Writes what is waiting. Closing NULL does nothing. */
 void history_close(struct history *history);
 
+/* Keeps an id from the other servers on this folder, until history_add() or history_unclaim().
+ * The caller has made sure that no run of its own has the id. Quick enough for an HTTP thread.
+ * STATUS_CONFLICT: a run with this id is done, or is under way on another server. The id of one
+ * that failed or was cancelled is free. */
+MUST_USE enum status history_claim(struct history *history, const char *id, struct error *err);
+
+/* For a run that did not start after all. */
+void history_unclaim(struct history *history, const char *id);
+
 /* Copies the record, and never waits for the disk. If too much is waiting, the record is lost. */
 void history_add(struct history *history, const struct run_record *record);
 
-/* Quick enough for an HTTP thread. */
-bool history_contains(struct history *history, const char *id);
-
-/* The caller frees *out, with free(). STATUS_NOT_FOUND: there is no such run. */
+/* The newest run with this id. The caller frees *out, with free(). STATUS_NOT_FOUND: there is none.
+ */
 MUST_USE enum status history_find(struct history *history, const char *id, struct run_record **out,
                                   struct error *err);
 

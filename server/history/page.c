@@ -67,6 +67,14 @@ static void drop_oldest(struct page *page)
     free(oldest);
 }
 
+/* An id may be used again. The file moves a run's start if another server took that microsecond. */
+static bool is_same_run(const struct run_record *held, const struct run_record *offered)
+{
+    enum { MOST_MOVED_US = 100 };
+    return offered->started_us - held->started_us < MOST_MOVED_US &&
+           strcmp(held->id, offered->id) == 0;
+}
+
 void page_offer(struct page *page, const struct run_record *record)
 {
     if (!passes(&page->filter, record))
@@ -74,7 +82,7 @@ void page_offer(struct page *page, const struct run_record *record)
     size_t place = page->count;
     while (place > 0 && page->records[place - 1]->started_us <= record->started_us)
         place--;
-    if (place < page->count && strcmp(page->records[place]->id, record->id) == 0)
+    if (place < page->count && is_same_run(page->records[place], record))
         return;
 
     struct run_record *copy = record_copy(record);

@@ -18,7 +18,7 @@ MUST_USE enum status store_model(sqlite3 *db, const char *host, struct model *mo
 MUST_USE enum status load_model(sqlite3 *db, const char *host, struct model *model,
                                 struct error *err);
 
-/* The caller frees *out, which is NULL if there is no such run. */
+/* The newest run with this id. The caller frees *out, which is NULL if there is none. */
 MUST_USE enum status load_run(sqlite3 *db, const char *id, struct run_record **out,
                               struct error *err);
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FRACTILE, TIMEOUT, run, wait_until
+from support import ENDLESS, FRACTILE, TIMEOUT, receive, run, wait_until
 
 SMALL = {"width": 8, "height": 8, "format": "json"}
 VERSION_1 = (Path(__file__).parent / "history_v1.sql").read_text()
@@ -277,3 +277,49 @@ def test_without_history_only_live_runs_are_known(serve):
     assert "no history" in server.get("/v1/runs/gone").problem(404)
     assert ids(server) == []
     assert not (server.data_dir / "history.db").exists()
+
+
+def start_endless(server, name):
+    connection = server.send("POST", "/v1/render", {**ENDLESS, **SMALL, "id": name})
+    wait_until(lambda: server.get(f"/v1/runs/{name}").status == 200)
+    return contextlib.closing(connection)
+
+
+def test_of_two_servers_on_a_folder_one_accepts_an_id(serve, tmp_path):
+    servers = [serve(directory=tmp_path) for _ in range(2)]
+    for number in range(30):
+        sent = [each.send("POST", "/v1/render", {**SMALL, "id": f"r{number}"}) for each in servers]
+        assert sorted(receive(connection).status for connection in sent) == [200, 409]
+    wait_until(lambda: query(tmp_path, "SELECT count(*) FROM runs") == [(30,)])
+    for server in servers:
+        server.post("/v1/render", {**SMALL, "id": "r0"}).problem(409, "id")
+
+
+def test_a_killed_server_holds_no_id(serve, tmp_path):
+    first, second = serve(directory=tmp_path), serve(directory=tmp_path)
+    with start_endless(first, "poster"):
+        second.post("/v1/render", {**SMALL, "id": "poster"}).problem(409, "id")
+        first.kill()
+    second.render(**SMALL, id="poster")
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_the_id_of_a_cancelled_run_can_be_used_again(serve, tmp_path, elsewhere):
+    first = serve(directory=tmp_path)
+    second = serve(directory=tmp_path) if elsewhere else first
+    with start_endless(first, "poster") as connection:
+        first.delete("/v1/runs/poster").ok()
+        receive(connection).problem(409)
+    wait_until(lambda: second.post("/v1/render", {**SMALL, "id": "poster"}).status == 200)
+    first.post("/v1/render", {**SMALL, "id": "poster"}).problem(409, "id")
+    wait_until(lambda: [record["status"] for record in listed(first)] == ["done", "cancelled"])
+    assert second.get("/v1/runs/poster").ok().json()["status"] == "done"
+
+
+def test_an_id_is_free_after_a_refusal_or_a_failure(serve, tmp_path):
+    first, second = serve("--max-seconds", 0.05, directory=tmp_path), serve(directory=tmp_path)
+    first.post("/v1/render", {**SMALL, "id": "refused", "engine": "opencl"}).problem(422)
+    first.post("/v1/render", {**ENDLESS, **SMALL, "id": "late"}).problem(504)
+    for name in "refused", "late":
+        body = {**SMALL, "id": name}
+        wait_until(lambda body=body: second.post("/v1/render", body).status == 200)
