@@ -54,6 +54,16 @@ static json_t *text_or_null(const char *text)
     return json_text(text[0] ? text : NULL);
 }
 
+/* Empty if the history has it damaged. */
+static json_t *request_json(const char *text)
+{
+    json_t *request = json_loads(text, 0, NULL);
+    if (json_is_object(request))
+        return request;
+    json_decref(request);
+    return json_object();
+}
+
 json_t *run_record_json(const struct run_record *record)
 {
     const struct job_report *report = &record->report;
@@ -71,7 +81,7 @@ json_t *run_record_json(const struct run_record *record)
         {"status", json_string(job_state_names[report->state])},
         {"progress", json_real(done ? 1 : floor(report->progress * 1e6) / 1e6)},
         {"label", json_text(record->label)},
-        {"request", json_loads(record->request, 0, NULL)},
+        {"request", request_json(record->request)},
         {"render_version", json_integer(record->render_version)},
         {"engine", text_or_null(report->engine)},
         {"device", text_or_null(report->device)},

@@ -48,6 +48,27 @@ static enum status refuse(sqlite3 *db, const char *cause, struct error *err)
                 sqlite3_db_filename(db, "main"), cause);
 }
 
+static const char *cause_of(int code)
+{
+    switch (code) {
+    case SQLITE_FULL:
+        return "the disk is full";
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        return "its file cannot be read or written";
+    case SQLITE_READONLY:
+    case SQLITE_PERM:
+        return "its file or its folder is read-only";
+    case SQLITE_BUSY:
+    case SQLITE_PROTOCOL:
+        return "another program keeps it locked";
+    case SQLITE_NOMEM:
+        return "memory ran out";
+    default:
+        return "its tables were changed: move the file away, or choose another --data-dir";
+    }
+}
+
 enum status sql_fail(sqlite3 *db, struct error *err)
 {
     int code = sqlite3_errcode(db);
@@ -56,7 +77,7 @@ enum status sql_fail(sqlite3 *db, struct error *err)
     bool no_room = sqlite3_system_errno(db) == ENOSPC || sqlite3_system_errno(db) == EDQUOT;
     bool may_pass = no_room || code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_BUSY;
     return fail(err, may_pass ? STATUS_BUSY : STATUS_FAILED, NULL, "cannot use the history: %s",
-                no_room ? "the disk is full" : sqlite3_errmsg(db));
+                no_room ? "the disk is full" : cause_of(code));
 }
 
 enum status sql_exec(sqlite3 *db, const char *sql, struct error *err)

@@ -29,12 +29,26 @@ static const char *text_at(sqlite3_stmt *row, int column)
     return (const char *)sqlite3_column_text(row, column) ?: "";
 }
 
-static unsigned name_at(sqlite3_stmt *row, int column, const char *const *names)
+/* SQLite checks neither text nor types, so any column may hold anything. Whatever is damaged reads
+ * as a value that a record could have, and the rest of the row is still given. */
+
+static unsigned name_at(sqlite3_stmt *row, int column, const char *const *names, unsigned damaged)
 {
     for (unsigned i = 0; names[i]; i++)
         if (strcmp(names[i], text_at(row, column)) == 0)
             return i;
-    return 0;
+    return damaged;
+}
+
+static double real_at(sqlite3_stmt *row, int column, double most)
+{
+    double value = sqlite3_column_double(row, column);
+    return value >= 0 && value <= most ? value : 0;
+}
+
+static double ms_at(sqlite3_stmt *row, int column)
+{
+    return real_at(row, column, 1e15);
 }
 
 /* The record borrows from the row. */
@@ -42,29 +56,29 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
 {
     *record = (struct run_record){
         .id = text_at(row, COLUMN_ID),
-        .kind = name_at(row, COLUMN_KIND, run_kind_names),
+        .kind = name_at(row, COLUMN_KIND, run_kind_names, RUN_RENDER),
         .host = text_at(row, COLUMN_HOST),
         .fingerprint = (uint64_t)sqlite3_column_int64(row, COLUMN_FINGERPRINT),
         .started_us = sqlite3_column_int64(row, COLUMN_STARTED),
         .label = (const char *)sqlite3_column_text(row, COLUMN_LABEL),
         .request = text_at(row, COLUMN_REQUEST),
         .render_version = (unsigned)sqlite3_column_int(row, COLUMN_RENDER_VERSION),
-        .precision = name_at(row, COLUMN_PRECISION, precision_names),
+        .precision = name_at(row, COLUMN_PRECISION, precision_names, PRECISION_F64),
         .warnings = (unsigned)sqlite3_column_int(row, COLUMN_WARNINGS),
     };
     struct job_report *report = &record->report;
-    report->state = name_at(row, COLUMN_STATUS, job_state_names);
-    report->progress = sqlite3_column_double(row, COLUMN_PROGRESS);
+    report->state = name_at(row, COLUMN_STATUS, job_state_names, JOB_FAILED);
+    report->progress = real_at(row, COLUMN_PROGRESS, 1);
     report->threads = (unsigned)sqlite3_column_int(row, COLUMN_THREADS);
     report->iterations_total = (uint64_t)sqlite3_column_int64(row, COLUMN_ITERATIONS);
     report->checksum = (uint64_t)sqlite3_column_int64(row, COLUMN_CHECKSUM);
     report->timing = (struct job_timing){
-        .queue = sqlite3_column_double(row, COLUMN_QUEUE),
-        .compile = sqlite3_column_double(row, COLUMN_COMPILE),
-        .compute = sqlite3_column_double(row, COLUMN_COMPUTE),
-        .transfer = sqlite3_column_double(row, COLUMN_TRANSFER),
-        .encode = sqlite3_column_double(row, COLUMN_ENCODE),
-        .total = sqlite3_column_double(row, COLUMN_TOTAL),
+        .queue = ms_at(row, COLUMN_QUEUE),
+        .compile = ms_at(row, COLUMN_COMPILE),
+        .compute = ms_at(row, COLUMN_COMPUTE),
+        .transfer = ms_at(row, COLUMN_TRANSFER),
+        .encode = ms_at(row, COLUMN_ENCODE),
+        .total = ms_at(row, COLUMN_TOTAL),
     };
     snprintf(report->engine, sizeof report->engine, "%s", text_at(row, COLUMN_ENGINE));
     snprintf(report->device, sizeof report->device, "%s", text_at(row, COLUMN_DEVICE));

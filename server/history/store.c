@@ -177,7 +177,7 @@ static enum status remove_oldest(sqlite3 *db, enum shelf shelf, int64_t excess, 
 
     TRY(about_shelf(
         db,
-        "UPDATE facets SET bytes = bytes - (SELECT ifnull(sum(size), 0) FROM runs"
+        "UPDATE facets SET bytes = bytes - (SELECT total(size) FROM runs"
         " INDEXED BY runs_by_facet WHERE runs.facet = facets.facet AND started_us <= ?2)"
         " WHERE shelf = ?1",
         shelf, last_us, NULL, err));
@@ -197,8 +197,8 @@ enum status store_trim(sqlite3 *db, uint64_t max_bytes, struct error *err)
         int64_t share = (int64_t)(max_bytes / 8 * shelf_eighths[shelf]);
         for (int round = 0; round < TRIM_ROUNDS; round++) {
             int64_t excess = 0;
-            TRY(about_shelf(db, "SELECT sum(bytes) - ?2 FROM facets WHERE shelf = ?1", shelf, share,
-                            &excess, err));
+            TRY(about_shelf(db, "SELECT total(bytes) - ?2 FROM facets WHERE shelf = ?1", shelf,
+                            share, &excess, err));
             if (excess <= 0)
                 break;
             TRY(remove_oldest(db, shelf, excess, err));

@@ -1,7 +1,9 @@
 """What the history keeps, across restarts, crashes, floods and a full disk."""
 
 import contextlib
+import csv
 import http.client
+import io
 import os
 import resource
 import sqlite3
@@ -323,3 +325,31 @@ def test_an_id_is_free_after_a_refusal_or_a_failure(serve, tmp_path):
     for name in "refused", "late":
         body = {**SMALL, "id": name}
         wait_until(lambda body=body: second.post("/v1/render", body).status == 200)
+
+
+DAMAGE = ["CAST(x'7b22ff' AS TEXT)", "'{\"re\":'", "'[1]'", "''", "x'00ff'", "9e999", "-1e308"]
+
+
+def test_a_damaged_row_spoils_no_other(serve, tmp_path):
+    (tmp_path / "data").mkdir()
+    path = tmp_path / "data/history.db"
+    sql(path, VERSION_1)
+    server = serve(directory=tmp_path)
+    sound = server.get("/v1/runs/dropped").ok().json()
+    for table in "runs", "facets":
+        for (column,) in query(tmp_path, f"SELECT name FROM pragma_table_info('{table}')"):
+            for value in [] if column in ("started_us", "facet") else DAMAGE:
+                sql(path, f"UPDATE {table} SET {column} = {value} WHERE facet = 1")
+                answer = receive(server.send("GET", "/v1/runs")).ok().json()
+                assert (len(answer["runs"]), answer["runs"][0]) == (2, sound), (column, value)
+                table_text = server.get("/v1/runs", format="csv").ok().body.decode()
+                assert len(list(csv.reader(io.StringIO(table_text)))) == 3
+
+
+def test_a_damaged_row_gives_what_is_left_of_it(serve, tmp_path):
+    (tmp_path / "data").mkdir()
+    damage = "UPDATE runs SET request = '{', total_ms = 9e999; UPDATE facets SET status = 'gone'"
+    sql(tmp_path / "data/history.db", VERSION_1 + damage)
+    record = serve(directory=tmp_path).get("/v1/runs/poster").ok().json()
+    assert (record["request"], record["status"], record["label"]) == ({}, "failed", "for the hall")
+    assert (record["timing_ms"]["total"], record["timing_ms"]["compute"]) == (0, 3)
