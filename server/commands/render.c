@@ -211,6 +211,24 @@ static enum status render(int argc, char **argv, struct error *err)
     return status;
 }
 
+static void print_fields(FILE *out)
+{
+    static const char *const placeholders[] = {
+        [FIELD_DECIMAL] = "X",   [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
+        [FIELD_NAME] = "NAME",   [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
+        [FIELD_BOOL] = "[BOOL]", [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
+    };
+    struct request defaults;
+    request_init(&defaults);
+    for (const struct field *field = fields; field->name; field++) {
+        char buffer[SCALAR_TEXT_SIZE];
+        json_t *value = field_json(field, &defaults);
+        flag_print_help(out, field->name, placeholders[field->type], field->help,
+                        scalar_text(value, buffer));
+        json_decref(value);
+    }
+}
+
 static void print_help(FILE *out)
 {
     fputs("FILE is a request in JSON, a .kfr, .f3.toml, .par or .xpf location, one of our\n"
@@ -219,7 +237,7 @@ static void print_help(FILE *out)
     flag_print_help(out, "output", "FILE", "or -o; - is stdout; the ending may name the format",
                     NULL);
     flag_print_help(out, "entry", "NAME", "one of the file's entries", "the first");
-    fields_print_help(out);
+    print_fields(out);
 }
 
 const struct command render_command = {

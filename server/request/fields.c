@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "render/util.h"
-#include "server/flags.h"
 #include "server/record.h"
 #include "server/request/values.h"
 
@@ -77,7 +76,12 @@ const struct field fields[] = {
 };
 /* clang-format on */
 
-_Static_assert(COUNT_OF(fields) <= REQUEST_MAX_FIELDS, "struct request has a bit for each field");
+_Static_assert(COUNT_OF(fields) <= REQUEST_MAX_FIELDS, "raise REQUEST_MAX_FIELDS");
+
+void request_init(struct request *request)
+{
+    *request = (struct request){.view = view_defaults, .engine = "auto"};
+}
 
 static void *value_in(struct request *request, const struct field *field)
 {
@@ -136,6 +140,13 @@ void field_reset(const struct field *field, struct request *request)
     struct request defaults;
     request_init(&defaults);
     memcpy(value_in(request, field), value_of(&defaults, field), value_size(field));
+    request->given[field - fields] = request->from_json_real[field - fields] = false;
+}
+
+const struct field *field_from_json_real(const struct request *request)
+{
+    const bool *found = memchr(request->from_json_real, true, COUNT_OF(fields));
+    return found ? &fields[found - request->from_json_real] : NULL;
 }
 
 bool field_is_default(const struct field *field, const struct request *request)
@@ -273,23 +284,5 @@ enum status field_parse(const struct field *field, struct request *request, cons
         return parse_rect(field, text, value, err);
     default:
         return parse_text(field, request, text, err);
-    }
-}
-
-void fields_print_help(FILE *out)
-{
-    static const char *const placeholders[] = {
-        [FIELD_DECIMAL] = "X",   [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
-        [FIELD_NAME] = "NAME",   [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
-        [FIELD_BOOL] = "[BOOL]", [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
-    };
-    struct request defaults;
-    request_init(&defaults);
-    for (const struct field *field = fields; field->name; field++) {
-        char buffer[SCALAR_TEXT_SIZE];
-        json_t *value = field_json(field, &defaults);
-        flag_print_help(out, field->name, placeholders[field->type], field->help,
-                        scalar_text(value, buffer));
-        json_decref(value);
     }
 }

@@ -2,7 +2,31 @@
  * flags, --help, cache keys and PNG text. A new field is a member of struct request or struct view,
  * a row in fields.c, and a property in openapi.yaml. */
 #pragma once
-#include "server/request/request.h"
+#include <jansson.h>
+
+#include "render/manager/manager.h"
+
+enum { REQUEST_MAX_FIELDS = 96 }; /* it sizes arrays, and may be raised */
+
+/* The members may also be assigned directly, with text that outlives the request. */
+struct request {
+    struct view view;
+    const char *engine;
+    uint32_t threads; /* 0: all */
+    enum format format;
+    enum compression compression;
+    bool stream;
+    const char *id, *label; /* or NULL */
+
+    /* Indexed like the table of fields. */
+    bool given[REQUEST_MAX_FIELDS], from_json_real[REQUEST_MAX_FIELDS];
+    char *owned[REQUEST_MAX_FIELDS];
+
+    struct plan *plan; /* owned, or NULL; once it is set, the rest must not change */
+};
+
+/* Gives every field its default. */
+void request_init(struct request *request);
 
 /* What needs no escape in a URL. */
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-"
@@ -46,11 +70,8 @@ const struct field *field_find(const char *name);
 /* Fails for a name that is neither a field nor among others. */
 enum status fail_unknown_field(struct error *err, const char *name, const char *const *others);
 
-/* The field's bit in request.given. */
-static inline uint32_t field_bit(const struct field *field)
-{
-    return 1U << (field - fields);
-}
+/* The first coordinate that came as a JSON real, or NULL. */
+const struct field *field_from_json_real(const struct request *request);
 
 static inline bool field_is_text(const struct field *field)
 {
@@ -69,10 +90,7 @@ json_t *field_json(const struct field *field, const struct request *request);
 MUST_USE enum status field_parse(const struct field *field, struct request *request,
                                  const char *text, struct error *err);
 
-/* Gives the field its default. */
+/* Gives the field its default, as if it had never been given. */
 void field_reset(const struct field *field, struct request *request);
 
 bool field_is_default(const struct field *field, const struct request *request);
-
-/* Lists the fields as flags. */
-void fields_print_help(FILE *out);

@@ -6,26 +6,13 @@
 #include <string.h>
 
 #include "render/util.h"
-#include "server/request/fields.h"
 #include "server/request/values.h"
-
-void request_init(struct request *request)
-{
-    *request = (struct request){.view = view_defaults, .engine = "auto"};
-}
 
 void request_free(struct request *request)
 {
     for (size_t i = 0; i < REQUEST_MAX_FIELDS; i++)
         free(request->owned[i]);
     plan_release(request->plan);
-}
-
-static void unset(struct request *request, const struct field *field)
-{
-    field_reset(field, request);
-    request->given &= ~field_bit(field);
-    request->from_json_real &= ~field_bit(field);
 }
 
 static enum status parse_trimmed(const struct field *field, struct request *request,
@@ -45,15 +32,15 @@ static enum status parse_trimmed(const struct field *field, struct request *requ
 static enum status set_text(struct request *request, const struct field *field, const char *text,
                             struct error *err)
 {
-    unset(request, field);
+    field_reset(field, request);
     /* An empty box of a form means none. An empty number is more likely a script's mistake. */
     if (!*text && (field->type == FIELD_TEXT || field->type == FIELD_RECT))
         return STATUS_OK;
     TRY(field->type == FIELD_TEXT ? field_parse(field, request, text, err)
                                   : parse_trimmed(field, request, text, err));
-    request->given |= field_bit(field);
+    request->given[field - fields] = true;
     if (field->rival)
-        unset(request, field_find(field->rival));
+        field_reset(field_find(field->rival), request);
     return STATUS_OK;
 }
 
@@ -68,7 +55,7 @@ static enum status set_value(struct request *request, const struct field *field,
                              const json_t *value, struct error *err)
 {
     if (json_is_null(value)) {
-        unset(request, field);
+        field_reset(field, request);
         return STATUS_OK;
     }
     char buffer[SCALAR_TEXT_SIZE];
@@ -84,8 +71,7 @@ static enum status set_value(struct request *request, const struct field *field,
                     "%s is 0, or too small for a JSON number: quote it, as in \"1e-400\"",
                     field->name);
     TRY(set_text(request, field, text, err));
-    if (real && coordinate)
-        request->from_json_real |= field_bit(field);
+    request->from_json_real[field - fields] = real && coordinate;
     return STATUS_OK;
 }
 
@@ -120,7 +106,7 @@ enum status request_set_json(struct request *request, const json_t *object,
 bool request_has(const struct request *request, const char *name)
 {
     const struct field *field = field_find(name);
-    return field && request->given & field_bit(field);
+    return field && request->given[field - fields];
 }
 
 uint64_t request_pixels(const struct request *request)
@@ -192,12 +178,11 @@ static bool needs_deep(const struct request *request, const struct plan *plan)
 static enum status check_plan(const struct request *request, const struct plan *plan,
                               const struct limits *limits, struct error *err)
 {
-    if (request->from_json_real && needs_deep(request, plan)) {
-        const char *name = fields[__builtin_ctz(request->from_json_real)].name;
-        return fail(err, STATUS_INVALID, name,
+    const struct field *rounded = field_from_json_real(request);
+    if (rounded && needs_deep(request, plan))
+        return fail(err, STATUS_INVALID, rounded->name,
                     "this view needs more digits than a JSON number holds: quote %s as a string",
-                    name);
-    }
+                    rounded->name);
     if (!limits)
         return STATUS_OK;
     TRY(check_depth(-(double)mpfr_get_exp(plan->geometry.span), plan->view.span ? "span" : "span_y",
@@ -260,13 +245,13 @@ struct job_params request_job_params(const struct request *request, struct plan 
     };
 }
 
-/* The fields whose bits are in `chosen`. */
-static json_t *fields_json(const struct request *request, uint32_t chosen)
+/* The fields that are `chosen`, or all if that is NULL. */
+static json_t *fields_json(const struct request *request, const bool *chosen)
 {
     struct member members[REQUEST_MAX_FIELDS];
     size_t count = 0;
     for (const struct field *field = fields; field->name; field++)
-        if (chosen & field_bit(field))
+        if (!chosen || chosen[field - fields])
             members[count++] = (struct member){field->name, field_json(field, request)};
     return json_members(members, count);
 }
@@ -289,16 +274,15 @@ json_t *request_resolved_json(const struct request *request, const struct plan *
 {
     struct request resolved = *request;
     resolved.view = resolved_view(plan);
-    return fields_json(&resolved, UINT32_MAX);
+    return fields_json(&resolved, NULL);
 }
 
 char *request_png_text(const struct plan *plan)
 {
     struct request resolved = {.view = resolved_view(plan)};
-    uint32_t chosen = 0;
+    bool chosen[REQUEST_MAX_FIELDS] = {0};
     for (const struct field *field = fields; field->name; field++)
-        if (field->flags & FIELD_DECIDES && !field_is_null(field, &resolved))
-            chosen |= field_bit(field);
+        chosen[field - fields] = field->flags & FIELD_DECIDES && !field_is_null(field, &resolved);
     json_t *object = fields_json(&resolved, chosen);
     if (json_object_set_new(object, "render_version", json_integer(RENDER_VERSION)) == 0)
         return json_to_text(object);

@@ -2,31 +2,10 @@
 #pragma once
 #include <jansson.h>
 
-#include "render/manager/manager.h"
 #include "server/options.h"
+#include "server/request/fields.h"
 
-enum { REQUEST_MAX_FIELDS = 32 };
-
-/* The members may also be assigned directly, with text that outlives the request. */
-struct request {
-    struct view view;
-    const char *engine;
-    uint32_t threads; /* 0: all */
-    enum format format;
-    enum compression compression;
-    bool stream;
-    const char *id, *label; /* or NULL */
-
-    /* Indexed like the table of fields. */
-    uint32_t given, from_json_real;
-    char *owned[REQUEST_MAX_FIELDS];
-
-    struct plan *plan; /* owned, or NULL; once it is set, the rest must not change */
-};
-
-/* The empty request. Whatever happens to it afterwards, failure included, request_free() frees it.
- */
-void request_init(struct request *request);
+/* Frees a request that request_init() made, whatever has happened to it since, failure included. */
 void request_free(struct request *request);
 
 /* Sets one field from text, which is copied. STATUS_INVALID: a bad value, or an unknown name. */

@@ -6,7 +6,6 @@
 
 #include <xxhash.h>
 
-#include "server/request/fields.h"
 #include "server/request/values.h"
 
 enum status tile_path_parse(char *path, struct tile_address *out, struct error *err)
@@ -97,9 +96,9 @@ static void put(struct key_text *key, const char *name, const char *text)
 /* Defaults are left out, so that a new field changes no ETag. */
 static void put_fields(struct key_text *key, const struct request *request, bool of_bytes)
 {
-    for (uint32_t given = request->given; given; given &= given - 1) {
-        const struct field *field = &fields[__builtin_ctz(given)];
-        if (of_bytes != !!(field->flags & (FIELD_DECIDES | FIELD_ENCODES)) ||
+    for (const struct field *field = fields; field->name; field++) {
+        if (!request->given[field - fields] ||
+            of_bytes != !!(field->flags & (FIELD_DECIDES | FIELD_ENCODES)) ||
             field_is_default(field, request))
             continue;
         char buffer[SCALAR_TEXT_SIZE];
@@ -123,7 +122,7 @@ enum status tile_key_make(const struct request *request, struct tile_key *out, s
     /* A forced engine must do the work itself, and a JSON real may be refused where its text is
      * not. */
     put_fields(&key, request, false);
-    if (request->from_json_real)
+    if (field_from_json_real(request))
         put(&key, "real", "");
     if (key.failed) {
         free(key.data);
