@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <netdb.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/cpu/host.h"
 #include "render/util.h"
 #include "server/flags.h"
 #include "server/request/values.h"
@@ -41,8 +43,8 @@ static const struct option table[] = {
     {"no_opencl", "", OPTION_SWITCH, AT(no_opencl), NULL, .help = "leave OpenCL drivers unloaded"},
     {"require_gpu", "", OPTION_SWITCH, AT(require_gpu), NULL,
      .help = "refuse to start without a real GPU"},
-    {"cache_mb", "N", OPTION_U32, AT(cache_mb), "256", .max = UINT32_MAX,
-     .help = "size of the tile cache; 0 turns it off"},
+    {"cache_mb", "N", OPTION_U64, AT(cache_mb), NULL, .max = UINT32_MAX,
+     .help = "the tile cache, or 0 (256, less in a small cgroup)"},
     {"token_file", "FILE", OPTION_TEXT, AT(token_file), NULL,
      .help = "all but the probes need this bearer token"},
     {"public_tiles", "", OPTION_SWITCH, AT(public_tiles), NULL,
@@ -77,8 +79,8 @@ static const struct option table[] = {
      .help = "open connections"},
     {"max_queue", "N", OPTION_U32, AT(max_queue), "1024", .min = 1, .max = 1 << 20,
      .help = "renders waiting or running"},
-    {"max_memory_mb", "N", OPTION_U32, AT(max_memory_mb), "2048", .min = 1, .max = UINT32_MAX,
-     .help = "bodies and pictures in flight"},
+    {"max_memory_mb", "N", OPTION_U32, AT(max_memory_mb), NULL, .min = 1, .max = UINT32_MAX,
+     .help = "all work in flight (by the cgroup's limit, or 2048)"},
     {"idle_seconds", "X", OPTION_SECONDS, AT(idle_seconds), "75",
      .help = "wait for a silent or dripping client"},
     {"grace_seconds", "X", OPTION_SECONDS, AT(grace_seconds), "25",
@@ -188,15 +190,27 @@ static enum status reconcile(struct options *options, struct error *err)
     return STATUS_OK;
 }
 
+void options_share_memory(struct options *options, double limit_bytes)
+{
+    enum { CACHE_MB = 256, WORK_MB = 2048, LEAST_WORK_MB = 16, PROGRAM_MB = 100 };
+    double room_mb = fmax(limit_bytes / (1 << 20) - PROGRAM_MB, 0);
+    if (options->cache_mb == CACHE_MB_UNSET)
+        options->cache_mb = (uint32_t)fmin(CACHE_MB, room_mb / 3);
+    double work_mb = isinf(room_mb) ? WORK_MB : fmax(room_mb - options->cache_mb, LEAST_WORK_MB);
+    if (options->max_memory_mb == 0)
+        options->max_memory_mb = (uint32_t)fmin(work_mb, UINT32_MAX);
+}
+
 enum status options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
     const char *texts[OPTION_COUNT] = {0};
     TRY(read_flags(texts, (struct arguments){argv, argv + argc}, err));
-    struct options parsed = {0};
+    struct options parsed = {.cache_mb = CACHE_MB_UNSET};
     for (size_t i = 0; i < OPTION_COUNT; i++)
         TRY(texts[i] ? store(&parsed, &table[i], table[i].name, texts[i], err)
                      : store_unflagged(&parsed, &table[i], err));
     TRY(reconcile(&parsed, err));
+    options_share_memory(&parsed, cgroup_memory(CGROUP_MEMBERSHIP, CGROUP_ROOT));
     *options = parsed;
     return STATUS_OK;
 }

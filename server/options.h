@@ -29,7 +29,7 @@ struct options {
 
     uint32_t threads;
     bool no_opencl, require_gpu;
-    uint32_t cache_mb;
+    uint64_t cache_mb;
 
     const char *token_file;
     bool public_tiles;
@@ -45,6 +45,12 @@ struct options {
 /* Fills *options from the defaults, then the environment, then the arguments. */
 MUST_USE enum status options_parse(struct options *options, int argc, char **argv,
                                    struct error *err);
+
+#define CACHE_MB_UNSET UINT64_MAX
+
+/* Gives cache_mb if it is unset, and max_memory_mb if it is 0, their shares of the process's memory
+ * limit, which may be INFINITY. options_parse() does so with the cgroup's. */
+void options_share_memory(struct options *options, double limit_bytes);
 
 /* The address of --bind and --port. The caller frees it, with freeaddrinfo(). */
 MUST_USE enum status options_resolve(const struct options *options, struct addrinfo **out,

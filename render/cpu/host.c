@@ -35,39 +35,58 @@ static double folder_cores(const char *folder, bool v1)
     return quota[0] > 0 && quota[1] > 0 ? (double)quota[0] / (double)quota[1] : INFINITY;
 }
 
-static bool lists_cpu(char *controllers)
+static double folder_memory(const char *folder, bool v1)
+{
+    long bytes[2];
+    read_numbers(folder, v1 ? "memory.limit_in_bytes" : "memory.max", bytes);
+    return bytes[0] > 0 && bytes[0] < 1L << 62 ? (double)bytes[0] : INFINITY; /* v1 has no "max" */
+}
+
+static bool lists(char *controllers, const char *wanted)
 {
     for (const char *name; (name = strsep(&controllers, ","));)
-        if (strcmp(name, "cpu") == 0)
+        if (strcmp(name, wanted) == 0)
             return true;
     return false;
 }
 
-double cgroup_cores(const char *membership, const char *root)
+static double tightest_limit(const char *membership, const char *root, const char *controller,
+                             double (*limit_in)(const char *folder, bool v1))
 {
     FILE *file = fopen(membership, "re");
     if (!file)
         return INFINITY;
-    double cores = INFINITY;
+    double limit = INFINITY;
     char line[PATH_MAX];
     while (fgets(line, sizeof line, file)) { /* id:controllers:path */
         char *path = line;
         strsep(&path, ":");
         char *controllers = strsep(&path, ":");
         bool v1 = path && controllers[0];
-        if (!path || (v1 && !lists_cpu(controllers)))
+        if (!path || (v1 && !lists(controllers, controller)))
             continue;
         path[strcspn(path, "\n")] = '\0';
         /* Climbing to the root also serves a container, which sees its own group mounted there. */
         for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
             *end = '\0';
             char folder[PATH_MAX];
-            snprintf(folder, sizeof folder, "%s%s%s", root, v1 ? "/cpu" : "", path);
-            cores = fmin(cores, folder_cores(folder, v1));
+            snprintf(folder, sizeof folder, "%s/%s%s", root, v1 ? controller : "", path);
+            limit = fmin(limit, limit_in(folder, v1));
         }
     }
     fclose(file);
-    return cores;
+    return limit;
+}
+
+double cgroup_cores(const char *membership, const char *root)
+{
+    return tightest_limit(membership, root, "cpu", folder_cores);
+}
+
+/* libuv 1.44 reads only the root of a v1 tree. */
+double cgroup_memory(const char *membership, const char *root)
+{
+    return tightest_limit(membership, root, "memory", folder_memory);
 }
 
 unsigned cpu_cores(void)
@@ -76,7 +95,7 @@ unsigned cpu_cores(void)
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    return (unsigned)fmin((double)cores, ceil(cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup")));
+    return (unsigned)fmin((double)cores, ceil(cgroup_cores(CGROUP_MEMBERSHIP, CGROUP_ROOT)));
 }
 
 enum status cpu_isa(enum isa *out, struct error *err)

@@ -1,4 +1,4 @@
-/* The pool's size follows the affinity and the cgroup quota. */
+/* The pool's size follows the affinity and the cgroup's quota, and memory follows its limit. */
 #include <math.h>
 #include <sched.h>
 #include <sys/stat.h>
@@ -11,13 +11,20 @@
 /* A path, and its text or NULL for a folder, in the forms of the kernel's cgroup documentation. */
 static const char *const tree[][2] = {
     {"v2", "0::/pod/app\n"},
-    {"v1", "4:cpuset:/other\n3:cpu,cpuacct:/not/mounted/here\n"},
+    {"v1", "5:memory:/job\n4:cpuset:/other\n3:cpu,cpuacct:/not/mounted/here\n"},
     {"unlimited", "0::/\n"},
     {"cpu.max", "max 100000\n"},
     {"pod", NULL},
     {"pod/cpu.max", "250000 100000\n"},
     {"pod/app", NULL},
     {"pod/app/cpu.max", "400000 100000\n"},
+    {"pod/memory.max", "536870912\n"},
+    {"pod/app/memory.max", "max\n"},
+    {"v1-unlimited", "5:memory:/\n"},
+    {"memory", NULL},
+    {"memory/memory.limit_in_bytes", "9223372036854771712\n"},
+    {"memory/job", NULL},
+    {"memory/job/memory.limit_in_bytes", "1073741824\n"},
     {"cpu", NULL},
     {"cpu/cpu.cfs_quota_us", "75000\n"},
     {"cpu/cpu.cfs_period_us", "50000\n"},
@@ -37,6 +44,10 @@ static void the_tightest_quota_counts(void **state)
     assert_true(cgroup_cores("v1", root) == 1.5);
     assert_true(isinf(cgroup_cores("unlimited", root)));
     assert_true(isinf(cgroup_cores("missing", root)));
+    assert_true(cgroup_memory("v2", root) == 0x1p29);
+    assert_true(cgroup_memory("v1", root) == 0x1p30);
+    assert_true(isinf(cgroup_memory("unlimited", root)));
+    assert_true(isinf(cgroup_memory("v1-unlimited", root)));
     for (size_t i = COUNT_OF(tree); i-- > 0;)
         remove(tree[i][0]);
     remove(root);
