@@ -5,10 +5,31 @@
 
 #include "server/request/values.h"
 
-static const char *advice(const char *data, size_t size, const json_error_t *error)
+static const char *cause_of(const json_error_t *error)
 {
-    if (json_error_code(error) == json_error_numeric_overflow)
-        return "; put quotes round so large a number";
+    switch (json_error_code(error)) {
+    case json_error_stack_overflow:
+        return "its depth is over 2048";
+    case json_error_invalid_utf8:
+        return "it is not UTF-8";
+    case json_error_premature_end_of_input:
+        return "it ends too soon";
+    case json_error_end_of_input_expected:
+        return "more follows its end";
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "text cannot hold \\u0000";
+    case json_error_duplicate_key:
+        return "it has a duplicate name";
+    case json_error_numeric_overflow:
+        return "put quotes round so large a number";
+    default:
+        return "it has a mistake";
+    }
+}
+
+static const char *advice(const char *data, size_t size)
+{
     if (memchr(data, 0, size))
         return "; save it as UTF-8, not UTF-16";
     if (size && (*data == '-' || !memchr(data, '{', size))) /* a form, or a file's name */
@@ -22,9 +43,11 @@ enum status parse_json_object(const char *data, size_t size, json_t **out, struc
         data += 3, size -= 3;
     json_error_t error;
     json_t *value = json_loadb(data, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    if (!value && json_error_code(&error) == json_error_out_of_memory)
+        return fail_memory(err);
     if (!value) {
-        fail(err, STATUS_INVALID, NULL, "this is not valid JSON: %s%s", error.text,
-             advice(data, size, &error));
+        fail(err, STATUS_INVALID, NULL, "this is not valid JSON: %s%s%s", cause_of(&error),
+             strstr(error.text, " near '") ?: "", advice(data, size));
         err->line = error.line > 0 ? error.line : 1;
         err->column = error.column > 0 ? error.column : 1;
         return STATUS_INVALID;
@@ -35,6 +58,27 @@ enum status parse_json_object(const char *data, size_t size, json_t **out, struc
     }
     *out = value;
     return STATUS_OK;
+}
+
+/* With malloc's overhead, a value takes under 128 bytes with its place in a list or an object, and
+ * an empty list or object under 256 more. A string is read into a buffer that doubles, then copied.
+ */
+size_t json_memory(const char *data, size_t size)
+{
+    enum { VALUE_BYTES = 128, CONTAINER_BYTES = 256, TEXT_COPIES = 3 };
+    size_t bytes = TEXT_COPIES * size;
+    bool quoted = false;
+    for (size_t i = 0; i < size; i++) {
+        if (quoted && data[i] == '\\')
+            i++;
+        else if (data[i] == '"')
+            quoted = !quoted;
+        else if (!quoted && (data[i] == ',' || data[i] == ':'))
+            bytes += VALUE_BYTES;
+        else if (!quoted && (data[i] == '[' || data[i] == '{'))
+            bytes += VALUE_BYTES + CONTAINER_BYTES;
+    }
+    return bytes;
 }
 
 /* The fewest digits, from 15 up, that give the value back. */

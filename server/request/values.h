@@ -24,6 +24,9 @@ MUST_USE enum status parse_choice(const char *text, const char *field, const cha
 MUST_USE enum status parse_json_object(const char *data, size_t size, json_t **out,
                                        struct error *err);
 
+/* No less than the memory that parse_json_object() takes for this text, for callers to reserve. */
+size_t json_memory(const char *data, size_t size);
+
 enum { SCALAR_TEXT_SIZE = 32 };
 
 /* A JSON string, number or boolean as text, which lies in value or in buffer. A real takes the

@@ -190,6 +190,10 @@ def test_bad_fields(server, fields, status, field, words):
         (b'{"label": "\xff"}', "not valid JSON"),
         ('{"width": 8}'.encode("utf-16"), "UTF-16"),
         ("[" * 100000, "depth"),
+        ('{"label": "\\u0000"}', "cannot hold"),
+        ('{"\\u0000": 1}', "cannot hold"),
+        ('{"width": 8', "ends too soon"),
+        ('{"width": 8}{}', "more follows"),
     ],
     ids=lambda value: repr(value)[:30],
 )
