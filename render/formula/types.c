@@ -152,7 +152,7 @@ enum status refuse_name(const struct tree *tree, const struct token *token, bool
     const char *names[NODE_KINDS + PROGRAM_MAX_LETS];
     list_names(tree, called, names);
     const char *nearest = nearest_spelling(name, names, NULL);
-    if (2 * spelling_distance(name, nearest) < strlen(name))
+    if (nearest)
         return refuse(tree->blame, token->at, "unknown name `%s`: did you mean `%s`?", name,
                       nearest);
     char list[256] = "";

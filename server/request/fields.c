@@ -121,6 +121,10 @@ enum status fail_unknown_field(struct error *err, const char *name, const char *
         {"size", "give \"width\" and \"height\""},
         {"center", "give \"re\" and \"im\""},
         {"centre", "give \"re\" and \"im\""},
+        {"real", "give \"re\""},
+        {"imag", "give \"im\""},
+        {"maxiter", "give \"iterations\""},
+        {"max_iterations", "give \"iterations\""},
         {"max_iter", "give \"iterations\""},
         {"request", "send the object that it holds"},
     };

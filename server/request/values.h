@@ -54,7 +54,7 @@ json_t *json_members(const struct member *members, size_t count);
 /* Whether names, which may be NULL and which a NULL ends, hold name. */
 bool names_hold(const char *const *names, const char *name);
 
-/* Fails for an unknown name, and offers the nearest of two lists. Either list may be NULL. */
+/* Fails for an unknown name, and offers a close one from two lists. Either list may be NULL. */
 enum status fail_unknown(struct error *err, const char *name, const char *const *names,
                          const char *const *more_names);
 

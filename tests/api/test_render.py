@@ -233,3 +233,20 @@ def comma_locale(directory):
     env = {"LOCPATH": str(directory), "LC_ALL": "de_DE"}
     assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=env) == b"1,0"
     return env
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        *[(name, None) for name in ("dpi", "period", "x", "bits", "scale", "light", "stop", "fps")],
+        ("hieght", "height"),
+        ("sapn", "span"),
+        ("Re", "re"),
+        ("pallete", "palette"),
+        ("escapeRadius", "escape_radius"),
+        ("julia", "julia_re"),
+    ],
+)
+def test_a_name_is_offered_only_if_it_is_close(server, typed, offered):
+    detail = server.post("/v1/render", {typed: 1}).problem(400, typed)
+    assert detail.split('"')[3::2] == ([offered] if offered else [])
