@@ -1,46 +1,87 @@
 #include "server/flags.h"
 
+#include <ctype.h>
+#include <getopt.h>
 #include <string.h>
 
 #include "server/request/values.h"
 
-static void replace(char *text, char from, char to)
+enum { MAX_FLAGS = 256 };
+enum { OPERAND = 1, FIRST_FLAG = 256 }; /* what getopt returns */
+
+/* Gives a flag the spelling of its name, in place. Returns that name, with any `=value`. */
+static const char *respell(char **argument)
 {
-    while ((text = strchr(text, from)))
-        *text = to;
+    size_t dashes = strspn(*argument, "-");
+    char *name = *argument + dashes;
+    if (dashes > 2 && *name)
+        *argument = name - 2;
+    for (char *c = name; dashes && *c && *c != '='; c++)
+        *c = *c == '-' ? '_' : (char)tolower((unsigned char)*c);
+    return name;
 }
 
-bool flag_next(struct arguments *arguments, struct flag *out)
+static enum status take_operand(const char *operand, const char **file, struct error *err)
 {
-    if (arguments->next == arguments->end)
-        return false;
-    const char *argument = *arguments->next++;
-    const char *name = argument + strspn(argument, "-");
-    size_t length = strcspn(name, "=");
-    if (name == argument || length == 0) {
-        *out = (struct flag){.value = argument};
-        return true;
-    }
-    *out = (struct flag){.value = name[length] ? name + length + 1 : NULL};
-    snprintf(out->name, sizeof out->name, "%.*s", (int)length, name);
-    replace(out->name, '-', '_');
-    return true;
+    if (!file)
+        return fail(err, STATUS_INVALID, NULL, "\"%.40s\" is not a flag", operand);
+    if (*file)
+        return fail(err, STATUS_INVALID, NULL,
+                    "there can be one file to read, not both \"%.80s\" and \"%.80s\"", *file,
+                    operand);
+    *file = operand;
+    return STATUS_OK;
 }
 
-enum status flag_take_value(struct arguments *arguments, struct flag *flag, bool is_switch,
-                            struct error *err)
+/* `next` is the argument after the flag, or NULL. */
+static enum status take_value(struct flag *flag, const char *next, struct error *err)
 {
-    if (flag->value)
-        return STATUS_OK;
-    const char *next = arguments->next < arguments->end ? *arguments->next : NULL;
     bool ignored;
-    if (is_switch && (!next || parse_bool(next, flag->name, &ignored, err) != STATUS_OK)) {
-        flag->value = "true";
-        return STATUS_OK;
-    }
-    if (!next || strncmp(next, "--", 2) == 0)
+    if (flag->is_switch && !optarg) {
+        bool follows = next && parse_bool(next, flag->name, &ignored, err) == STATUS_OK;
+        flag->value = follows ? next : "true";
+        optind += follows;
+    } else if (optarg && (optarg != next || strncmp(next, "--", 2))) {
+        flag->value = optarg;
+    } else {
         return fail(err, STATUS_INVALID, flag->name, "%s needs a value", flag->name);
-    flag->value = *arguments->next++;
+    }
+    return STATUS_OK;
+}
+
+enum status flags_parse(int argc, char **argv, struct flag *flags, const char **file,
+                        struct error *err)
+{
+    struct option options[MAX_FLAGS + 1] = {0};
+    const char *names[MAX_FLAGS + 1] = {0};
+    for (int i = 0, count = 0; flags[i].name && count + 2 <= MAX_FLAGS; i++) {
+        int takes = flags[i].is_switch ? optional_argument : required_argument;
+        const char *spellings[] = {flags[i].name, flags[i].alias, NULL};
+        for (const char **name = spellings; *name; name++, count++) {
+            names[count] = *name;
+            options[count] = (struct option){*name, takes, .val = FIRST_FLAG + i};
+        }
+    }
+    optind = 0; /* starts afresh */
+    for (int at = 1; at < argc; at = optind) {
+        const char *typed = respell(&argv[at]);
+        char name[sizeof err->field];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(typed, "="), typed);
+        int found = getopt_long_only(argc, argv, "-:", options, NULL);
+        if (found == -1) /* after `--` */
+            break;
+        if (found == OPERAND) {
+            TRY(take_operand(optarg, file, err));
+        } else if (names_hold(names, name)) { /* a new flag would break an abbreviation */
+            TRY(take_value(&flags[(found == ':' ? optopt : found) - FIRST_FLAG], argv[at + 1],
+                           err));
+        } else {
+            fail_unknown(err, name, names, NULL);
+            return err->status = STATUS_NOT_FOUND;
+        }
+    }
+    for (int at = optind ?: 1; at < argc; at++)
+        TRY(take_operand(argv[at], file, err));
     return STATUS_OK;
 }
 
@@ -49,7 +90,8 @@ void flag_print_help(FILE *out, const char *name, const char *placeholder, const
 {
     char usage[64];
     snprintf(usage, sizeof usage, "--%s %s", name, placeholder);
-    replace(usage, '_', '-');
+    for (char *c = usage; (c = strchr(c, '_'));)
+        *c = '-';
     fprintf(out, "  %-26s  %s", usage, help);
     if (default_value)
         fprintf(out, " (%s)", default_value);

@@ -36,7 +36,7 @@ static bool is_help(const char *argument)
 static enum status run_command(const struct command *command, int argc, char **argv,
                                struct error *err)
 {
-    for (int i = 0; i < argc; i++) {
+    for (int i = 1; i < argc; i++) {
         if (!is_help(argv[i]))
             continue;
         printf("Usage: fractile %s %s\n\n%s\n", command->name, command->arguments,
@@ -63,7 +63,7 @@ static enum status dispatch(int argc, char **argv, struct error *err)
         names[i] = commands[i]->name;
     unsigned chosen;
     TRY(parse_choice(argv[0], "the command", names, &chosen, err));
-    return run_command(commands[chosen], argc - 1, argv + 1, err);
+    return run_command(commands[chosen], argc, argv, err);
 }
 
 static void prepare_process(void)

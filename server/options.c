@@ -114,25 +114,6 @@ static enum status store(struct options *options, const struct option *option, c
     }
 }
 
-static enum status read_flags(const char *texts[OPTION_COUNT], struct arguments arguments,
-                              struct error *err)
-{
-    const char *names[OPTION_COUNT + 1] = {0};
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        names[i] = table[i].name;
-
-    for (struct flag flag; flag_next(&arguments, &flag);) {
-        if (!flag.name[0])
-            return fail(err, STATUS_INVALID, NULL, "\"%.40s\" is not a flag", flag.value);
-        unsigned i;
-        if (parse_choice(flag.name, flag.name, names, &i, err) != STATUS_OK)
-            return fail_unknown(err, flag.name, names, NULL);
-        TRY(flag_take_value(&arguments, &flag, table[i].type == OPTION_SWITCH, err));
-        texts[i] = flag.value;
-    }
-    return STATUS_OK;
-}
-
 static enum status store_unflagged(struct options *options, const struct option *option,
                                    struct error *err)
 {
@@ -203,12 +184,14 @@ void options_share_memory(struct options *options, double limit_bytes)
 
 enum status options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-    const char *texts[OPTION_COUNT] = {0};
-    TRY(read_flags(texts, (struct arguments){argv, argv + argc}, err));
+    struct flag flags[OPTION_COUNT + 1] = {0};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        flags[i] = (struct flag){table[i].name, .is_switch = table[i].type == OPTION_SWITCH};
+    TRY(flags_parse(argc, argv, flags, NULL, err));
     struct options parsed = {.cache_mb = CACHE_MB_UNSET};
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        TRY(texts[i] ? store(&parsed, &table[i], table[i].name, texts[i], err)
-                     : store_unflagged(&parsed, &table[i], err));
+        TRY(flags[i].value ? store(&parsed, &table[i], table[i].name, flags[i].value, err)
+                           : store_unflagged(&parsed, &table[i], err));
     TRY(reconcile(&parsed, err));
     options_share_memory(&parsed, cgroup_memory(CGROUP_MEMBERSHIP, CGROUP_ROOT));
     *options = parsed;

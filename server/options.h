@@ -42,7 +42,7 @@ struct options {
     bool quiet;
 };
 
-/* Fills *options from the defaults, then the environment, then the arguments. */
+/* Fills *options from the defaults, then the environment, then the arguments after argv[0]. */
 MUST_USE enum status options_parse(struct options *options, int argc, char **argv,
                                    struct error *err);
 

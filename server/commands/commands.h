@@ -1,4 +1,4 @@
-/* server/commands/commands.h: the program's commands. Each takes the arguments after its name. */
+/* server/commands/commands.h: the program's commands. Each gets its own name as argv[0]. */
 #pragma once
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
-#include <string.h>
-
-#include "server/commands/commands.h"
 #include "server/devices.h"
+#include "server/commands/commands.h"
+#include "server/flags.h"
+#include "server/request/values.h"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -25,9 +25,10 @@ static void print_table(const json_t *description)
 
 static enum status list_devices(int argc, char **argv, struct error *err)
 {
-    bool json = argc == 1 && strcmp(argv[0], "--json") == 0;
-    if (argc && !json)
-        return fail(err, STATUS_INVALID, NULL, "devices takes no argument but --json");
+    struct flag flags[] = {{"json", .is_switch = true, .value = "false"}, {0}};
+    bool json;
+    TRY(flags_parse(argc, argv, flags, NULL, err));
+    TRY(parse_bool(flags[0].value, "json", &json, err));
     struct service service = {.host = machine_name()};
     TRY(manager_create(&(struct manager_options){0}, &service.manager, err));
     json_t *description = devices_json(&service);

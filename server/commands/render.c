@@ -20,34 +20,28 @@ struct invocation {
     json_t *flags; /* the request's fields */
 };
 
-static enum status read_flag(struct invocation *invocation, struct arguments *arguments,
-                             struct flag *flag, struct error *err)
-{
-    static const char *const own[] = {"o", "output", "entry", NULL};
-    const struct field *field = field_find(flag->name);
-    if (!field && !names_hold(own, flag->name))
-        return fail_unknown_field(err, flag->name, own + 1);
-    TRY(flag_take_value(arguments, flag, field && field->type == FIELD_BOOL, err));
-    if (!field)
-        *(flag->name[0] == 'o' ? &invocation->output : &invocation->entry) = flag->value;
-    else if (json_object_set_new(invocation->flags, flag->name, json_string(flag->value)))
-        return fail(err, STATUS_INVALID, flag->name, "%s must be UTF-8", flag->name);
-    return STATUS_OK;
-}
-
-static enum status read_arguments(struct invocation *invocation, struct arguments arguments,
+static enum status read_arguments(struct invocation *invocation, int argc, char **argv,
                                   struct error *err)
 {
-    for (struct flag flag; flag_next(&arguments, &flag);) {
-        if (flag.name[0])
-            TRY(read_flag(invocation, &arguments, &flag, err));
-        else if (invocation->file)
-            return fail(err, STATUS_INVALID, NULL,
-                        "there can be one file to read, not both \"%.80s\" and \"%.80s\"",
-                        invocation->file, flag.value);
-        else
-            invocation->file = flag.value;
+    enum { OUTPUT, ENTRY, FIELDS };
+    struct flag flags[FIELDS + REQUEST_MAX_FIELDS] = {
+        [OUTPUT] = {"output", .alias = "o"}, [ENTRY] = {.name = "entry"}};
+    for (size_t i = 0; fields[i].name; i++)
+        flags[FIELDS + i] =
+            (struct flag){fields[i].name, .is_switch = fields[i].type == FIELD_BOOL};
+    enum status status = flags_parse(argc, argv, flags, &invocation->file, err);
+    if (status == STATUS_NOT_FOUND) {
+        struct error unknown = *err;
+        return fail_unknown_field(err, unknown.field, (const char *[]){"output", "entry", NULL});
     }
+    TRY(status);
+
+    for (const struct flag *flag = flags + FIELDS; flag->name; flag++)
+        if (flag->value &&
+            json_object_set_new(invocation->flags, flag->name, json_string(flag->value)))
+            return fail(err, STATUS_INVALID, flag->name, "%s must be UTF-8", flag->name);
+    invocation->output = flags[OUTPUT].value;
+    invocation->entry = flags[ENTRY].value;
     if (invocation->entry && !invocation->file)
         return fail(err, STATUS_INVALID, "entry", "--entry needs a file to pick from");
     return STATUS_OK;
@@ -197,7 +191,7 @@ static enum status render(int argc, char **argv, struct error *err)
     struct request request;
     request_init(&request);
 
-    enum status status = read_arguments(&invocation, (struct arguments){argv, argv + argc}, err);
+    enum status status = read_arguments(&invocation, argc, argv, err);
     if (status == STATUS_OK)
         status = gather(&request, &invocation, err);
     if (status == STATUS_OK)

@@ -124,3 +124,44 @@ def test_devices_help_and_version():
     assert b"render" in run("--help").stdout
     assert b"--cache-mb" in run("serve", "--help").stdout
     assert [run(*words).returncode for words in ([], ["paint"], ["render"])] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fields"),
+    [
+        ("--re -1 --im -.5 --rotate -30", {"re": "-1", "im": "-.5", "rotate": -30}),
+        ("-span_y 2 ---palette-period=8", {"span_y": "2", "palette_period": 8}),
+        ("--span 2 --span 3", {"span": "3"}),
+        ("--flip --shortcuts off", {"flip": True, "shortcuts": False}),
+        ("--flip 0 --shortcuts=no", {"flip": False, "shortcuts": False}),
+        ("--flip My-View.json", {"flip": True, "re": "0.25"}),
+        ("--label -A-b --id=--X", {"label": "-A-b", "id": "--X"}),
+        ("--label= --flip", {"label": None, "flip": True}),
+        ("-- My-View.json", {"re": "0.25"}),
+    ],
+)
+def test_spellings_of_flags(tmp_path, arguments, fields):
+    (tmp_path / "My-View.json").write_text('{"re": "0.25"}')
+    start = [*SMALL, "--format", "json", "--output", "unused", "-o=-"]
+    request = json.loads(run("render", *start, *arguments.split(), cwd=tmp_path).stdout)["request"]
+    assert {name: request[name] for name in fields} == fields
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("render -o - --iter 5", '"iterations"'),
+        ("render -o - --r 5", '"r" is unknown'),
+        ("render -o - --label --flip", "label needs a value"),
+        ("render -o - --width", "width needs a value"),
+        ("render -o - a.kfr b.kfr", "not both"),
+        ("health --por 1", '"port"'),
+        ("health --dpi 1", "leave it out"),
+        ("health --Max_Queue 0", "from 1"),
+        ("health 8080", "not a flag"),
+        ("devices --jsno", '"json"'),
+    ],
+)
+def test_flags_that_are_refused(arguments, words):
+    result = run(*arguments.split())
+    assert result.returncode == 2 and words in result.stderr.decode()
