@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,24 +34,28 @@ static enum status fail_to_write(const struct destination *destination, struct e
                 strerror(errno));
 }
 
-static enum status open_temporary(struct destination *destination, mode_t mode, struct error *err)
+static enum status open_temporary(struct destination *destination, struct error *err)
 {
     /* Beside the file that a link leads to, since a rename cannot cross file systems. */
-    destination->path = realpath(destination->name, NULL) ?: strdup(destination->name);
-    char *temporary;
-    if (!destination->path || asprintf(&temporary, "%s.XXXXXX", destination->path) < 0)
+    char *path = realpath(destination->name, NULL) ?: strdup(destination->name);
+    if (!path)
         return fail_memory(err);
+    char folder[PATH_MAX + 1], temporary[sizeof destination->temporary];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+    destination->path = path;
+    destination->folder = open(folder, O_PATH | O_CLOEXEC);
+    uint64_t noise;
+    if (destination->folder < 0 || getrandom(&noise, sizeof noise, 0) < 0)
+        return fail_to_write(destination, err);
 
     destination->signals = ending_signals();
     sigprocmask(SIG_BLOCK, &destination->signals, NULL);
-    destination->fd = mkostemp(temporary, O_CLOEXEC);
-    if (destination->fd < 0) {
-        fail_to_write(destination, err);
-        free(temporary);
-        return err->status;
-    }
-    destination->temporary = temporary;
-    fchmod(destination->fd, mode);
+    snprintf(temporary, sizeof temporary, ".fractile-%016" PRIx64, noise);
+    destination->fd = openat(destination->folder, temporary,
+                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (destination->fd < 0)
+        return fail_to_write(destination, err);
+    memcpy(destination->temporary, temporary, sizeof temporary);
     return STATUS_OK;
 }
 
@@ -60,11 +67,11 @@ enum status destination_open(struct destination *destination, const char *name, 
         destination->name = "standard output";
         destination->fd = dup(STDOUT_FILENO);
     } else if (stat(name, &existing) != 0) {
-        mode_t mask = umask(0);
-        umask(mask);
-        return open_temporary(destination, DEFFILEMODE & ~mask, err);
+        if (errno != ENAMETOOLONG)
+            return open_temporary(destination, err);
     } else if (S_ISREG(existing.st_mode)) {
-        return open_temporary(destination, existing.st_mode & ACCESSPERMS, err);
+        TRY(open_temporary(destination, err));
+        fchmod(destination->fd, existing.st_mode & ACCESSPERMS);
     } else {
         destination->fd = open(name, O_WRONLY | O_CLOEXEC);
     }
@@ -85,7 +92,7 @@ enum status destination_write(struct destination *destination, const void *data,
 
 bool destination_interrupted(const struct destination *destination)
 {
-    return destination->temporary &&
+    return *destination->temporary &&
            sigtimedwait(&destination->signals, NULL, &(struct timespec){0}) > 0;
 }
 
@@ -93,10 +100,11 @@ enum status destination_commit(struct destination *destination, struct error *er
 {
     int fd = destination->fd;
     destination->fd = -1;
-    if (close(fd) || (destination->temporary && rename(destination->temporary, destination->path)))
+    if (close(fd) ||
+        (*destination->temporary && renameat(destination->folder, destination->temporary,
+                                             destination->folder, basename(destination->path))))
         return fail_to_write(destination, err);
-    free(destination->temporary);
-    destination->temporary = NULL;
+    *destination->temporary = 0;
     return STATUS_OK;
 }
 
@@ -104,8 +112,9 @@ void destination_close(struct destination *destination)
 {
     if (destination->fd >= 0)
         close(destination->fd);
-    if (destination->temporary)
-        unlink(destination->temporary);
-    free(destination->temporary);
+    if (*destination->temporary)
+        unlinkat(destination->folder, destination->temporary, 0);
+    if (destination->path && destination->folder >= 0)
+        close(destination->folder);
     free(destination->path);
 }

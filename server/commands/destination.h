@@ -10,8 +10,12 @@
 struct destination {
     const char *name;
     int fd;
-    char *path, *temporary; /* NULL for standard output, a pipe or a device */
-    sigset_t signals;       /* blocked, while there is a temporary file */
+
+    /* For a regular file. Its own name may leave no room for a longer one, or for a longer path. */
+    char *path;
+    int folder;
+    char temporary[32]; /* in the folder; empty while there is none */
+    sigset_t signals;   /* blocked, while there is a temporary file */
 };
 
 /* "-" is standard output. Call it before any thread starts: for a file it blocks the signals that

@@ -1,6 +1,7 @@
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "render/util.h"
@@ -60,18 +61,40 @@ static enum status apply_file(struct request *request, const struct invocation *
     return status;
 }
 
+/* Whether a name's ending says what is in the file. These do not: frame.001, zoom-1.5e10, a
+ * temporary file's random letters, and the endings that any file may have. */
+static bool names_a_format(const char *ending)
+{
+    static const char *const neutral[] = {"tmp", "temp", "part", "new",  "old", "bak",
+                                          "out", "bin",  "dat",  "data", NULL};
+    enum { LONGEST_ENDING = 5 };
+    size_t length = 0;
+    while (isalnum((unsigned char)ending[length]))
+        length++;
+    unsigned found;
+    struct error ignored;
+    return isalpha((unsigned char)*ending) && !ending[length] && length <= LONGEST_ENDING &&
+           parse_choice(ending, "output", neutral, &found, &ignored) != STATUS_OK;
+}
+
 /* The ending beats a file's format, as a flag does: a run's record has format=json. */
 static enum status apply_ending(struct request *request, const char *output, struct error *err)
 {
-    static const char *const foreign[] = {"jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", NULL};
-    const char *dot = strrchr(output, '.');
+    const char *name = basename(output), *dot = strrchr(name, '.');
     unsigned found;
-    if (dot && parse_choice(dot + 1, "format", format_names, &found, err) == STATUS_OK)
+    if (dot && parse_choice(dot + 1, "format", format_names, &found, err) == STATUS_OK) {
         request->format = found;
-    else if (dot && parse_choice(dot + 1, "format", foreign, &found, err) == STATUS_OK)
-        return fail(err, STATUS_INVALID, "output", "cannot write %s files: end the name in .png",
-                    foreign[found]);
-    return STATUS_OK;
+        return STATUS_OK;
+    }
+    struct stat existing;
+    bool special = stat(output, &existing) == 0 && !S_ISREG(existing.st_mode);
+    /* A request that asks for bare numbers has no usual ending. */
+    bool bare = request->format == FORMAT_RGBA || request->format == FORMAT_ITERATIONS;
+    if (!dot || dot == name || special || bare || !names_a_format(dot + 1))
+        return STATUS_OK;
+    return fail(err, STATUS_INVALID, "output",
+                "cannot write %s files: end the name in .png, or say what to write with --format",
+                dot);
 }
 
 static enum status gather(struct request *request, const struct invocation *invocation,
@@ -81,7 +104,8 @@ static enum status gather(struct request *request, const struct invocation *invo
         return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
     if (invocation->file)
         TRY(apply_file(request, invocation, err));
-    TRY(apply_ending(request, invocation->output, err));
+    if (!json_object_get(invocation->flags, "format"))
+        TRY(apply_ending(request, invocation->output, err));
     TRY(request_set_json(request, invocation->flags, NULL, err));
     if (strcmp(invocation->output, "-") == 0 && request->format != FORMAT_JSON &&
         isatty(STDOUT_FILENO))

@@ -42,10 +42,38 @@ def test_a_runs_record_renders_as_the_picture(tmp_path):
     assert (tmp_path / "raw.png").stat().st_size == 40 * 30 * 4
 
 
-def test_an_ending_that_it_cannot_write(tmp_path):
-    result = run("render", *SMALL, "-o", tmp_path / "out.JPG")
+@pytest.mark.parametrize("name", ["out.JPG", "x.exr", "x.kfr", "x.f3.toml", "a.png.gz", "x.mp4"])
+def test_an_ending_that_it_cannot_write(tmp_path, name):
+    result = run("render", *SMALL, "-o", tmp_path / name)
     assert result.returncode == 2 and b".png" in result.stderr
     assert not os.listdir(tmp_path)
+    run("render", *SMALL, "--format", "rgba", "-o", tmp_path / name)
+    assert (tmp_path / name).stat().st_size == 40 * 30 * 4
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["out", "OUT.PNG", ".out", "a.png.tmp", "f.001", "z1.5e10", "tmp.k3JxWq", "n" * 251 + ".png"],
+    ids=lambda name: name[-12:],
+)
+def test_names_that_get_a_png(tmp_path, name):
+    (tmp_path / "v1.d").mkdir()
+    assert run("render", *SMALL, "-o", f"./v1.d/{name}", cwd=tmp_path).returncode == 0
+    assert [(p.name, p.read_bytes()[1:4]) for p in tmp_path.glob("*/*")] == [(name, b"PNG")]
+
+
+def test_a_device_and_bare_counts_take_any_name(tmp_path):
+    assert run("render", *SMALL, "-o", "/dev/stdout").stdout[1:4] == b"PNG"
+    run("render", *SMALL, "-", "-o", tmp_path / "a.u32", input=b'{"format": "iterations"}')
+    assert (tmp_path / "a.u32").stat().st_size == 40 * 30 * 4
+
+
+def test_the_longest_path_is_written_and_too_long_a_name_fails_at_once(tmp_path):
+    assert run("render", *SMALL, "-o", "./" * 2045 + "a.png", cwd=tmp_path).returncode == 0
+    flags = [f"--{name}={value}" for name, value in ENDLESS.items()]
+    result = run("render", *SMALL, *flags, "-o", "n" * 256, cwd=tmp_path)
+    assert result.returncode == 1 and b"too long" in result.stderr
+    assert os.listdir(tmp_path) == ["a.png"]
 
 
 def test_our_png_renders_again_at_another_size(tmp_path):
