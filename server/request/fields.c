@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "render/util.h"
+#include "server/options.h"
 #include "server/record.h"
 #include "server/request/values.h"
 

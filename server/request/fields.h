@@ -4,29 +4,7 @@
 #pragma once
 #include <jansson.h>
 
-#include "render/manager/manager.h"
-
-enum { REQUEST_MAX_FIELDS = 96 }; /* it sizes arrays, and may be raised */
-
-/* The members may also be assigned directly, with text that outlives the request. */
-struct request {
-    struct view view;
-    const char *engine;
-    uint32_t threads; /* 0: all */
-    enum format format;
-    enum compression compression;
-    bool stream;
-    const char *id, *label; /* or NULL */
-
-    /* Indexed like the table of fields. */
-    bool given[REQUEST_MAX_FIELDS], from_json_real[REQUEST_MAX_FIELDS];
-    char *owned[REQUEST_MAX_FIELDS];
-
-    struct plan *plan; /* owned, or NULL; once it is set, the rest must not change */
-};
-
-/* Gives every field its default. */
-void request_init(struct request *request);
+#include "server/request/contents.h"
 
 /* What needs no escape in a URL. */
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._~-"

@@ -1,5 +1,6 @@
 #include "server/request/member.h"
 
+#include "server/request/fields.h"
 #include "server/request/values.h"
 
 enum status check_outer_keys(const json_t *body, const char *const *names, struct error *err)

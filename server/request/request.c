@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "render/util.h"
+#include "server/request/fields.h"
 #include "server/request/values.h"
 
 void request_free(struct request *request)

@@ -3,7 +3,7 @@
 #include <jansson.h>
 
 #include "server/options.h"
-#include "server/request/fields.h"
+#include "server/request/contents.h"
 
 /* Frees a request that request_init() made, whatever has happened to it since, failure included. */
 void request_free(struct request *request);

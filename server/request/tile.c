@@ -6,6 +6,7 @@
 
 #include <xxhash.h>
 
+#include "server/request/fields.h"
 #include "server/request/values.h"
 
 enum status tile_path_parse(char *path, struct tile_address *out, struct error *err)
