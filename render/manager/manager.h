@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "render/encoder/png.h"
 #include "render/engine.h"
-#include "render/image/png.h"
 #include "render/manager/model.h"
 
 struct manager;

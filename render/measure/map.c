@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "render/cpu/engine.h"
-#include "render/image/png.h"
+#include "render/encoder/png.h"
 #include "render/util.h"
 
 enum { BAND_PIXELS = 1 << 18, SLICE_US = 100000, MAX_SIDE = 8192 };

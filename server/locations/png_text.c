@@ -7,7 +7,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "render/image/png.h"
+#include "render/encoder/png.h"
 
 enum {
     SIGNATURE_SIZE = 8,

@@ -1,5 +1,5 @@
 /* A request, as JSON or as a query string, through to its plan and the text of its PNG. */
-#include "render/image/png.h"
+#include "render/encoder/png.h"
 #include "server/locations/locations.h"
 #include "server/request/query.h"
 #include "server/request/request.h"

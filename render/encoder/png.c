@@ -1,4 +1,4 @@
-#include "render/image/png.h"
+#include "render/encoder/png.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* render/image/png.h: a PNG in pieces. Bands of rows are deflated apart, on any thread, and the
+/* render/encoder/png.h: a PNG in pieces. Bands of rows are deflated apart, on any thread, and the
  * file is the head, each band's chunk in order, and the tail. */
 #pragma once
 #include <stdbool.h>
