@@ -15,7 +15,7 @@ struct run {
     char id[RUN_ID_SIZE];
     enum run_kind kind;
     int64_t started_us;
-    enum format format;
+    const struct encoder *encoder;
     char *label, *request;
     struct plan *plan;
     struct job *job;
@@ -30,6 +30,8 @@ struct runs {
     LIST_HEAD(, run) live;
     struct runs_totals totals;
 };
+
+static const struct error cancelled = {STATUS_CANCELLED, .detail = "the run was cancelled"};
 
 struct runs *runs_create(const struct service *service)
 {
@@ -127,7 +129,7 @@ enum status run_start(struct runs *runs, enum run_kind kind, const struct reques
         .runs = runs,
         .kind = kind,
         .started_us = unix_now_us(),
-        .format = job->format,
+        .encoder = job->encoder,
         .plan = plan_retain(job->plan),
     };
     enum status status = start(run, request, job, err);
@@ -156,13 +158,13 @@ enum status run_picture(struct runs *runs, const struct request *request,
     TRY(check_room(runs->service, err));
     TRY(request_plan(request, limits, &plan, err));
     struct job_params job = request_job_params(request, plan, limits);
-    char *png_text = request->format == FORMAT_PNG ? request_png_text(plan) : NULL;
-    job.png_text = png_text;
+    char *png_text = request->encoder->saves_request ? request_png_text(plan) : NULL;
+    job.text = png_text;
     job.notify = notify;
     job.context = context;
 
     enum run_kind kind = request->view.tile_x ? RUN_TILE : RUN_RENDER;
-    enum status status = request->format == FORMAT_PNG && !png_text
+    enum status status = request->encoder->saves_request && !png_text
                              ? fail_memory(err)
                              : run_start(runs, kind, request, &job, out, err);
     free(png_text);
@@ -180,9 +182,9 @@ const struct plan *run_plan(const struct run *run)
     return run->plan;
 }
 
-enum format run_format(const struct run *run)
+const struct encoder *run_encoder(const struct run *run)
 {
-    return run->format;
+    return run->encoder;
 }
 
 bool run_ended(const struct run *run)
@@ -215,7 +217,7 @@ void run_finish(struct run *run)
         return;
     struct runs *runs = run->runs;
     struct run_record record;
-    job_cancel(run->job);
+    job_cancel(run->job, &cancelled);
     run_record(run, &record);
     if (runs->service->history)
         history_add(runs->service->history, &record);
@@ -236,7 +238,7 @@ static json_t *look_up(struct runs *runs, const char *id, bool cancel)
     struct run *run = find_locked(runs, id);
     if (run) {
         if (cancel)
-            job_cancel(run->job);
+            job_cancel(run->job, &cancelled);
         struct run_record record;
         run_record(run, &record);
         json = run_record_json(&record);

@@ -27,7 +27,7 @@ MUST_USE enum status run_picture(struct runs *runs, const struct request *reques
 struct job *run_job(const struct run *run);
 
 const struct plan *run_plan(const struct run *run);
-enum format run_format(const struct run *run);
+const struct encoder *run_encoder(const struct run *run);
 
 /* Whether its job is done, was cancelled or failed. */
 bool run_ended(const struct run *run);

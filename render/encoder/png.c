@@ -1,3 +1,5 @@
+/* Strips are deflated apart, each into an IDAT chunk of its own, and together they make one zlib
+ * stream. Only its checksum needs them in order. */
 #include "render/encoder/png.h"
 
 #include <stdio.h>
@@ -10,6 +12,7 @@
 #include <zlib.h>
 
 #include "kernels/cpu/rgb.h"
+#include "render/encoder/encoder.h"
 #include "render/util.h"
 
 enum {
@@ -19,19 +22,30 @@ enum {
     FAST_GROUP = 256 << 10,
     SMALL_GROUP = 16 << 10,
     GROUP_OVERHEAD = 1024,
+    HEAD_OVERHEAD = 256, /* all that precedes the first IDAT, but the text */
+    TAIL_BYTES = 6 + 2 * (CHUNK_HEAD + CHUNK_CRC),
+    ZLIB_BYTES = 400 << 10, /* what deflateInit2() takes, by the formula in zconf.h */
 };
 
-const char *const compression_names[] = {"fast", "small", NULL};
+struct png {
+    struct encoder_params params;
+    struct chunk head;
+    uint32_t adler; /* of the rows written so far */
+};
 
-struct png_band {
-    struct png_band_params params;
-    uint32_t row, group_rows;
-    struct png_sum sum;
+/* A strip's working memory, until it is compressed. */
+struct deflater {
+    uint32_t row;
     uint8_t *chunk;
     size_t size, room;
     z_stream zlib;
     _Alignas(64) uint8_t isal_memory[ISAL_DEF_LVL1_DEFAULT];
     uint8_t group[];
+};
+
+struct png_strip {
+    struct deflater *deflater;
+    uint32_t adler;
 };
 
 static void leave_quietly(png_structp png, png_const_charp message)
@@ -60,8 +74,8 @@ static bool write_head(FILE *file, uint32_t width, uint32_t height, const char *
     return true;
 }
 
-enum status png_head(uint32_t width, uint32_t height, const char *text, struct chunk *out,
-                     struct error *err)
+static enum status make_head(uint32_t width, uint32_t height, const char *text, struct chunk *out,
+                             struct error *err)
 {
     char *data = NULL;
     size_t size = 0;
@@ -73,7 +87,7 @@ enum status png_head(uint32_t width, uint32_t height, const char *text, struct c
         free(data);
         return fail_memory(err);
     }
-    *out = (struct chunk){data, size};
+    *out = (struct chunk){.data = data, .size = size};
     return STATUS_OK;
 }
 
@@ -87,137 +101,230 @@ static size_t frame_chunk(uint8_t *chunk, const char type[4], size_t length)
     return CHUNK_HEAD + length + CHUNK_CRC;
 }
 
-static size_t row_bytes(const struct png_band_params *params)
+static size_t row_bytes(const struct encoder_params *params)
 {
     return 1 + (size_t)params->width * 3;
 }
 
-struct png_band *png_band_create(const struct png_band_params *params)
+static uint32_t group_rows(const struct encoder_params *params, uint32_t strip_rows)
 {
-    bool small = params->compression == COMPRESSION_SMALL;
-    size_t row = row_bytes(params);
-    uint32_t group_rows = MIN(params->height, howmany(small ? SMALL_GROUP : FAST_GROUP, row));
-    struct png_band *band =
-        aligned_alloc(64, roundup(sizeof *band + group_rows * row + RGB_OVERRUN, 64));
-    if (!band)
+    size_t bytes = params->compression == COMPRESSION_SMALL ? SMALL_GROUP : FAST_GROUP;
+    return MIN(strip_rows, howmany(bytes, row_bytes(params)));
+}
+
+static size_t deflater_bytes(const struct encoder_params *params, uint32_t strip_rows)
+{
+    size_t group = group_rows(params, strip_rows) * row_bytes(params);
+    return roundup(sizeof(struct deflater) + group + RGB_OVERRUN, 64);
+}
+
+static size_t deflated_bound(const struct encoder_params *params, uint32_t strip_rows)
+{
+    return compressBound(row_bytes(params) * strip_rows) +
+           (size_t)howmany(strip_rows, group_rows(params, strip_rows)) * GROUP_OVERHEAD;
+}
+
+static struct encoder_memory memory_needed(const struct encoder_params *params, uint32_t strip_rows)
+{
+    size_t chunk = deflated_bound(params, strip_rows) + CHUNK_CRC;
+    size_t head = HEAD_OVERHEAD + (params->text ? strlen(params->text) : 0);
+    return (struct encoder_memory){
+        .output = head + chunk + TAIL_BYTES,
+        .strip = deflater_bytes(params, strip_rows) + chunk +
+                 (params->compression == COMPRESSION_SMALL ? ZLIB_BYTES : 0),
+        .state = head,
+    };
+}
+
+static enum status create(const struct encoder_params *params, void **state, struct error *err)
+{
+    struct png *png = malloc(sizeof *png);
+    if (!png)
+        return fail_memory(err);
+    *png = (struct png){.params = *params, .adler = 1};
+    enum status status = make_head(params->width, params->height, params->text, &png->head, err);
+    if (status == STATUS_OK)
+        *state = png;
+    else
+        free(png);
+    return status;
+}
+
+static void destroy(void *state)
+{
+    struct png *png = state;
+    chunk_free(&png->head);
+    free(png);
+}
+
+static void deflater_free(struct deflater *deflater)
+{
+    if (!deflater)
+        return;
+    deflateEnd(&deflater->zlib);
+    free(deflater->chunk);
+    free(deflater);
+}
+
+/* NULL if memory ran out. */
+static struct deflater *deflater_create(const struct encoder_params *params,
+                                        const struct strip *strip)
+{
+    struct deflater *deflater = aligned_alloc(64, deflater_bytes(params, strip->height));
+    if (!deflater)
         return NULL;
-    memset(band, 0, offsetof(struct png_band, isal_memory));
-    band->params = *params;
-    band->group_rows = group_rows;
-    band->room = compressBound(row * params->height) +
-                 (size_t)howmany(params->height, group_rows) * GROUP_OVERHEAD;
-    band->chunk = malloc(band->room + CHUNK_CRC);
-    if (!band->chunk ||
-        (small && deflateInit2(&band->zlib, Z_BEST_COMPRESSION, Z_DEFLATED, -MAX_WBITS,
-                               MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)) {
-        png_band_free(band);
+    memset(deflater, 0, offsetof(struct deflater, isal_memory));
+    deflater->room = deflated_bound(params, strip->height);
+    deflater->chunk = malloc(deflater->room + CHUNK_CRC);
+    if (!deflater->chunk || (params->compression == COMPRESSION_SMALL &&
+                             deflateInit2(&deflater->zlib, Z_BEST_COMPRESSION, Z_DEFLATED,
+                                          -MAX_WBITS, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)) {
+        deflater_free(deflater);
         return NULL;
     }
-    band->size = CHUNK_HEAD;
-    if (params->first) {
-        band->chunk[band->size++] = 0x78; /* zlib's header: deflate, with a 32 KiB window */
-        band->chunk[band->size++] = 0x01;
+    deflater->size = CHUNK_HEAD;
+    if (strip->y == 0) {
+        deflater->chunk[deflater->size++] = 0x78; /* zlib's header: deflate, a 32 KiB window */
+        deflater->chunk[deflater->size++] = 0x01;
     }
-    return band;
+    return deflater;
 }
 
 /* Returns the size of the next group. Rows go unfiltered: a palette's colours recur, which deflate
  * finds, and their differences recur less. */
-static size_t pack_group(struct png_band *band)
+static size_t pack_group(const struct encoder_params *params, const struct strip *strip,
+                         struct deflater *deflater)
 {
-    const struct rgb_kernel *kernel = PICK_VARIANT(rgb_kernel, f32, band->params.isa);
-    size_t width = band->params.width;
-    uint32_t end = MIN(band->params.height, band->row + band->group_rows);
-    uint8_t *to = band->group;
-    for (; band->row < end; band->row++, to += row_bytes(&band->params)) {
+    const struct rgb_kernel *kernel = PICK_VARIANT(rgb_kernel, f32, params->isa);
+    size_t width = params->width;
+    uint32_t end = MIN(strip->height, deflater->row + group_rows(params, strip->height));
+    uint8_t *to = deflater->group;
+    for (; deflater->row < end; deflater->row++, to += row_bytes(params)) {
         to[0] = PNG_FILTER_VALUE_NONE;
-        kernel->pack(to + 1, (const uint8_t *)band->params.pixels + band->row * width * 4, width);
+        kernel->pack(to + 1, (const uint8_t *)strip->rows + deflater->row * width * 4, width);
     }
-    return (size_t)(to - band->group);
+    return (size_t)(to - deflater->group);
 }
 
-static bool deflate_fast(struct png_band *band, size_t size)
+static bool deflate_fast(struct deflater *deflater, size_t size)
 {
     struct isal_zstream stream;
     isal_deflate_stateless_init(&stream);
     stream.level = 1;
-    stream.level_buf = band->isal_memory;
-    stream.level_buf_size = sizeof band->isal_memory;
+    stream.level_buf = deflater->isal_memory;
+    stream.level_buf_size = sizeof deflater->isal_memory;
     stream.flush = FULL_FLUSH;
-    stream.next_in = band->group;
+    stream.next_in = deflater->group;
     stream.avail_in = (uint32_t)size;
-    stream.next_out = band->chunk + band->size;
-    stream.avail_out = (uint32_t)(band->room - band->size);
+    stream.next_out = deflater->chunk + deflater->size;
+    stream.avail_out = (uint32_t)(deflater->room - deflater->size);
     int result = isal_deflate_stateless(&stream);
-    band->size += stream.total_out;
+    deflater->size += stream.total_out;
     return result == COMP_OK;
 }
 
-static bool deflate_small(struct png_band *band, size_t size)
+static bool deflate_small(struct deflater *deflater, size_t size, bool last)
 {
-    z_stream *stream = &band->zlib;
-    stream->next_in = band->group;
+    z_stream *stream = &deflater->zlib;
+    stream->next_in = deflater->group;
     stream->avail_in = (uInt)size;
-    stream->next_out = band->chunk + band->size;
-    stream->avail_out = (uInt)(band->room - band->size);
-    int result = deflate(stream, band->row == band->params.height ? Z_SYNC_FLUSH : Z_NO_FLUSH);
-    band->size = band->room - stream->avail_out;
+    stream->next_out = deflater->chunk + deflater->size;
+    stream->avail_out = (uInt)(deflater->room - deflater->size);
+    int result = deflate(stream, last ? Z_SYNC_FLUSH : Z_NO_FLUSH);
+    deflater->size = deflater->room - stream->avail_out;
     return result == Z_OK && stream->avail_out > 0;
 }
 
-enum status png_band_advance(struct png_band *band, uint32_t budget_us, struct chunk *out,
-                             struct png_sum *sum, struct error *err)
+static bool is_last(const struct png *png, const struct strip *strip)
 {
+    return strip->y + strip->height == png->params.height;
+}
+
+/* Makes the strip's output, with the file's head before the first and room for its tail after the
+ * last. It is a copy, since shrinking in place would strand the rest of the deflater's room behind
+ * each small chunk. */
+static enum status copy_out(const struct png *png, struct strip *strip, struct deflater *deflater,
+                            struct error *err)
+{
+    size_t head = strip->y == 0 ? png->head.size : 0;
+    size_t size = frame_chunk(deflater->chunk, "IDAT", deflater->size - CHUNK_HEAD);
+    void *data = malloc(head + size + (is_last(png, strip) ? TAIL_BYTES : 0));
+    if (!data)
+        return fail_memory(err);
+    memcpy(mempcpy(data, png->head.data, head), deflater->chunk, size);
+    strip->out = (struct chunk){.data = data, .size = head + size};
+    return STATUS_OK;
+}
+
+static void free_strip_state(void *strip_state)
+{
+    struct png_strip *own = strip_state;
+    deflater_free(own->deflater);
+    free(own);
+}
+
+static enum status compress_strip(const void *state, struct strip *strip, uint32_t budget_us,
+                                  struct error *err)
+{
+    const struct png *png = state;
     double end = now_ms() + budget_us / 1e3;
-    for (;;) {
-        size_t size = pack_group(band);
-        png_sum_append(&band->sum, (struct png_sum){isal_adler32(1, band->group, size), size});
-        bool small = band->params.compression == COMPRESSION_SMALL;
-        if (!(small ? deflate_small : deflate_fast)(band, size))
+    struct png_strip *own = strip->state;
+    if (!own && (own = strip->state = malloc(sizeof *own)))
+        *own = (struct png_strip){deflater_create(&png->params, strip), .adler = 1};
+    if (!own || !own->deflater)
+        return fail_memory(err);
+
+    struct deflater *deflater = own->deflater;
+    for (bool done = false; !done;) {
+        size_t size = pack_group(&png->params, strip, deflater);
+        own->adler = isal_adler32(own->adler, deflater->group, size);
+        done = deflater->row == strip->height;
+        if (png->params.compression == COMPRESSION_SMALL ? !deflate_small(deflater, size, done)
+                                                         : !deflate_fast(deflater, size))
             return fail(err, STATUS_FAILED, NULL, "the PNG could not be compressed");
-        if (band->row == band->params.height)
-            break;
-        if (now_ms() >= end)
+        if (!done && now_ms() >= end)
             return STATUS_AGAIN;
     }
-    size_t size = frame_chunk(band->chunk, "IDAT", band->size - CHUNK_HEAD);
-    /* A copy, since shrinking in place would strand the rest of the room behind each small chunk.
-     */
-    void *data = malloc(size);
-    if (!data)
-        return fail_memory(err);
-    *out = (struct chunk){memcpy(data, band->chunk, size), size};
-    *sum = band->sum;
+    TRY(copy_out(png, strip, deflater, err));
+    deflater_free(deflater);
+    own->deflater = NULL;
     return STATUS_OK;
 }
 
-void png_band_free(struct png_band *band)
+static enum status write_strip(void *state, struct strip *strip, uint32_t budget_us,
+                               struct error *err)
 {
-    if (!band)
-        return;
-    deflateEnd(&band->zlib);
-    free(band->chunk);
-    free(band);
-}
-
-void png_sum_append(struct png_sum *sum, struct png_sum next)
-{
-    uint32_t before = sum->length ? sum->adler : 1;
-    sum->adler = (uint32_t)adler32_combine(before, next.adler, (z_off_t)next.length);
-    sum->length += next.length;
-}
-
-enum status png_tail(struct png_sum sum, struct chunk *out, struct error *err)
-{
+    (void)budget_us, (void)err;
+    struct png *png = state;
+    const struct png_strip *own = strip->state;
+    png->adler = (uint32_t)adler32_combine(png->adler, own->adler,
+                                           (z_off_t)(strip->height * row_bytes(&png->params)));
+    if (!is_last(png, strip))
+        return STATUS_OK;
     static const uint8_t empty_last_block[] = {0x03, 0x00};
-    const size_t length = sizeof empty_last_block + sizeof sum.adler;
-    uint8_t *data = malloc(length + 2 * (CHUNK_HEAD + CHUNK_CRC));
-    if (!data)
-        return fail_memory(err);
-    png_save_uint_32(mempcpy(data + CHUNK_HEAD, empty_last_block, sizeof empty_last_block),
-                     sum.adler);
-    size_t size = frame_chunk(data, "IDAT", length);
-    size += frame_chunk(data + size, "IEND", 0);
-    *out = (struct chunk){data, size};
+    uint8_t *tail = (uint8_t *)strip->out.data + strip->out.size;
+    png_save_uint_32(mempcpy(tail + CHUNK_HEAD, empty_last_block, sizeof empty_last_block),
+                     png->adler);
+    size_t size = frame_chunk(tail, "IDAT", sizeof empty_last_block + sizeof png->adler);
+    strip->out.size += size + frame_chunk(tail + size, "IEND", 0);
     return STATUS_OK;
 }
+
+const struct encoder png_encoder = {
+    .name = "png",
+    .media_type = "image/png",
+    .ending = "png",
+    .input = OUTPUT_PIXELS,
+    .tiles = true,
+    .saves_request = true,
+    .bytes_vary = true,
+    .ops =
+        &(const struct encoder_ops){
+            .memory = memory_needed,
+            .create = create,
+            .destroy = destroy,
+            .compress = compress_strip,
+            .free_strip_state = free_strip_state,
+            .write = write_strip,
+        },
+};

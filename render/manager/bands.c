@@ -68,7 +68,7 @@ static struct piece *open_band(struct job *job)
     rect.y += job->rows_opened;
     rect.height = MIN(job->band_rows, rect.height - job->rows_opened);
     size_t size = rect.height * job->row_bytes;
-    unsigned strips = job->params.format == FORMAT_PNG ? howmany(rect.height, job->strip_rows) : 0;
+    unsigned strips = job->params.encoder->ops ? howmany(rect.height, job->strip_rows) : 0;
     struct band *band = malloc(sizeof *band + strips * sizeof *band->strips);
     struct piece *piece = piece_create(band, rect);
     void *data = malloc(size);
@@ -80,13 +80,16 @@ static struct piece *open_band(struct job *job)
     }
     *band = (struct band){.y = rect.y,
                           .height = rect.height,
-                          .raw = {data, size},
+                          .raw = {.data = data, .size = size},
                           .pixels_left = rect_pixels(rect),
                           .strip_count = strips,
                           .strips_left = strips};
     for (uint32_t i = 0, row = 0; i < strips; i++, row += job->strip_rows)
-        band->strips[i] = (struct strip){
-            .band = band, .row = row, .height = MIN(job->strip_rows, rect.height - row)};
+        band->strips[i] =
+            (struct band_strip){.band = band,
+                                .strip = {.rows = (char *)data + row * job->row_bytes,
+                                          .y = job->rows_opened + row,
+                                          .height = MIN(job->strip_rows, rect.height - row)}};
     TAILQ_INSERT_TAIL(&job->bands, band, link);
     TAILQ_INSERT_TAIL(&job->pieces, piece, link);
     job->rows_opened += rect.height;
@@ -94,12 +97,10 @@ static struct piece *open_band(struct job *job)
     return piece;
 }
 
-void band_free(struct band *band)
+void band_free(const struct job *job, struct band *band)
 {
-    for (unsigned i = 0; i < band->strip_count; i++) {
-        png_band_free(band->strips[i].encoder);
-        free(band->strips[i].encoded.data);
-    }
+    for (unsigned i = 0; i < band->strip_count; i++)
+        encoder_strip_free(job->params.encoder, &band->strips[i].strip);
     free(band->raw.data);
     free(band);
 }
@@ -177,12 +178,12 @@ struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start)
     return piece;
 }
 
-struct strip *bands_unencoded(const struct job *job)
+struct band_strip *bands_unencoded(const struct job *job)
 {
     struct band *band;
     TAILQ_FOREACH (band, &job->bands, link)
         for (unsigned i = 0; band->pixels_left == 0 && i < band->strip_count; i++)
-            if (!band->strips[i].encoding && !band->strips[i].encoded.data)
+            if (!band->strips[i].encoding && !band->strips[i].compressed)
                 return &band->strips[i];
     return NULL;
 }

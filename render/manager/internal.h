@@ -18,13 +18,11 @@
 enum { POOL = 0 }; /* its index among the engines */
 
 /* The rows of a band that are deflated together. Their number depends on the picture alone. */
-struct strip {
+struct band_strip {
     struct band *band;
-    uint32_t row, height; /* in the band */
-    bool encoding;        /* a worker is at it */
-    struct png_band *encoder;
-    struct chunk encoded;
-    struct png_sum sum;
+    bool encoding; /* a worker is at it */
+    bool compressed;
+    struct strip strip;
 };
 
 struct band {
@@ -32,8 +30,8 @@ struct band {
     uint32_t y, height; /* pixels of the uncropped picture */
     struct chunk raw;
     uint64_t pixels_left;
-    unsigned strip_count, strips_left; /* none but in a PNG */
-    struct strip strips[];
+    unsigned strip_count, strips_left; /* none if the rows are the output */
+    struct band_strip strips[];
 };
 
 struct piece {
@@ -94,8 +92,7 @@ struct job {
     uint64_t pixels_unstarted, pixels_done;
     bool retiring;
     XXH3_state_t *checksum;
-    struct chunk png_head; /* until the first band retires */
-    struct png_sum png_sum;
+    void *encoder_state;
 
     double prepared; /* from 0 to 1 */
     double submitted_ms, started_ms, served_ms, probe_ms;
@@ -181,9 +178,9 @@ bool bands_can_open(const struct job *job);
 struct piece *bands_waiting_piece(const struct job *job, size_t engine, bool may_start);
 /* Takes that piece, or one of a new band, cut to size. NULL if memory ran out. */
 struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start);
-struct strip *bands_unencoded(const struct job *job);
+struct band_strip *bands_unencoded(const struct job *job);
 bool bands_can_retire(const struct job *job);
-void band_free(struct band *band);
+void band_free(const struct job *job, struct band *band);
 
 /* output.c. Both drop the lock. */
 MUST_USE enum status run_encode(struct job *job, struct error *err);

@@ -7,12 +7,11 @@
 
 enum { MAX_ROW_BYTES = 64 << 20 };
 
-const char *const format_names[] = {"png", "rgba", "iterations", "json", NULL};
 const char *const job_state_names[] = {"queued", "running", "done", "cancelled", "failed", NULL};
 
 enum output job_output(const struct job *job)
 {
-    return job->params.format == FORMAT_ITERATIONS ? OUTPUT_COUNTS : OUTPUT_PIXELS;
+    return job->params.encoder->input;
 }
 
 static void job_free(struct job *job)
@@ -22,7 +21,8 @@ static void job_free(struct job *job)
         free(queued->chunk.data);
         free(queued);
     }
-    free(job->png_head.data);
+    if (job->encoder_state)
+        job->params.encoder->ops->destroy(job->encoder_state);
     XXH3_freeState(job->checksum);
     plan_release(job->params.plan);
     pthread_cond_destroy(&job->changed);
@@ -34,7 +34,8 @@ static enum status job_init(struct job *job, const struct job_params *params, st
     const struct view *view = &params->plan->view;
     job->params = *params;
     job->params.plan = plan_retain(params->plan);
-    job->params.engine = job->params.png_text = NULL;
+    job->params.engine = job->params.text = NULL;
+    job->params.encoder = params->encoder ?: encoders[0];
     job->references = 2;
     job->submitted_ms = job->served_ms = now_ms();
     job->pixels_unstarted = rect_pixels(view->crop);
@@ -53,8 +54,10 @@ static enum status job_init(struct job *job, const struct job_params *params, st
     if (!job->checksum)
         return fail_memory(err);
     XXH3_64bits_reset(job->checksum);
-    if (params->format == FORMAT_PNG)
-        TRY(png_head(view->crop.width, view->crop.height, params->png_text, &job->png_head, err));
+    struct encoder_params encoding = {view->crop.width, view->crop.height, params->compression,
+                                      job->manager->isa, params->text};
+    if (job->params.encoder->ops)
+        TRY(job->params.encoder->ops->create(&encoding, &job->encoder_state, err));
     return choice_begin(job, params->engine, err);
 }
 
@@ -154,7 +157,7 @@ void job_reap(struct job *job)
     }
     for (struct band *band = TAILQ_FIRST(&job->bands), *next; band; band = next) {
         next = TAILQ_NEXT(band, link);
-        band_free(band);
+        band_free(job, band);
     }
 
     pthread_mutex_lock(&manager->lock);
@@ -240,10 +243,17 @@ static void cancel(struct job *job)
     job_end(job, &cancelled);
 }
 
-void job_cancel(struct job *job)
+void job_promote(struct job *job)
 {
     pthread_mutex_lock(&job->manager->lock);
-    cancel(job);
+    job->params.priority = PRIORITY_MEMBER;
+    pthread_mutex_unlock(&job->manager->lock);
+}
+
+void job_cancel(struct job *job, const struct error *why)
+{
+    pthread_mutex_lock(&job->manager->lock);
+    job_end(job, why);
     pthread_mutex_unlock(&job->manager->lock);
 }
 

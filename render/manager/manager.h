@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "render/encoder/png.h"
+#include "render/encoder/encoder.h"
 #include "render/engine.h"
 #include "render/manager/model.h"
 
@@ -52,22 +52,22 @@ void manager_run_alone(struct manager *manager, void (*work)(void *context), voi
 MUST_USE enum status manager_find_engine(const struct manager *manager, const char *name,
                                          size_t *index, struct error *err);
 
-enum format {
-    FORMAT_PNG,
-    FORMAT_RGBA,
-    FORMAT_ITERATIONS,
-    FORMAT_JSON, /* renders the pixels, and gives no bytes */
+enum priority {
+    PRIORITY_MEMBER, /* holds the token, or needs none */
+    PRIORITY_GUEST,
 };
-extern const char *const format_names[]; /* ended by NULL */
 
 /* Nothing is borrowed past job_submit(), but `context`. */
 struct job_params {
     struct plan *plan;
-    const char *engine; /* as in a request; NULL: auto */
-    unsigned threads;   /* of the pool; 0: all */
-    enum format format;
+    const char *engine;            /* as in a request; NULL: auto */
+    unsigned threads;              /* of the pool; 0: all */
+    const struct encoder *encoder; /* NULL: the first of the table */
     enum compression compression;
-    const char *png_text; /* or NULL */
+    const char *text; /* for an encoder that saves the request, or NULL */
+
+    enum priority priority;
+    uint64_t client; /* of a guest, such as a hash of its address: clients get equal time */
 
     bool stream;          /* render only a little ahead of job_read(), so memory stays bounded */
     bool urgent;          /* a tile: it overtakes other work */
@@ -82,13 +82,19 @@ struct job_params {
     void *context;
 };
 
-/* The caller owns *out until job_release(). STATUS_BUSY: the queue is full. */
+/* The caller owns *out until job_release(). The job reserves all the memory that it needs to
+ * finish, which unless it is a stream includes its whole output. STATUS_BUSY: the queue or the
+ * memory is full. STATUS_TOO_LARGE: it could never fit. */
 MUST_USE enum status job_submit(struct manager *manager, const struct job_params *params,
                                 struct job **out, struct error *err);
 
 /* Takes the next piece of the output, which is never empty.
  * STATUS_OK: *chunk is set, with data NULL at the end. STATUS_WAIT: none yet. Otherwise the job
- * failed, ran out of time or was cancelled, and err says which. */
+ * failed, ran out of time or was cancelled, and err says which.
+ *
+ * The caller frees a chunk with chunk_free(). One of a stream is covered by the job's reservation,
+ * so it must be freed before the next job_read(), job_wait() or job_release(), and the stream may
+ * need that call to go on. Any other chunk carries its own reservation, and may outlive the job. */
 MUST_USE enum status job_read(struct job *job, struct chunk *chunk, struct error *err);
 
 /* Waits until the job has ended or, for a stream, until job_read() has an answer. Returns false if
@@ -125,8 +131,12 @@ struct job_report {
 
 void job_report(struct job *job, struct job_report *out);
 
-/* Ends the job at once, unless it has ended. Its threads leave it within a slice. */
-void job_cancel(struct job *job);
+/* Makes a guest's job a member's. */
+void job_promote(struct job *job);
+
+/* Ends the job at once, unless it has ended. Its threads leave it within a slice. `why` becomes its
+ * error: with STATUS_CANCELLED it was cancelled, and with any other status it failed. */
+void job_cancel(struct job *job, const struct error *why);
 
 /* Cancels the job if need be, and gives it up. Releasing NULL does nothing. */
 void job_release(struct job *job);

@@ -7,37 +7,19 @@
 #include <xxh_x86dispatch.h> /* redirects XXH3 to the widest vectors that this CPU has */
 #endif
 
-static enum status encode_slice(const struct job *job, struct strip *strip, struct error *err)
-{
-    struct rect crop = job->params.plan->view.crop;
-    if (!strip->encoder)
-        strip->encoder = png_band_create(&(struct png_band_params){
-            .pixels = (char *)strip->band->raw.data + strip->row * job->row_bytes,
-            .width = crop.width,
-            .height = strip->height,
-            .first = strip->band->y + strip->row == crop.y,
-            .compression = job->params.compression,
-            .isa = job->manager->isa,
-        });
-    if (!strip->encoder)
-        return fail_memory(err);
-    TRY(png_band_advance(strip->encoder, POOL_SLICE_US, &strip->encoded, &strip->sum, err));
-    png_band_free(strip->encoder);
-    strip->encoder = NULL;
-    return STATUS_OK;
-}
-
 enum status run_encode(struct job *job, struct error *err)
 {
-    struct strip *strip = bands_unencoded(job);
+    struct band_strip *strip = bands_unencoded(job);
     strip->encoding = true;
     schedule_wake(job);
     pthread_mutex_unlock(&job->manager->lock);
     double start = now_ms();
-    enum status status = encode_slice(job, strip, err);
+    enum status status =
+        job->params.encoder->ops->compress(job->encoder_state, &strip->strip, POOL_SLICE_US, err);
     double spent = now_ms() - start;
     pthread_mutex_lock(&job->manager->lock);
     strip->encoding = false;
+    strip->compressed = status == STATUS_OK;
     strip->band->strips_left -= status == STATUS_OK;
     if (job->phase != PHASE_ENDED)
         job->report.timing.encode += spent;
@@ -60,24 +42,17 @@ static enum status emit(struct job *job, struct chunk *chunk, struct error *err)
     return STATUS_OK;
 }
 
-static enum status emit_band(struct job *job, struct band *band, bool last, struct error *err)
+static enum status emit_band(struct job *job, struct band *band, struct error *err)
 {
-    if (job->params.format == FORMAT_JSON)
-        return STATUS_OK;
-    if (job->params.format != FORMAT_PNG)
-        return emit(job, &band->raw, err);
-    TRY(emit(job, &job->png_head, err));
+    const struct encoder *encoder = job->params.encoder;
+    if (!encoder->ops)
+        return encoder->no_output ? STATUS_OK : emit(job, &band->raw, err);
     for (unsigned i = 0; i < band->strip_count; i++) {
-        TRY(emit(job, &band->strips[i].encoded, err));
-        png_sum_append(&job->png_sum, band->strips[i].sum);
+        struct strip *strip = &band->strips[i].strip;
+        TRY(encoder->ops->write(job->encoder_state, strip, POOL_SLICE_US, err));
+        TRY(emit(job, &strip->out, err));
     }
-    if (!last)
-        return STATUS_OK;
-    struct chunk tail;
-    TRY(png_tail(job->png_sum, &tail, err));
-    enum status status = emit(job, &tail, err);
-    free(tail.data);
-    return status;
+    return STATUS_OK;
 }
 
 enum status run_retire(struct job *job, struct error *err)
@@ -94,9 +69,9 @@ enum status run_retire(struct job *job, struct error *err)
     struct rect crop = job->params.plan->view.crop;
     bool last = band->y + band->height == crop.y + crop.height;
     job->held_bytes -= band->raw.size;
-    TRY(emit_band(job, band, last, err));
+    TRY(emit_band(job, band, err));
     TAILQ_REMOVE(&job->bands, band, link);
-    band_free(band);
+    band_free(job, band);
 
     if (last) {
         job->report.checksum = XXH3_64bits_digest(job->checksum);

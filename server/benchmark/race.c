@@ -38,7 +38,7 @@ static struct difference no_difference(const struct request *request)
     const struct view *view = &request->view;
     return (struct difference){
         .crop = view->crop.width ? view->crop : (struct rect){0, 0, view->width, view->height},
-        .side = request->format == FORMAT_ITERATIONS ? view->samples : 1,
+        .side = request->encoder->input == OUTPUT_COUNTS ? view->samples : 1,
     };
 }
 
@@ -99,8 +99,8 @@ static enum status run_once(struct heat *heat, enum purpose purpose, struct erro
     struct benchmark *benchmark = heat->benchmark;
     struct request *request = &heat->request;
     request->stream = purpose == TO_CHECK;
-    if (request->format != FORMAT_ITERATIONS)
-        request->format = purpose == TO_CHECK ? FORMAT_RGBA : FORMAT_JSON;
+    if (request->encoder->input != OUTPUT_COUNTS)
+        request->encoder = purpose == TO_CHECK ? &rgba_encoder : &json_encoder;
     struct plan *plan;
     TRY(request_plan(request, NULL, &plan, err));
     struct job_params job = request_job_params(request, plan, exchange_limits(benchmark->exchange));

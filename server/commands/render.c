@@ -81,15 +81,15 @@ static bool names_a_format(const char *ending)
 static enum status apply_ending(struct request *request, const char *output, struct error *err)
 {
     const char *name = basename(output), *dot = strrchr(name, '.');
-    unsigned found;
-    if (dot && parse_choice(dot + 1, "format", format_names, &found, err) == STATUS_OK) {
-        request->format = found;
+    const struct encoder *encoder = dot ? encoder_for_ending(dot + 1) : NULL;
+    if (encoder) {
+        request->encoder = encoder;
         return STATUS_OK;
     }
     struct stat existing;
     bool special = stat(output, &existing) == 0 && !S_ISREG(existing.st_mode);
     /* A request that asks for bare numbers has no usual ending. */
-    bool bare = request->format == FORMAT_RGBA || request->format == FORMAT_ITERATIONS;
+    bool bare = !request->encoder->ops && !request->encoder->no_output;
     if (!dot || dot == name || special || bare || !names_a_format(dot + 1))
         return STATUS_OK;
     return fail(err, STATUS_INVALID, "output",
@@ -107,7 +107,7 @@ static enum status gather(struct request *request, const struct invocation *invo
     if (!json_object_get(invocation->flags, "format"))
         TRY(apply_ending(request, invocation->output, err));
     TRY(request_set_json(request, invocation->flags, NULL, err));
-    if (strcmp(invocation->output, "-") == 0 && request->format != FORMAT_JSON &&
+    if (strcmp(invocation->output, "-") == 0 && !request->encoder->no_output &&
         isatty(STDOUT_FILENO))
         return fail(err, STATUS_INVALID, NULL,
                     "stdout is a terminal: redirect it, or give -o FILE");
@@ -135,7 +135,7 @@ static enum status copy_chunk(struct job *job, struct destination *destination, 
     if (status != STATUS_OK || !chunk.data)
         return status == STATUS_WAIT ? STATUS_AGAIN : status;
     status = destination_write(destination, chunk.data, chunk.size, err);
-    free(chunk.data);
+    chunk_free(&chunk);
     return status == STATUS_OK ? STATUS_AGAIN : status;
 }
 
@@ -175,7 +175,7 @@ static enum status deliver(const struct run *run, struct destination *destinatio
         fprintf(stderr, "fractile: warning: precision_exhausted: %s is too coarse for this view\n",
                 precision_names[run_plan(run)->view.precision]);
     TRY(copy_output(run_job(run), destination, err));
-    if (run_format(run) == FORMAT_JSON)
+    if (run_encoder(run)->no_output)
         TRY(write_record(run, destination, err));
     return destination_commit(destination, err);
 }
@@ -232,9 +232,10 @@ static enum status render(int argc, char **argv, struct error *err)
 static void print_fields(FILE *out)
 {
     static const char *const placeholders[] = {
-        [FIELD_DECIMAL] = "X",   [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
-        [FIELD_NAME] = "NAME",   [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
-        [FIELD_BOOL] = "[BOOL]", [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
+        [FIELD_DECIMAL] = "X",    [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
+        [FIELD_NAME] = "NAME",    [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
+        [FIELD_BOOL] = "[BOOL]",  [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
+        [FIELD_ENCODER] = "NAME",
     };
     struct request defaults;
     request_init(&defaults);

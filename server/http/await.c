@@ -44,7 +44,7 @@ enum status await_start(struct exchange *exchange, enum run_kind kind,
 static enum status next_chunk(struct awaited *awaited, struct error *err)
 {
     struct job *job = run_job(awaited->run);
-    free(awaited->chunk.data);
+    chunk_free(&awaited->chunk);
     awaited->chunk = (struct chunk){0};
     awaited->offset = 0;
     TRY(await_job(awaited->exchange, job, err));
@@ -77,7 +77,7 @@ enum status await_end(struct awaited *awaited, struct run_record *record, struct
 
 void await_finish(struct awaited *awaited)
 {
-    free(awaited->chunk.data);
+    chunk_free(&awaited->chunk);
     run_finish(awaited->run);
     *awaited = (struct awaited){0};
 }

@@ -16,7 +16,7 @@ enum {
 static void free_chunks(struct body *body)
 {
     for (size_t i = 0; i < body->count; i++)
-        free(body->chunks[i].data);
+        chunk_free(&body->chunks[i]);
     body->count = 0;
 }
 
@@ -60,7 +60,7 @@ static enum status join_if_small(struct body *body, struct error *err)
     for (size_t i = 0; i < body->count; i++)
         end = mempcpy(end, body->chunks[i].data, body->chunks[i].size);
     free_chunks(body);
-    body->chunks[body->count++] = (struct chunk){data, body->size};
+    body->chunks[body->count++] = (struct chunk){.data = data, .size = body->size};
     return STATUS_OK;
 }
 

@@ -274,7 +274,7 @@ static enum status add_unsent(struct errand *errand, const void *data, size_t si
     if (!grown)
         return fail_memory(err);
     memcpy(grown + unsent->size, data, size);
-    *unsent = (struct chunk){grown, unsent->size + size};
+    *unsent = (struct chunk){.data = grown, .size = unsent->size + size};
     return STATUS_OK;
 }
 

@@ -9,14 +9,9 @@ uint64_t picture_bytes(const struct request *request)
 {
     const struct view *view = &request->view;
     uint64_t bytes = 4 * request_pixels(request);
-    if (request->format == FORMAT_ITERATIONS)
+    if (request->encoder->input == OUTPUT_COUNTS)
         bytes *= view->samples * view->samples;
-    return request->stream || request->format == FORMAT_JSON ? MIN(bytes, STREAM_BYTES) : bytes;
-}
-
-const char *picture_media_type(enum format format)
-{
-    return format == FORMAT_PNG ? "image/png" : "application/octet-stream";
+    return request->stream || request->encoder->no_output ? MIN(bytes, STREAM_BYTES) : bytes;
 }
 
 void picture_describe(const struct run *run, struct picture_facts *out)

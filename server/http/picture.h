@@ -15,8 +15,6 @@ struct picture_facts {
 /* The most memory that the request's output takes at one time. */
 uint64_t picture_bytes(const struct request *request);
 
-const char *picture_media_type(enum format format);
-
 void picture_describe(const struct run *run, struct picture_facts *out);
 
 /* Adds the headers, all but Server-Timing. */

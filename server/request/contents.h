@@ -9,7 +9,7 @@ struct request {
     struct view view;
     const char *engine;
     uint32_t threads; /* 0: all */
-    enum format format;
+    const struct encoder *encoder;
     enum compression compression;
     bool stream;
     const char *id, *label; /* or NULL */

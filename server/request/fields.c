@@ -63,7 +63,7 @@ const struct field fields[] = {
      .help = "single, cpu, opencl, opencl:N, gpu, all or auto"},
     {"threads", FIELD_INTEGER, AT(threads), 0, .min = 1, .max = MAX_THREADS, .zero = "all",
      .help = "cores that the CPU engine may use"},
-    {"format", FIELD_CHOICE, AT(format), FIELD_ENCODES, .choices = format_names,
+    {"format", FIELD_ENCODER, AT(encoder), FIELD_ENCODES,
      .help = "png, rgba, iterations or json"},
     {"compression", FIELD_CHOICE, AT(compression), FIELD_ENCODES, .choices = compression_names,
      .help = "fast, or small to spend time for size"},
@@ -81,7 +81,7 @@ _Static_assert(COUNT_OF(fields) <= REQUEST_MAX_FIELDS, "raise REQUEST_MAX_FIELDS
 
 void request_init(struct request *request)
 {
-    *request = (struct request){.view = view_defaults, .engine = "auto"};
+    *request = (struct request){.view = view_defaults, .engine = "auto", .encoder = &png_encoder};
 }
 
 static void *value_in(struct request *request, const struct field *field)
@@ -99,7 +99,7 @@ static size_t value_size(const struct field *field)
     static const size_t sizes[] = {
         [FIELD_INTEGER] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
         [FIELD_BOOL] = sizeof(bool),        [FIELD_CHOICE] = sizeof(unsigned),
-        [FIELD_RECT] = sizeof(struct rect),
+        [FIELD_RECT] = sizeof(struct rect), [FIELD_ENCODER] = sizeof(void *),
     };
     return field_is_text(field) ? sizeof(char *) : sizes[field->type];
 }
@@ -196,6 +196,8 @@ json_t *field_json(const struct field *field, const struct request *request)
         return json_boolean(*(const bool *)value);
     case FIELD_CHOICE:
         return json_string(field->choices[*(const unsigned *)value]);
+    case FIELD_ENCODER:
+        return json_string((*(const struct encoder *const *)value)->name);
     case FIELD_RECT:
         return json_sprintf("%u,%u,%u,%u", rect->x, rect->y, rect->width, rect->height);
     default:
@@ -268,6 +270,17 @@ static enum status parse_rect(const struct field *field, const char *text, struc
     return STATUS_OK;
 }
 
+static enum status parse_encoder(const struct field *field, const char *text,
+                                 const struct encoder **out, struct error *err)
+{
+    const struct encoder *found = encoder_named(text);
+    if (!found)
+        return fail(err, STATUS_INVALID, field->name, "%s must be %s, not \"%.40s\"", field->name,
+                    encoder_list(false).text, text);
+    *out = found;
+    return STATUS_OK;
+}
+
 enum status field_parse(const struct field *field, struct request *request, const char *text,
                         struct error *err)
 {
@@ -285,6 +298,8 @@ enum status field_parse(const struct field *field, struct request *request, cons
         return parse_bool(text, field->name, value, err);
     case FIELD_CHOICE:
         return parse_choice(text, field->name, field->choices, value, err);
+    case FIELD_ENCODER:
+        return parse_encoder(field, text, value, err);
     case FIELD_RECT:
         return parse_rect(field, text, value, err);
     default:

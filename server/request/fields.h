@@ -18,6 +18,7 @@ enum field_type {
     FIELD_REAL,    /* double */
     FIELD_BOOL,
     FIELD_CHOICE, /* an enum */
+    FIELD_ENCODER,
     FIELD_RECT,
 };
 

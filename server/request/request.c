@@ -238,9 +238,9 @@ struct job_params request_job_params(const struct request *request, struct plan 
         .plan = plan,
         .engine = request->engine,
         .threads = request->threads,
-        .format = request->format,
+        .encoder = request->encoder,
         .compression = request->compression,
-        .stream = request->stream && request->format != FORMAT_JSON,
+        .stream = request->stream && !request->encoder->no_output,
         .urgent = request->view.tile_x != NULL,
         .time_limit_ms = limits ? limits->seconds * 1e3 : 0,
     };

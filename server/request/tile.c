@@ -60,13 +60,15 @@ enum status request_set_tile(struct request *request, const struct tile_address 
 
     if (address->format) {
         bool given = request_has(request, "format");
-        enum format earlier = request->format;
-        TRY(request_set(request, "format", address->format, err));
-        if (given && earlier != request->format)
+        const struct encoder *earlier = request->encoder;
+        const struct encoder *ending = encoder_for_ending(address->format);
+        TRY(request_set(request, "format", ending ? ending->name : address->format, err));
+        if (given && earlier != request->encoder)
             return fail(err, STATUS_INVALID, "format", "format differs from the path's ending");
     }
-    if (request->format == FORMAT_JSON)
-        return fail(err, STATUS_INVALID, "format", "a tile's format is png, rgba or iterations");
+    if (!request->encoder->tiles)
+        return fail(err, STATUS_INVALID, "format", "a tile's format is %s",
+                    encoder_list(true).text);
 
     view->tile_z = (uint32_t)z;
     view->tile_x = address->x;
@@ -133,9 +135,9 @@ enum status tile_key_make(const struct request *request, struct tile_key *out, s
     return STATUS_OK;
 }
 
-void tile_etag(const struct tile_key *key, enum format format, char out[ETAG_SIZE])
+void tile_etag(const struct tile_key *key, const struct encoder *encoder, char out[ETAG_SIZE])
 {
     XXH128_hash_t hash = XXH3_128bits(key->text, key->etag_size);
-    snprintf(out, ETAG_SIZE, "%s\"%016" PRIx64 "%016" PRIx64 "\"", format == FORMAT_PNG ? "W/" : "",
+    snprintf(out, ETAG_SIZE, "%s\"%016" PRIx64 "%016" PRIx64 "\"", encoder->bytes_vary ? "W/" : "",
              hash.high64, hash.low64);
 }

@@ -28,4 +28,4 @@ MUST_USE enum status tile_key_make(const struct request *request, struct tile_ke
 enum { ETAG_SIZE = 40 };
 
 /* With its quotes. It is the same on every engine and replica. */
-void tile_etag(const struct tile_key *key, enum format format, char out[ETAG_SIZE]);
+void tile_etag(const struct tile_key *key, const struct encoder *encoder, char out[ETAG_SIZE]);

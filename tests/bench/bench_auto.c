@@ -26,7 +26,7 @@ static void add(struct mix *mix, struct view view, uint32_t side, enum precision
 static double run(struct manager *manager, const struct view *view, const char *engine,
                   bool *on_device)
 {
-    struct timed_job job = {manager, *view, .params = {.engine = engine, .format = FORMAT_JSON}};
+    struct timed_job job = {manager, *view, .params = {.engine = engine, .encoder = &json_encoder}};
     run_timed_job(&job);
     *on_device = strncmp(job.report.engine, "opencl", strlen("opencl")) == 0;
     return job.report.timing.total - job.report.timing.compile;

@@ -24,7 +24,7 @@ static struct timed_job job_of(struct view view)
     return (struct timed_job){
         .manager = manager,
         .view = view,
-        .params = {.engine = "single", .format = FORMAT_ITERATIONS},
+        .params = {.engine = "single", .encoder = &iterations_encoder},
     };
 }
 

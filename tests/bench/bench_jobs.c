@@ -88,7 +88,7 @@ static void race_scaling(struct manager *manager, const struct scene *scene)
     unsigned threads = manager_engine(manager, 0)->workers;
     struct timed_job one = {.manager = manager,
                             .view = scene->view,
-                            .params = {.engine = "single", .format = FORMAT_JSON}};
+                            .params = {.engine = "single", .encoder = &json_encoder}};
     one.view.shortcuts = false;
     one.view.samples = 2;
     struct timed_job pool = one;

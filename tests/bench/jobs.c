@@ -26,7 +26,7 @@ void run_timed_job(void *timed_job)
     timed->output_bytes = 0;
     struct chunk chunk = {0};
     do {
-        free(chunk.data);
+        chunk_free(&chunk);
         if (job_read(job, &chunk, &err))
             fail_msg("%s", err.detail);
         timed->output_bytes += chunk.size;

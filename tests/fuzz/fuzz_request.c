@@ -1,5 +1,5 @@
 /* A request, as JSON or as a query string, through to its plan and the text of its PNG. */
-#include "render/encoder/png.h"
+#include "render/encoder/encoder.h"
 #include "server/locations/locations.h"
 #include "server/request/query.h"
 #include "server/request/request.h"
@@ -29,18 +29,16 @@ static char *png_text_of(const json_t *object)
 /* A PNG's text must ask for the same picture again. */
 static void check_round_trip(const char *text)
 {
-    struct chunk head, tail;
+    struct encoder_params params = {.width = 1, .height = 1, .text = text};
+    struct strip strip = {.rows = (uint32_t[16]){0}, .height = 1};
+    void *png;
     struct error err;
-    REQUIRE(png_head(1, 1, text, &head, &err) == STATUS_OK);
-    REQUIRE(png_tail((struct png_sum){0}, &tail, &err) == STATUS_OK);
-    char *png = malloc(head.size + tail.size);
-    REQUIRE(png);
-    memcpy(mempcpy(png, head.data, head.size), tail.data, tail.size);
+    REQUIRE(png_encoder.ops->create(&params, &png, &err) == STATUS_OK);
+    REQUIRE(encoder_run(&png_encoder, png, &strip, &err) == STATUS_OK);
     json_t *location;
-    REQUIRE(location_read(png, head.size + tail.size, NULL, &location, &err) == STATUS_OK);
-    free(png);
-    free(head.data);
-    free(tail.data);
+    REQUIRE(location_read(strip.out.data, strip.out.size, NULL, &location, &err) == STATUS_OK);
+    encoder_strip_free(&png_encoder, &strip);
+    png_encoder.ops->destroy(png);
     char *again = png_text_of(json_object_get(location, "request"));
     REQUIRE(again && !strcmp(text, again));
     free(again);

@@ -38,23 +38,23 @@ static struct chunk decode_png(struct chunk file)
     png_image image = {.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_memory(&image, file.data, file.size));
     image.format = PNG_FORMAT_RGBA;
-    struct chunk pixels = {malloc(PNG_IMAGE_SIZE(image)), PNG_IMAGE_SIZE(image)};
+    struct chunk pixels = {.data = malloc(PNG_IMAGE_SIZE(image)), .size = PNG_IMAGE_SIZE(image)};
     assert_true(png_image_finish_read(&image, NULL, pixels.data, 0, NULL));
     assert_int_equal(image.warning_or_error, 0);
     free(file.data);
     return pixels;
 }
 
-struct job_output read_output(struct job *job, enum format format)
+struct job_output read_output(struct job *job, const struct encoder *encoder)
 {
     char *data = NULL;
     size_t size = 0, chunks = 0;
     FILE *memory = open_memstream(&data, &size);
     for (struct chunk chunk; (chunk = next_chunk(job)).data; chunks++) {
         fwrite(chunk.data, chunk.size, 1, memory);
-        free(chunk.data);
+        chunk_free(&chunk);
     }
     fclose(memory);
-    struct chunk bytes = {data, size};
-    return (struct job_output){format == FORMAT_PNG ? decode_png(bytes) : bytes, chunks};
+    struct chunk bytes = {.data = data, .size = size};
+    return (struct job_output){encoder == &png_encoder ? decode_png(bytes) : bytes, chunks};
 }

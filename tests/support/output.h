@@ -12,4 +12,4 @@ struct job_output {
     size_t chunks;
 };
 
-struct job_output read_output(struct job *job, enum format format);
+struct job_output read_output(struct job *job, const struct encoder *encoder);

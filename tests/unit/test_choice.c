@@ -58,7 +58,7 @@ static struct view detailed(void)
 
 static struct job *submit(struct rig rig, struct view view, const char *engine)
 {
-    struct job_params params = {.engine = engine, .format = FORMAT_ITERATIONS};
+    struct job_params params = {.engine = engine, .encoder = &iterations_encoder};
     return must_submit(rig.manager, &view, params);
 }
 
@@ -226,7 +226,7 @@ static void a_build_that_fails_leaves_the_job_on_the_pool_and_says_so(void **sta
     assert_non_null(strstr(report.reason, "opencl:0 failed"));
     assert_string_equal(report.engine, "cpu");
     assert_int_equal(report.state, JOB_RUNNING);
-    job_cancel(job);
+    job_cancel(job, &(struct error){.status = STATUS_CANCELLED});
     job_release(job);
     manager_destroy(rig.manager);
 }

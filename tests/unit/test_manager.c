@@ -48,15 +48,16 @@ static struct job_report report_of(struct job *job)
 /* The job's output is what one thread makes of the view without a manager. */
 static void assert_output(const struct view *view, struct job_params params)
 {
+    params.encoder = params.encoder ?: &png_encoder;
     struct job *job = must_submit(manager, view, params);
     struct plan *plan = must_plan(view);
-    enum output output = params.format == FORMAT_ITERATIONS ? OUTPUT_COUNTS : OUTPUT_PIXELS;
+    enum output output = params.encoder->input;
     size_t size = output_words(plan, output) * sizeof(uint32_t);
     uint32_t *expected = malloc(size);
     uint64_t total = render_into(manager_engine(manager, 0), plan, output, 1000, expected);
 
-    struct chunk bytes = read_output(job, params.format).bytes;
-    assert_int_equal(bytes.size, params.format == FORMAT_JSON ? 0 : size);
+    struct chunk bytes = read_output(job, params.encoder).bytes;
+    assert_int_equal(bytes.size, params.encoder == &json_encoder ? 0 : size);
     assert_int_equal(memcmp(bytes.data, expected, bytes.size), 0);
     struct job_report report = report_of(job);
     assert_int_equal(report.state, JOB_DONE);
@@ -74,7 +75,7 @@ static struct job_params random_params(uint64_t *seed)
 {
     struct job_params params = {.engine = PICK(seed, engines)};
     params.threads = random_below(seed, THREADS + 2);
-    params.format = random_below(seed, 4);
+    params.encoder = encoders[random_below(seed, 4)];
     params.compression = random_below(seed, 2);
     params.stream = random_below(seed, 2);
     params.urgent = random_below(seed, 2);
@@ -113,7 +114,7 @@ static void pictures_of_many_bands_come_out_whole(void **state)
         if (i % 3 == 1)
             view.crop = random_crop(&seed, view.width, view.height);
         struct job_params params = random_params(&seed);
-        params.format = i % 4;
+        params.encoder = encoders[i % 4];
         assert_output(&view, params);
     }
 }
@@ -165,7 +166,7 @@ static void nothing_waits_behind_endless_work(void **state)
         wait_until_running(job);
         assert_output(&small, (struct job_params){.engine = "cpu", .urgent = i % 2});
         assert_output(&small, (struct job_params){.engine = "opencl", .urgent = i % 2});
-        job_cancel(job);
+        job_cancel(job, &(struct error){.status = STATUS_CANCELLED});
         struct chunk chunk;
         struct error err;
         assert_int_equal(job_read(job, &chunk, &err), STATUS_CANCELLED);
@@ -210,20 +211,20 @@ static void an_unread_stream_stops_and_holds_up_nobody(void **state)
     view.iterations = 1;
     struct job *job =
         must_submit(manager, &view,
-                    (struct job_params){.engine = "cpu", .format = FORMAT_RGBA, .stream = true});
+                    (struct job_params){.engine = "cpu", .encoder = &rgba_encoder, .stream = true});
     assert_true(job_wait(job, PATIENCE_MS));
     for (double before = -1; report_of(job).progress > before; usleep(200000))
         before = report_of(job).progress;
     double stalled = report_of(job).progress;
     assert_true(stalled < 0.02);
-    assert_output(&view_defaults, (struct job_params){.format = FORMAT_JSON});
+    assert_output(&view_defaults, (struct job_params){.encoder = &json_encoder});
 
     while (report_of(job).progress < 2 * stalled) {
         struct chunk chunk;
         struct error err;
         assert_true(job_wait(job, PATIENCE_MS));
         assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
-        free(chunk.data);
+        chunk_free(&chunk);
     }
     job_release(job);
 }

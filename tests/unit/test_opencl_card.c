@@ -93,14 +93,14 @@ static int close_manager(void **state)
 
 /* The job gives the pool's output, and deflates a PNG in as many strips. Releases it. */
 static struct job_report assert_as_on_cpu(struct job *job, const struct view *view,
-                                          enum format format)
+                                          const struct encoder *encoder)
 {
     struct job *reference =
-        must_submit(manager, view, (struct job_params){.engine = "cpu", .format = format});
-    struct job_output wanted = read_output(reference, format), got = read_output(job, format);
+        must_submit(manager, view, (struct job_params){.engine = "cpu", .encoder = encoder});
+    struct job_output wanted = read_output(reference, encoder), got = read_output(job, encoder);
     assert_int_equal(got.bytes.size, wanted.bytes.size);
     assert_int_equal(memcmp(got.bytes.data, wanted.bytes.data, got.bytes.size), 0);
-    if (format == FORMAT_PNG)
+    if (encoder == &png_encoder)
         assert_int_equal(got.chunks, wanted.chunks);
     struct job_report expected, report;
     job_report(reference, &expected);
@@ -140,19 +140,19 @@ static void posters_and_tiles_share_the_card(void **state)
         }
         jobs[i] = must_submit(manager, &views[i],
                               (struct job_params){.engine = i == 3 ? "all" : "gpu",
-                                                  .format = i % 3,
+                                                  .encoder = encoders[i % 3],
                                                   .stream = i % 2,
                                                   .urgent = tile});
     }
     for (int i = 0; i < JOBS; i++)
-        assert_as_on_cpu(jobs[i], &views[i], i % 3);
+        assert_as_on_cpu(jobs[i], &views[i], encoders[i % 3]);
 }
 
 static enum job_state try_on_card(struct error *why)
 {
     struct view view = poster();
     struct job *job =
-        must_submit(manager, &view, (struct job_params){.engine = "gpu", .format = FORMAT_JSON});
+        must_submit(manager, &view, (struct job_params){.engine = "gpu", .encoder = &json_encoder});
     struct job_report report;
     assert_true(job_wait(job, PATIENCE_MS));
     job_report(job, &report);
@@ -171,7 +171,7 @@ static void the_card_works_again_after_a_reset(void **state)
     assert_int_equal(try_on_card(&why), JOB_FAILED);
     assert_non_null(strstr(why.detail, "was reset"));
     assert_as_on_cpu(must_submit(manager, &view, (struct job_params){.engine = "gpu"}), &view,
-                     FORMAT_PNG);
+                     &png_encoder);
 }
 
 static void a_card_that_is_away_is_opened_once_it_returns(void **state)
@@ -183,7 +183,8 @@ static void a_card_that_is_away_is_opened_once_it_returns(void **state)
     card.launches_until_reset = 1;
     assert_int_equal(try_on_card(&why), JOB_FAILED);
     struct job *shared = must_submit(manager, &view, (struct job_params){.engine = "all"});
-    assert_non_null(strstr(assert_as_on_cpu(shared, &view, FORMAT_PNG).reason, "open the device"));
+    assert_non_null(
+        strstr(assert_as_on_cpu(shared, &view, &png_encoder).reason, "open the device"));
 
     card.unplugged = false;
     for (double start = now_ms(); try_on_card(&why) != JOB_DONE; usleep(20000))

@@ -31,7 +31,7 @@ static enum status plan_side(struct exchange *exchange, const json_t *body, cons
 {
     TRY(request_set_member(&side->request, body, "request", err));
     TRY(request_set_member(&side->request, body, name, err));
-    side->request.format = FORMAT_ITERATIONS;
+    side->request.encoder = &iterations_encoder;
     side->request.stream = true;
     return request_plan(&side->request, exchange_limits(exchange), &side->plan, err);
 }

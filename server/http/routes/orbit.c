@@ -43,7 +43,7 @@ static enum status read_count(struct exchange *exchange, struct job *job, size_t
     struct chunk chunk; /* one pixel is never split */
     TRY(job_read(job, &chunk, err));
     *count = ((const uint32_t *)chunk.data)[index];
-    free(chunk.data);
+    chunk_free(&chunk);
     return STATUS_OK;
 }
 
@@ -163,7 +163,7 @@ enum status route_orbit(struct exchange *exchange, struct error *err)
     struct question question;
     TRY(read_question(exchange, &request->view, &question, err));
     request->view.crop = (struct rect){question.px, question.py, 1, 1};
-    request->format = FORMAT_ITERATIONS;
+    request->encoder = &iterations_encoder;
     request->stream = false;
 
     struct plan *plan = NULL;

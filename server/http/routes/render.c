@@ -35,12 +35,12 @@ static enum status answer_whole(struct exchange *exchange, struct error *err)
 
     struct body *body = NULL;
     enum status status = body_from_job(run_job(run), &body, err);
-    if (status == STATUS_OK && run_format(run) == FORMAT_JSON) {
+    if (status == STATUS_OK && run_encoder(run)->no_output) {
         struct run_record record;
         run_record(run, &record);
         status = reply_json(exchange, run_record_json(&record), err);
     } else if (status == STATUS_OK) {
-        status = reply_body(exchange, picture_media_type(run_format(run)), body, err);
+        status = reply_body(exchange, run_encoder(run)->media_type, body, err);
     }
     body_release(body);
     finish_now(exchange);
@@ -62,7 +62,7 @@ static enum status answer_stream(struct exchange *exchange, struct error *err)
     struct picture_facts facts;
     picture_describe(run, &facts);
     picture_reply_headers(exchange, &facts);
-    return reply_stream(exchange, picture_media_type(run_format(run)), read_job, err);
+    return reply_stream(exchange, run_encoder(run)->media_type, read_job, err);
 }
 
 static enum status start_run(struct exchange *exchange, struct error *err)
@@ -75,7 +75,7 @@ static enum status start_run(struct exchange *exchange, struct error *err)
     TRY(run_picture(exchange_service(exchange)->runs, request, exchange_limits(exchange),
                     wakeup_post, exchange_wakeup(exchange), &run, err));
     exchange_keep(exchange, run, finish_run);
-    bool stream = request->stream && request->format != FORMAT_JSON;
+    bool stream = request->stream && !request->encoder->no_output;
     return exchange_await(exchange, stream ? answer_stream : answer_whole);
 }
 

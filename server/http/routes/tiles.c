@@ -49,7 +49,7 @@ static bool find_etag(const struct exchange *exchange, char etag[ETAG_SIZE])
 {
     const struct tile_wait *wait = exchange_state(exchange);
     const struct request *request = &exchange->request;
-    tile_etag(&wait->key, request->format, etag);
+    tile_etag(&wait->key, request->encoder, etag);
     return request->view.math == MATH_STRICT && !request->id;
 }
 
@@ -71,7 +71,7 @@ static enum status reply_tile(struct exchange *exchange, const struct tile_resul
     char etag[ETAG_SIZE];
     if (find_etag(exchange, etag))
         reply_validators(exchange, etag);
-    return reply_body(exchange, picture_media_type(exchange->request.format), tile->body, err);
+    return reply_body(exchange, exchange->request.encoder->media_type, tile->body, err);
 }
 
 static enum status answer_cached(struct exchange *exchange, struct tile_result *tile,
@@ -197,7 +197,7 @@ static char *tile_url(const struct exchange *exchange)
     char *url = NULL;
     if (asprintf(&url, "%s%.*s/v1/tiles/{z}/{x}/{y}.%s%s", scheme,
                  (int)strlen(base) - (base[strlen(base) - 1] == '/'), base,
-                 format_names[exchange->request.format], strchrnul(exchange->target, '?')) < 0)
+                 exchange->request.encoder->ending, strchrnul(exchange->target, '?')) < 0)
         return NULL;
     return url;
 }

@@ -1,0 +1,85 @@
+/* render/encoder/encoder.h: the formats in which a picture can be delivered.
+ *
+ * A picture reaches its encoder in strips of whole rows, whose heights depend on the picture alone.
+ * The output is each strip's `out`, in order. */
+#pragma once
+#include <stdbool.h>
+
+#include "kernels/isa.h"
+#include "render/chunk.h"
+#include "render/engine.h"
+
+enum compression { COMPRESSION_FAST, COMPRESSION_SMALL };
+extern const char *const compression_names[]; /* ended by NULL */
+
+struct encoder_params {
+    uint32_t width, height; /* pixels */
+    enum compression compression;
+    enum isa isa;
+    const char *text; /* UTF-8 to save in the file, or NULL; borrowed during a call only */
+};
+
+struct strip {
+    const void *rows;   /* as the engines deliver them, with no gaps */
+    uint32_t y, height; /* pixels, from the top of the output */
+
+    /* Both start empty. Whoever made the strip frees them, with encoder_strip_free(). */
+    void *state; /* the encoder's own */
+    struct chunk out;
+};
+
+/* Upper bounds, in bytes. */
+struct encoder_memory {
+    size_t output; /* of the strip, with the file's head and tail */
+    size_t strip;  /* besides, until the strip is compressed */
+    size_t state;  /* from create() to destroy() */
+};
+
+/* compress() and write() work for about budget_us. STATUS_AGAIN: unfinished, call again. */
+struct encoder_ops {
+    struct encoder_memory (*memory)(const struct encoder_params *params, uint32_t strip_rows);
+    enum status (*create)(const struct encoder_params *params, void **state, struct error *err);
+    void (*destroy)(void *state);
+
+    /* What can be done to strips in any order, on several threads at once. Both NULL if nothing. */
+    enum status (*compress)(const void *state, struct strip *strip, uint32_t budget_us,
+                            struct error *err);
+    void (*free_strip_state)(void *strip_state);
+
+    /* Then takes the strips in order, and completes strip->out, which may stay empty. */
+    enum status (*write)(void *state, struct strip *strip, uint32_t budget_us, struct error *err);
+};
+
+struct encoder {
+    const char *name; /* as a request's `format` */
+    const char *media_type;
+    const char *ending; /* of a file or a tile's path, without the dot */
+    enum output input;  /* what it takes from the engines */
+
+    bool tiles;         /* they offer it */
+    bool saves_request; /* it uses `text` */
+    bool bytes_vary;    /* the same picture may be encoded differently on another host */
+    bool whole_picture; /* it takes all rows as one strip */
+    bool no_output;     /* the picture is rendered for its record alone */
+
+    const struct encoder_ops *ops; /* NULL: the rows are the output */
+};
+
+extern const struct encoder png_encoder, rgba_encoder, iterations_encoder, json_encoder;
+extern const struct encoder *const encoders[]; /* ended by NULL */
+
+/* In any letter case. NULL if there is none. */
+const struct encoder *encoder_named(const char *name);
+const struct encoder *encoder_for_ending(const char *ending);
+
+/* For a message: "png, rgba or iterations". */
+struct encoder_list {
+    char text[128];
+};
+struct encoder_list encoder_list(bool tiles_only);
+
+/* Compresses and writes the next strip on this thread, however long it takes. */
+MUST_USE enum status encoder_run(const struct encoder *encoder, void *state, struct strip *strip,
+                                 struct error *err);
+
+void encoder_strip_free(const struct encoder *encoder, struct strip *strip);
