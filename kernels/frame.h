@@ -4,12 +4,15 @@
 #include <stdint.h>
 #endif
 
-enum formula {
-    FORMULA_MANDELBROT,
-    FORMULA_BURNING_SHIP,
-    FORMULA_TRICORN,
-    FORMULA_PROGRAM, /* the user's own */
+/* What a quadratic formula does to z before it squares it and adds c. Kernels are specialised for
+ * each. Without a fold the formula is complex differentiable. */
+enum {
+    FOLD_NONE = 0,
+    FOLD_ABS = 1 << 0,       /* takes the absolute value of each part */
+    FOLD_CONJUGATE = 1 << 1, /* negates the imaginary part */
 };
+
+enum formula { FORMULA_MANDELBROT, FORMULA_BURNING_SHIP, FORMULA_TRICORN };
 
 /* Sample (column, row) of the uncropped picture has the integer coordinates
  *     u = 2 column + 1 - columns,  v = rows - 2 row - 1
@@ -24,7 +27,7 @@ enum formula {
     T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */ \
     int32_t columns, rows;                                                                \
     uint32_t limit;                                                                       \
-    uint32_t formula; /* enum formula */                                                  \
+    uint32_t folds, formula;                                                              \
     uint32_t julia, shortcuts;
 
 struct frame_f32 {

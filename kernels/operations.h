@@ -119,7 +119,7 @@ INLINE struct point complex_square(struct point a)
 
 INLINE struct point complex_square_add(struct point a, struct point b)
 {
-    return formula_step(FORMULA_MANDELBROT, a, b);
+    return formula_step(FOLD_NONE, a, b);
 }
 
 /* a^3 is these times the parts of a. */

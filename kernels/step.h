@@ -33,14 +33,14 @@ INLINE mask point_within(struct point z, real radius2)
     return r_le(point_norm(z), radius2);
 }
 
-/* formula must be a constant, so that the branches fold away. */
-INLINE struct point formula_step(enum formula formula, struct point z, struct point c)
+/* fold(z)^2 + c. folds must be a constant, so that the branches fold away. */
+INLINE struct point formula_step(unsigned folds, struct point z, struct point c)
 {
     real twice_x = z.x + z.x;
     struct point next = {r_fma(z.x, z.x, r_fma(-z.y, z.y, c.x)), z.y};
-    if (formula == FORMULA_BURNING_SHIP)
+    if (folds & FOLD_ABS)
         next.y = r_fma(r_abs(twice_x), r_abs(z.y), c.y);
-    else if (formula == FORMULA_TRICORN)
+    else if (folds & FOLD_CONJUGATE)
         next.y = r_fma(-twice_x, z.y, c.y);
     else
         next.y = r_fma(twice_x, z.y, c.y);

@@ -1,43 +1,69 @@
-/* The method for built-in formulas in f32 and f64, and the shader for palettes. */
+/* The method that iterates each sample by itself, and the shader for palettes. A quadratic formula
+ * has kernels of its own; any other is interpreted on the CPU, and compiled for a device. */
 #include "kernels/opencl/direct.h"
 #include "kernels/cpu/shade.h"
 #include "kernels/cpu/wavefront.h"
+#include "render/formula/program.h"
 #include "render/method.h"
 
 struct direct_state {
-    const struct wavefront_kernel *kernel;
-    _Alignas(64) char wavefront[];
+    bool (*advance)(void *state, uint64_t *steps);
+    _Alignas(64) char kernel[];
 };
 
+/* Every instruction set needs the same. */
 static size_t state_bytes(const struct plan *plan, const struct block *block)
 {
-    (void)plan;
-    (void)block;
-    return sizeof(struct direct_state) + WAVEFRONT_STATE_BYTES;
+    if (plan->formula->quadratic)
+        return sizeof(struct direct_state) + WAVEFRONT_STATE_BYTES;
+    return sizeof(struct direct_state) +
+           PICK_FOR_PLAN(formula_kernel, plan, ISA_SCALAR)
+               ->state_bytes(&plan->formula->program->code.routine, block);
 }
 
 static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *state)
 {
     struct direct_state *direct = state;
-    direct->kernel = PICK_FOR_PLAN(wavefront_kernel, plan, isa);
-    direct->kernel->begin(direct->wavefront, plan_frame(plan), block);
+    if (plan->formula->quadratic) {
+        const struct wavefront_kernel *kernel = PICK_FOR_PLAN(wavefront_kernel, plan, isa);
+        kernel->begin(direct->kernel, plan_frame(plan), block);
+        direct->advance = kernel->advance;
+    } else {
+        const struct formula_kernel *kernel = PICK_FOR_PLAN(formula_kernel, plan, isa);
+        kernel->begin(&plan->formula->program->code.routine, plan_frame(plan), block,
+                      direct->kernel);
+        direct->advance = kernel->advance;
+    }
 }
 
 static bool advance(void *state, uint64_t *steps)
 {
     struct direct_state *direct = state;
-    return direct->kernel->advance(direct->wavefront, steps);
+    return direct->advance(direct->kernel, steps);
+}
+
+static void quadratic_code(const struct plan *plan, struct device_code *code)
+{
+    code->real_bits = plan->real_bits;
+    snprintf(code->defines, sizeof code->defines, "#define FOLDS %u\n#define SAMPLES_PER_ITEM %d\n",
+             plan->formula->folds, DIRECT_SAMPLES_PER_ITEM);
+    code->files[0] = "kernels/opencl/direct.cl";
+    code->samples_per_item = DIRECT_SAMPLES_PER_ITEM;
+    code->state_bytes = DIRECT_STATE_BYTES(code->real_bits);
+}
+
+static void program_code(const struct plan *plan, struct device_code *code)
+{
+    const struct executable *step = &plan->formula->program->code;
+    executable_device_code(step, plan->real_bits, "kernels/opencl/program.cl", code);
+    snprintf(code->defines, sizeof code->defines, "#define READS_N %d\n", step->routine.reads_n);
+    code->samples_per_item = 1;
+    code->state_bytes = 4 * code->real_bits / 8; /* z, and an earlier z */
 }
 
 static void iterate_code(const struct plan *plan, struct device_code *code)
 {
-    code->real_bits = plan->view.precision == PRECISION_F32 ? 32 : 64;
-    snprintf(code->defines, sizeof code->defines,
-             "#define FORMULA %u\n#define SAMPLES_PER_ITEM %d\n", plan->f32.formula,
-             DIRECT_SAMPLES_PER_ITEM);
-    code->files[0] = "kernels/opencl/direct.cl";
-    code->samples_per_item = DIRECT_SAMPLES_PER_ITEM;
-    code->state_bytes = DIRECT_STATE_BYTES(code->real_bits);
+    (plan->formula->quadratic ? quadratic_code : program_code)(plan, code);
 }
 
 const struct method direct_method = {

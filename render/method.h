@@ -68,15 +68,14 @@ struct shader {
     void (*device_code)(const struct plan *plan, struct device_code *code);
 };
 
-extern const struct method direct_method; /* built-in formulas in f32 and f64 */
-extern const struct shader palette_shader;
+extern const struct method direct_method;
+extern const struct shader palette_shader, program_shader;
 
-/* The variant of a kernel, and the frame, in a plan's precision. Both are f64 for a deep plan. */
-#define PICK_FOR_PLAN(name, plan, isa)                                      \
-    ((plan)->view.precision == PRECISION_F32 ? PICK_VARIANT(name, f32, isa) \
-                                             : PICK_VARIANT(name, f64, isa))
+/* The variant of a kernel, and the frame, in a plan's number type. */
+#define PICK_FOR_PLAN(name, plan, isa) \
+    ((plan)->real_bits == 32 ? PICK_VARIANT(name, f32, isa) : PICK_VARIANT(name, f64, isa))
 
 static inline const void *plan_frame(const struct plan *plan)
 {
-    return plan->view.precision == PRECISION_F32 ? (const void *)&plan->f32 : &plan->f64;
+    return plan->real_bits == 32 ? (const void *)&plan->f32 : &plan->f64;
 }

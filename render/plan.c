@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "render/deep/deep.h"
-#include "render/formula/formula.h"
+#include "render/formula/program.h"
 #include "render/image/palette.h"
 #include "render/method.h"
 #include "render/precision.h"
@@ -19,7 +19,7 @@ static void apply_defaults(struct view *view)
         view->span = tile ? "4" : "3.5";
     if (view->crop.width == 0)
         view->crop = (struct rect){0, 0, view->width, view->height};
-    view->formula = view->formula ?: formula_names[FORMULA_MANDELBROT];
+    view->formula = view->formula ?: "mandelbrot";
     view->palette = view->palette ?: palette_name(0);
 }
 
@@ -64,33 +64,33 @@ static enum status keep_text(struct plan *plan, struct error *err)
     return STATUS_OK;
 }
 
-static enum status choose_formula(struct plan *plan, enum formula *formula, double *degree,
-                                  struct error *err)
-{
-    for (enum formula builtin = 0; formula_names[builtin]; builtin++) {
-        if (strcasecmp(plan->view.formula, formula_names[builtin]) == 0) {
-            plan->view.formula = formula_names[builtin];
-            *formula = builtin;
-            return STATUS_OK;
-        }
-    }
-    return formula_compile(plan->view.formula, formula, degree, &plan->method_data, err);
-}
+/* What each name of a precision stands for. */
+static const struct {
+    const struct method *method;
+    unsigned real_bits;
+} ways[PRECISION_COUNT] = {
+    [PRECISION_F32] = {&direct_method, 32},
+    [PRECISION_F64] = {&direct_method, 64},
+    [PRECISION_DEEP] = {&deep_method, 64},
+};
 
-static void choose_method(struct plan *plan, enum formula formula)
+static enum status choose_method(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
-    bool builtin = formula != FORMULA_PROGRAM;
-    bool builtin_julia = builtin && view->julia_re;
+    bool quadratic = plan->formula->quadratic;
+    if (view->precision == PRECISION_DEEP && !quadratic)
+        return fail(err, STATUS_INVALID, "precision",
+                    "precision=deep needs a built-in formula; programs run in f32 or f64");
+    bool builtin_julia = quadratic && view->julia_re;
     if (view->precision == PRECISION_AUTO)
         view->precision = precision_needed(&plan->geometry, builtin_julia);
-    if (!builtin)
+    if (!quadratic)
         view->precision = MIN(view->precision, PRECISION_F64);
     plan->precision_exhausted =
         view->precision < precision_resolving(&plan->geometry, builtin_julia);
-    plan->method = !builtin                            ? &program_method
-                   : view->precision == PRECISION_DEEP ? &deep_method
-                                                       : &direct_method;
+    plan->method = ways[view->precision].method;
+    plan->real_bits = ways[view->precision].real_bits;
+    return STATUS_OK;
 }
 
 static enum status choose_shader(struct plan *plan, bool *needs_last_z, struct error *err)
@@ -99,7 +99,11 @@ static enum status choose_shader(struct plan *plan, bool *needs_last_z, struct e
     plan->shader = plan->view.color ? &program_shader : &palette_shader;
     if (!plan->view.color)
         return STATUS_OK;
-    return colour_compile(plan->view.color, needs_last_z, &plan->shader_data, err);
+    struct program *colour = NULL;
+    TRY(program_compile(plan->view.color, PURPOSE_COLOUR, &colour, err));
+    *needs_last_z = colour->needs_last_z;
+    plan->shader_data = colour;
+    return STATUS_OK;
 }
 
 static enum status decide(struct plan *plan, struct error *err)
@@ -111,19 +115,15 @@ static enum status decide(struct plan *plan, struct error *err)
     if (view->iterations == 0)
         view->iterations = auto_iterations(&plan->geometry);
 
-    enum formula formula = FORMULA_MANDELBROT;
-    double degree = 2;
-    TRY(choose_formula(plan, &formula, &degree, err));
-    bool deep_asked = view->precision == PRECISION_DEEP;
-    choose_method(plan, formula);
-    if (deep_asked && formula == FORMULA_PROGRAM)
-        return fail(err, STATUS_INVALID, "precision",
-                    "precision=deep needs a built-in formula; programs run in f32 or f64");
+    TRY(formula_create(view->formula, &plan->formula, err));
+    if (plan->formula->shared)
+        view->formula = plan->formula->name;
+    TRY(choose_method(plan, err));
 
     bool needs_last_z = false;
     TRY(choose_shader(plan, &needs_last_z, err));
-    plan->shading = palette_shading(view, degree);
-    frames_init(plan, formula, view->shortcuts && !needs_last_z);
+    plan->shading = palette_shading(view, plan->formula->degree);
+    frames_init(plan, view->shortcuts && !needs_last_z);
     TRY(keep_text(plan, err));
     return plan->method->create ? plan->method->create(plan, &plan->method_data, err) : STATUS_OK;
 }
@@ -159,6 +159,7 @@ void plan_release(struct plan *plan)
         plan->method->destroy(plan->method_data);
     if (plan->shader_data)
         plan->shader->destroy(plan->shader_data);
+    formula_release(plan->formula);
     geometry_clear(&plan->geometry);
     free(plan->text);
     free(plan);

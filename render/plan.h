@@ -6,6 +6,7 @@
 #include "kernels/frame.h"
 #include "render/decimal.h"
 #include "render/error.h"
+#include "render/formula/formula.h"
 #include "render/geometry.h"
 #include "render/view.h"
 
@@ -23,6 +24,8 @@ struct plan {
     struct frame_f32 f32;
     struct frame_f64 f64;
 
+    struct step_formula *formula;
+    unsigned real_bits;          /* the number type */
     const struct method *method; /* how samples are iterated */
     void *method_data;
     const struct shader *shader; /* how they are coloured */

@@ -8,5 +8,5 @@ enum precision precision_resolving(const struct geometry *geometry, bool builtin
 /* The cheapest precision that keeps the accuracy promise. */
 enum precision precision_needed(const struct geometry *geometry, bool builtin_julia);
 
-/* Fills plan->f32 and plan->f64 from its resolved view and geometry. */
-void frames_init(struct plan *plan, enum formula formula, bool shortcuts);
+/* Fills plan->f32 and plan->f64 from its resolved view, geometry and formula. */
+void frames_init(struct plan *plan, bool shortcuts);

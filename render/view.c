@@ -5,7 +5,6 @@
 
 const char *const precision_names[] = {"auto", "f32", "f64", "deep", NULL};
 const char *const math_names[] = {"strict", "relaxed", NULL};
-const char *const formula_names[] = {"mandelbrot", "burning_ship", "tricorn", NULL};
 
 const struct view view_defaults = {
     .width = 1024,

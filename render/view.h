@@ -24,7 +24,6 @@ enum math { MATH_STRICT, MATH_RELAXED };
 /* Indexed by the enums above, and ended by NULL. */
 extern const char *const precision_names[];
 extern const char *const math_names[];
-extern const char *const formula_names[]; /* the built-ins of enum formula */
 
 struct rect {
     uint32_t x, y, width, height;

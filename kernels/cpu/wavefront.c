@@ -28,7 +28,7 @@ INLINE int live_vectors(const struct wavefront *w, bool patches_left)
 }
 
 /* Later stages go first, which keeps the pools within a group or two, and in the first cache. */
-INLINE bool run_slice(enum formula formula, struct wavefront *w)
+INLINE bool run_slice(unsigned folds, struct wavefront *w)
 {
     for (uint32_t work = 0; work < SLICE_STEPS;) {
         bool patches_left = w->row < w->block.height;
@@ -37,15 +37,15 @@ INLINE bool run_slice(enum formula formula, struct wavefront *w)
         if (w->ending.size >= ENDING_VECTORS * LANES || (!patches_left && !vectors)) {
             if (!w->ending.size)
                 return true;
-            run_ending(formula, w);
+            run_ending(folds, w);
         } else if (!vectors) {
-            work += run_patch(formula, w);
+            work += run_patch(folds, w);
         } else if (vectors == TAIL_VECTORS) {
-            work += run_live(formula, w, TAIL_VECTORS, 0);
+            work += run_live(folds, w, TAIL_VECTORS, 0);
         } else if (BRISK_VECTORS < WIDE_VECTORS && vectors == BRISK_VECTORS) {
-            work += run_live(formula, w, BRISK_VECTORS, enough);
+            work += run_live(folds, w, BRISK_VECTORS, enough);
         } else {
-            work += run_live(formula, w, WIDE_VECTORS, enough);
+            work += run_live(folds, w, WIDE_VECTORS, enough);
         }
     }
     return false;
@@ -61,9 +61,9 @@ static bool advance(void *state, uint64_t *steps)
 {
     struct wavefront *w = state;
     w->steps = 0;
-    bool done = w->frame.formula == FORMULA_MANDELBROT     ? run_slice(FORMULA_MANDELBROT, w)
-                : w->frame.formula == FORMULA_BURNING_SHIP ? run_slice(FORMULA_BURNING_SHIP, w)
-                                                           : run_slice(FORMULA_TRICORN, w);
+    bool done = w->frame.folds == FOLD_NONE  ? run_slice(FOLD_NONE, w)
+                : w->frame.folds == FOLD_ABS ? run_slice(FOLD_ABS, w)
+                                             : run_slice(FOLD_CONJUGATE, w);
     *steps += w->steps;
     return done;
 }

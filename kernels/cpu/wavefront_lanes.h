@@ -87,7 +87,7 @@ INLINE bool must_test_every_step(const frame_t *frame, const struct lanes *group
     return unsafe;
 }
 
-INLINE void leap(enum formula formula, struct lanes *group, int vectors, uint32_t steps)
+INLINE void leap(unsigned folds, struct lanes *group, int vectors, uint32_t steps)
 {
     struct point z[WIDE_VECTORS];
     EACH (v, vectors)
@@ -95,7 +95,7 @@ INLINE void leap(enum formula formula, struct lanes *group, int vectors, uint32_
 #pragma GCC unroll 2
     for (uint32_t step = 0; step < steps; step++)
         EACH (v, vectors)
-            z[v] = formula_step(formula, z[v], group[v].c);
+            z[v] = formula_step(folds, z[v], group[v].c);
     EACH (v, vectors)
         group[v].z = z[v];
 }
@@ -108,9 +108,9 @@ INLINE void test_leap(struct lanes *lanes, real radius2, uint32_t steps)
 }
 
 /* One step of a repeated leap. good and count end at the step that escapes. */
-INLINE void tested_step(enum formula formula, struct lanes *lanes, real radius2)
+INLINE void tested_step(unsigned folds, struct lanes *lanes, real radius2)
 {
-    lanes->z = formula_step(formula, lanes->z, lanes->c);
+    lanes->z = formula_step(folds, lanes->z, lanes->c);
     lanes->good = point_select(lanes->alive, lanes->z, lanes->good);
     lanes->count = w_count(lanes->count, lanes->alive);
     lanes->alive = m_and(lanes->alive, point_within(lanes->z, radius2));

@@ -23,11 +23,10 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
 
 /* Neighbours escape at much the same step. So a patch begins with one leap to just short of where
  * the last one lost its first sample, and takes that back if it was too far. */
-INLINE uint32_t take_head_start(enum formula formula, const struct wavefront *w,
-                                struct lanes *group)
+INLINE uint32_t take_head_start(unsigned folds, const struct wavefront *w, struct lanes *group)
 {
     uint32_t steps = w->all_survived - w->all_survived / 16;
-    leap(formula, group, PATCH_VECTORS, steps);
+    leap(folds, group, PATCH_VECTORS, steps);
     mask lost = first_lanes(0);
     EACH (v, PATCH_VECTORS)
         lost = m_or(lost, m_and(group[v].alive,
@@ -75,7 +74,7 @@ INLINE void push_patch(struct wavefront *w, const struct lanes *group)
 }
 
 /* The patch stage. Returns the steps taken. */
-INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
+INLINE uint32_t run_patch(unsigned folds, struct wavefront *w)
 {
     const frame_t *frame = &w->frame;
     real radius2 = r_splat(frame->radius2);
@@ -84,7 +83,7 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
     load_patch(w, group);
     /* The test is wasted beside a patch that has just escaped whole, as the cycles are found
      * anyway. */
-    if (formula == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && !w->all_escaped)
+    if (folds == FOLD_NONE && frame->shortcuts && !frame->julia && !w->all_escaped)
         EACH (v, PATCH_VECTORS)
             group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
     EACH (v, PATCH_VECTORS)
@@ -93,12 +92,12 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
     const int all = count_alive(group, PATCH_VECTORS);
     const uint32_t most = frame->limit < PATCH_STEPS ? frame->limit : PATCH_STEPS;
     bool careful = must_test_every_step(frame, group, PATCH_VECTORS);
-    uint32_t run = careful || !all ? 0 : take_head_start(formula, w, group);
+    uint32_t run = careful || !all ? 0 : take_head_start(folds, w, group);
     uint32_t all_survived = run;
     int alive = all;
     for (int step = 0; step < PATCH_TESTED_STEPS && alive && run < most; step++) {
         EACH (v, PATCH_VECTORS)
-            tested_step(formula, &group[v], radius2);
+            tested_step(folds, &group[v], radius2);
         alive = count_alive(group, PATCH_VECTORS);
         run++;
         all_survived += alive == all;
@@ -109,7 +108,7 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
         EACH (v, PATCH_VECTORS)
             leapt[v] = group[v].alive;
         while (!careful && alive > all / 3 && run + PATCH_LEAP <= most) {
-            leap(formula, group, PATCH_VECTORS, PATCH_LEAP);
+            leap(folds, group, PATCH_VECTORS, PATCH_LEAP);
             EACH (v, PATCH_VECTORS)
                 test_leap(&group[v], radius2, PATCH_LEAP);
             alive = count_alive(group, PATCH_VECTORS);
@@ -126,7 +125,7 @@ INLINE uint32_t run_patch(enum formula formula, struct wavefront *w)
 #pragma GCC unroll 1
         for (int step = alive < all ? PATCH_LEAP : 0; step > 0; step--)
             EACH (v, PATCH_VECTORS)
-                tested_step(formula, &group[v], radius2);
+                tested_step(folds, &group[v], radius2);
     }
     store_patch(w, group, escaped);
     w->all_survived = all_survived;

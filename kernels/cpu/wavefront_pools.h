@@ -3,7 +3,7 @@
 #include "kernels/cpu/wavefront_lanes.h"
 
 /* The ending stage: each sample escapes or reaches the limit within one leap. */
-INLINE void run_ending(enum formula formula, struct wavefront *w)
+INLINE void run_ending(unsigned folds, struct wavefront *w)
 {
     struct lanes group[ENDING_VECTORS];
     word index[ENDING_VECTORS];
@@ -21,7 +21,7 @@ INLINE void run_ending(enum formula formula, struct wavefront *w)
         if (!m_any(any))
             break;
         EACH (v, ENDING_VECTORS)
-            tested_step(formula, &group[v], radius2);
+            tested_step(folds, &group[v], radius2);
     }
 
     uint32_t at[ENDING_VECTORS * LANES], count[ENDING_VECTORS * LANES];
@@ -72,14 +72,14 @@ INLINE void drop_cycles(struct lanes *group, const struct point *earlier, int ve
 }
 
 /* One leap and its tests. Returns the steps taken. */
-INLINE uint32_t leap_live(enum formula formula, const frame_t *frame, struct lanes *group,
-                          int vectors, uint32_t steps)
+INLINE uint32_t leap_live(unsigned folds, const frame_t *frame, struct lanes *group, int vectors,
+                          uint32_t steps)
 {
     /* Samples that came here together also reach the limit together: land on it. */
     uint32_t left = frame->limit - (uint32_t)group[0].count[0];
     if (left > 0 && left < steps && m_bits(group[0].alive) & 1)
         steps = left;
-    leap(formula, group, vectors, steps);
+    leap(folds, group, vectors, steps);
 
     word room = w_splat((scalar_word)((scalar_int)frame->limit - (scalar_int)steps + 1));
     EACH (v, vectors) {
@@ -111,7 +111,7 @@ INLINE void take_off(struct wavefront *w, struct lanes *group, int vectors)
 
 /* The live stage: runs a group for a slice, or until at most `enough` of it are alive. Returns the
  * steps taken. */
-INLINE uint32_t run_live(enum formula formula, struct wavefront *w, int vectors, int enough)
+INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int enough)
 {
     const frame_t *frame = &w->frame;
     struct flight *flight = &w->flight;
@@ -125,7 +125,7 @@ INLINE uint32_t run_live(enum formula formula, struct wavefront *w, int vectors,
     uint32_t run = start;
     do {
         uint32_t before = run;
-        run += leap_live(formula, frame, group, vectors,
+        run += leap_live(folds, frame, group, vectors,
                          careful ? 1 : leap_for(run + expected, frame->shortcuts));
         w->steps += (uint64_t)(run - before) * alive;
         if (frame->shortcuts)

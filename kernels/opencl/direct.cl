@@ -1,4 +1,4 @@
-/* kernels/opencl/direct.cl: the built-in formulas in f32 and f64. Needs FORMULA and
+/* kernels/opencl/direct.cl: the built-in formulas in f32 and f64. Needs FOLDS and
  * SAMPLES_PER_ITEM.
  *
  * A work-item runs its samples side by side in bursts of steps with no test, and remembers for each
@@ -46,8 +46,7 @@ INLINE struct orbit begin_orbit(const frame_t *frame, uint column, uint row)
     orbit.z.y = frame->julia ? sample.y : 0;
     orbit.earlier = orbit.z;
     orbit.step = 0;
-    bool inside =
-        FORMULA == FORMULA_MANDELBROT && frame->shortcuts && !frame->julia && in_main_bulbs(sample);
+    bool inside = FOLDS == FOLD_NONE && frame->shortcuts && !frame->julia && in_main_bulbs(sample);
     orbit.count = inside ? 0 : COUNT_UNFINISHED;
     return orbit;
 }
@@ -69,7 +68,7 @@ INLINE void run_bursts(const frame_t *frame, struct orbit *orbits, uint step, ui
     while (some && end - step >= BURST) {
         EACH (i, BURST)
             EACH (k, SAMPLES_PER_ITEM)
-                ahead[k] = formula_step(FORMULA, ahead[k], orbits[k].c);
+                ahead[k] = formula_step(FOLDS, ahead[k], orbits[k].c);
         bool doubled = (step ^ (step + BURST)) > step;
         step += BURST;
 
@@ -100,7 +99,7 @@ INLINE void run_tested(const frame_t *frame, struct orbit *orbit, uint end)
 {
     bool inside = true;
     while (inside && orbit->step < end) {
-        orbit->z = formula_step(FORMULA, orbit->z, orbit->c);
+        orbit->z = formula_step(FOLDS, orbit->z, orbit->c);
         orbit->step++;
         inside = point_within(orbit->z, frame->radius2);
     }

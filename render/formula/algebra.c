@@ -126,11 +126,10 @@ static bool same_term(struct term a, struct term b)
     return a.polynomial && a.residue == b.residue;
 }
 
-enum formula algebra_identify(const struct ir *ir, struct number next)
+bool algebra_is_quadratic(const struct ir *ir, struct number next, unsigned folds)
 {
     struct term terms[IR_MAX_VALUES];
     uint64_t arbitrary = 0x9e3779b97f4a7c15;
-    bool matches[FORMULA_PROGRAM] = {true, true, true};
     for (int quadrant = 0; quadrant < 4; quadrant++) {
         for (size_t i = 0; i < INPUT_COUNT; i++) {
             arbitrary = (arbitrary ^ arbitrary >> 29) * 0xbf58476d1ce4e5b9;
@@ -140,21 +139,17 @@ enum formula algebra_identify(const struct ir *ir, struct number next)
         terms[INPUT_Z_IM].sign = quadrant / 2 ? -1 : 1;
         evaluate(ir, terms);
 
-        struct term x = terms[INPUT_Z_RE];
-        struct term y = terms[INPUT_Z_IM];
-        struct complex_term c = {terms[INPUT_C_RE], terms[INPUT_C_IM]};
-        const struct complex_term squared[] = {[FORMULA_MANDELBROT] = {x, y},
-                                               [FORMULA_BURNING_SHIP] = {absolute(x), absolute(y)},
-                                               [FORMULA_TRICORN] = {x, negated(y)}};
-        for (size_t i = 0; i < COUNT_OF(squared); i++) {
-            struct complex_term step = product_plus(squared[i], squared[i], c);
-            matches[i] &= same_term(terms[next.re], step.re) && same_term(terms[next.im], step.im);
-        }
+        struct complex_term z = {terms[INPUT_Z_RE], terms[INPUT_Z_IM]};
+        if (folds & FOLD_CONJUGATE)
+            z.im = negated(z.im);
+        if (folds & FOLD_ABS)
+            z = (struct complex_term){absolute(z.re), absolute(z.im)};
+        struct complex_term step =
+            product_plus(z, z, (struct complex_term){terms[INPUT_C_RE], terms[INPUT_C_IM]});
+        if (!same_term(terms[next.re], step.re) || !same_term(terms[next.im], step.im))
+            return false;
     }
-    enum formula formula = 0;
-    while (formula < FORMULA_PROGRAM && !matches[formula])
-        formula++;
-    return formula;
+    return true;
 }
 
 /* Unlike fmax(), it keeps a NaN. */

@@ -3,8 +3,8 @@
 #include "kernels/frame.h"
 #include "render/formula/ir.h"
 
-/* The built-in formula that `next` equals in exact arithmetic, or FORMULA_PROGRAM. */
-enum formula algebra_identify(const struct ir *ir, struct number next);
+/* Whether `next` is fold(z)^2 + c in exact arithmetic. */
+bool algebra_is_quadratic(const struct ir *ir, struct number next, unsigned folds);
 
 /* The power of |z| with which `next` grows, or NaN if it is no power. */
 double algebra_degree(const struct ir *ir, struct number next);

@@ -209,12 +209,12 @@ struct number build_power(struct ir *ir, struct number base, struct number expon
     return apply_pair(ir, OP_COMPLEX_POWER, base, exponent);
 }
 
-struct number build_builtin_step(struct ir *ir, enum formula formula)
+struct number build_quadratic(struct ir *ir, unsigned folds)
 {
     struct number z = {INPUT_Z_RE, INPUT_Z_IM};
-    if (formula == FORMULA_TRICORN)
+    if (folds & FOLD_CONJUGATE)
         z = build_conjugate(ir, z);
-    if (formula == FORMULA_BURNING_SHIP) {
+    if (folds & FOLD_ABS) {
         z.re = apply_1(ir, OP_ABS, z.re);
         z.im = apply_1(ir, OP_ABS, z.im);
     }

@@ -18,5 +18,5 @@ struct number build_product(struct ir *ir, struct number a, struct number b);
 struct number build_quotient(struct ir *ir, struct number a, struct number b);
 struct number build_power(struct ir *ir, struct number base, struct number exponent, bool real);
 
-/* To the bit what kernels/step.h computes. */
-struct number build_builtin_step(struct ir *ir, enum formula formula);
+/* fold(z)^2 + c: to the bit what kernels/step.h computes. */
+struct number build_quadratic(struct ir *ir, unsigned folds);

@@ -1,7 +1,12 @@
 /* render/formula/emit.h: from the IR to OpenCL C, of which no character comes from the user. */
 #pragma once
 #include "render/formula/ir.h"
-#include "render/formula/program.h"
+
+enum purpose {
+    PURPOSE_FORMULA,
+    PURPOSE_COLOUR,
+    PURPOSE_TRACE, /* a formula that gives each `let` as well */
+};
 
 /* The function that the purpose's kernel calls, valid in either precision. The caller frees it;
  * NULL if memory ran out. */

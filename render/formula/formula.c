@@ -1,97 +1,85 @@
 #include "render/formula/formula.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <strings.h>
 
+#include "render/formula/algebra.h"
+#include "render/formula/arithmetic.h"
 #include "render/formula/program.h"
+#include "render/formula/types.h"
 
-enum status formula_compile(const char *text, enum formula *kind, double *degree,
-                            void **method_data, struct error *err)
+static struct number next_z(const struct program *program)
 {
-    struct program *program = NULL;
-    TRY(program_compile(text, PURPOSE_FORMULA, &program, err));
-    *kind = program->builtin;
-    *degree = isfinite(program->degree) && program->degree > 1 ? program->degree : 2;
-    *method_data = *kind == FORMULA_PROGRAM ? program : NULL;
-    if (*kind != FORMULA_PROGRAM)
-        program_free(program);
-    return STATUS_OK;
+    return (struct number){program->results[0], program->results[1]};
 }
 
-enum status colour_compile(const char *text, bool *needs_last_z, void **shader_data,
-                           struct error *err)
+static void recognise(struct step_formula *formula)
 {
-    struct program *program = NULL;
-    TRY(program_compile(text, PURPOSE_COLOUR, &program, err));
-    *needs_last_z = program->needs_last_z;
-    *shader_data = program;
-    return STATUS_OK;
+    struct program *program = formula->program;
+    for (enum node_kind kind = FIRST_BUILTIN; kind <= LAST_BUILTIN; kind++) {
+        unsigned folds = signatures[kind].folds;
+        if (!algebra_is_quadratic(program->ir, next_z(program), folds))
+            continue;
+        struct number next = build_quadratic(program->ir, folds);
+        program->results[0] = next.re;
+        program->results[1] = next.im;
+        formula->quadratic = true;
+        formula->folds = folds;
+        formula->name = signatures[kind].name;
+    }
 }
 
-static void destroy(void *data)
+static enum status analyse(const char *text, struct step_formula *formula, struct error *err)
 {
-    program_free(data);
+    TRY(program_lower(text, LANGUAGE_FORMULA, &formula->program, err));
+    struct program *program = formula->program;
+    recognise(formula);
+    double degree = algebra_degree(program->ir, next_z(program));
+    formula->degree = isfinite(degree) && degree > 1 ? degree : 2;
+    return program_translate(program, PURPOSE_FORMULA, &program->code, err);
 }
 
-struct formula_state {
-    const struct formula_kernel *kernel;
-    _Alignas(64) char memory[];
-};
-
-/* Every instruction set needs the same. */
-static size_t state_bytes(const struct plan *plan, const struct block *block)
+static enum status compile(const char *text, struct step_formula **out, struct error *err)
 {
-    const struct program *program = plan->method_data;
-    return sizeof(struct formula_state) +
-           PICK_FOR_PLAN(formula_kernel, plan, ISA_SCALAR)->state_bytes(&program->routine, block);
+    struct step_formula *formula = calloc(1, sizeof *formula);
+    enum status status = formula ? analyse(text, formula, err) : fail_memory(err);
+    if (status == STATUS_OK)
+        *out = formula;
+    else
+        formula_release(formula);
+    return status;
 }
 
-static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *memory)
+/* Nearly every tile names one, so each is compiled once. */
+static enum status find_builtin(enum node_kind kind, struct step_formula **out, struct error *err)
 {
-    const struct program *program = plan->method_data;
-    struct formula_state *state = memory;
-    state->kernel = PICK_FOR_PLAN(formula_kernel, plan, isa);
-    state->kernel->begin(&program->routine, plan_frame(plan), block, state->memory);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct step_formula *builtins[LAST_BUILTIN - FIRST_BUILTIN + 1];
+    struct step_formula **builtin = &builtins[kind - FIRST_BUILTIN];
+    enum status status = STATUS_OK;
+    pthread_mutex_lock(&lock);
+    if (!*builtin && (status = compile(signatures[kind].name, builtin, err)) == STATUS_OK)
+        (*builtin)->shared = true;
+    if (status == STATUS_OK)
+        *out = *builtin;
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
-static bool advance(void *memory, uint64_t *steps)
+enum status formula_create(const char *text, struct step_formula **out, struct error *err)
 {
-    struct formula_state *state = memory;
-    return state->kernel->advance(state->memory, steps);
+    for (enum node_kind kind = FIRST_BUILTIN; kind <= LAST_BUILTIN; kind++)
+        if (strcasecmp(text, signatures[kind].name) == 0)
+            return find_builtin(kind, out, err);
+    return compile(text, out, err);
 }
 
-static void iterate_code(const struct plan *plan, struct device_code *code)
+void formula_release(struct step_formula *formula)
 {
-    const struct program *program = plan->method_data;
-    program_device_code(program, plan->view.precision == PRECISION_F32 ? 32 : 64,
-                        "kernels/opencl/program.cl", code);
-    snprintf(code->defines, sizeof code->defines, "#define READS_N %d\n", program->routine.reads_n);
-    code->samples_per_item = 1;
-    code->state_bytes = 4 * code->real_bits / 8; /* z, and an earlier z */
+    if (!formula || formula->shared)
+        return;
+    program_free(formula->program);
+    free(formula);
 }
-
-const struct method program_method = {
-    .destroy = destroy,
-    .state_bytes = state_bytes,
-    .begin = begin,
-    .advance = advance,
-    .device_code = iterate_code,
-};
-
-static void shade(const struct plan *plan, enum isa isa, const struct block *block,
-                  uint32_t *colours)
-{
-    const struct program *program = plan->shader_data;
-    PICK_VARIANT(colour_kernel, f32, isa)
-        ->shade(&program->routine, &plan->f32, &plan->shading, block, colours);
-}
-
-static void shade_code(const struct plan *plan, struct device_code *code)
-{
-    program_device_code(plan->shader_data, 32, "kernels/opencl/program_colour.cl", code);
-}
-
-const struct shader program_shader = {
-    .destroy = destroy,
-    .shade = shade,
-    .device_code = shade_code,
-};

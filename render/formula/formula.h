@@ -1,20 +1,29 @@
-/* render/formula/formula.h: users' formulas and colour programs, as a method and a shader.
- * docs/formulas.md describes the language.
- *
- * Both functions are quick. They fail with STATUS_INVALID or STATUS_TOO_LARGE, and err then has the
- * line and column. */
+/* render/formula/formula.h: the step from one z to the next, and what can be done with it. A
+ * built-in formula is a program like any other. docs/formulas.md describes the language. */
 #pragma once
-#include "render/method.h"
+#include <stdbool.h>
 
-/* If the program equals a built-in formula, *kind is that and *method_data is NULL. *degree is how
- * fast z grows, for smooth colour, or 2 if that is not a power above 1. */
-MUST_USE enum status formula_compile(const char *text, enum formula *kind, double *degree,
-                                     void **method_data, struct error *err);
+#include "render/error.h"
 
-/* *needs_last_z: the program reads z of unescaped samples, which shortcuts would leave unknown. */
-MUST_USE enum status colour_compile(const char *text, bool *needs_last_z, void **shader_data,
-                                    struct error *err);
+struct program;
 
-/* Their destroy() frees the data. */
-extern const struct method program_method;
-extern const struct shader program_shader;
+/* Read-only once made. */
+struct step_formula {
+    struct program *program; /* its IR, and its code for every engine */
+    double degree;           /* of the power as which z grows, or 2 if that is no power above 1 */
+
+    /* Whether it is fold(z)^2 + c in exact arithmetic, which has tuned kernels and a deep form. It
+     * then computes to the bit what the built-in formula of that name does. */
+    bool quadratic;
+    unsigned folds; /* of kernels/frame.h */
+    const char *name;
+
+    bool shared; /* it was asked for by that name, and lasts as long as the process */
+};
+
+/* Quick. The caller owns *out until formula_release(). STATUS_INVALID, STATUS_TOO_LARGE: err has
+ * the line and column. */
+MUST_USE enum status formula_create(const char *text, struct step_formula **out, struct error *err);
+
+/* Releasing NULL does nothing. */
+void formula_release(struct step_formula *formula);

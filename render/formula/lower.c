@@ -43,7 +43,7 @@ static struct number lower_leaf(struct ir *ir, const struct node *node, ref esca
     case NODE_ESCAPED:
         return real(escaped);
     default:
-        return build_builtin_step(ir, (enum formula)(node->kind - NODE_MANDELBROT));
+        return build_quadratic(ir, signatures[node->kind].folds);
     }
 }
 
@@ -185,6 +185,12 @@ static bool means_complex(const struct ir *ir, const struct node *node, ref argu
            isnan(ir->values[result].constant);
 }
 
+enum status fail_full(struct blame blame, struct position at)
+{
+    return fail_at(blame, STATUS_TOO_LARGE, at, "a program may compute at most %d different values",
+                   IR_MAX_VALUES);
+}
+
 enum status lower(const struct tree *tree, ref escaped, struct ir *ir, union quantity *quantities)
 {
     for (size_t i = 0; i < tree->node_count; i++) {
@@ -195,8 +201,7 @@ enum status lower(const struct tree *tree, ref escaped, struct ir *ir, union qua
         quantities[i] = lower_node(ir, node, escaped, arguments);
 
         if (ir->full)
-            return fail_at(tree->blame, STATUS_TOO_LARGE, node->at,
-                           "a program may compute at most %d different values", IR_MAX_VALUES);
+            return fail_full(tree->blame, node->at);
         if (escaped == INPUT_ESCAPED &&
             means_complex(ir, node, arguments[0].parts[0], quantities[i].parts[0]))
             return refuse(tree->blame, node->at,

@@ -13,3 +13,6 @@ union quantity {
  * for: INPUT_ESCAPED, or a constant, to learn what one branch of a program reads. */
 MUST_USE enum status lower(const struct tree *tree, ref escaped, struct ir *ir,
                            union quantity *quantities);
+
+/* Says that the IR has no room for more values. */
+enum status fail_full(struct blame blame, struct position at);

@@ -4,21 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/formula/algebra.h"
-#include "render/formula/arithmetic.h"
-#include "render/formula/emit.h"
 #include "render/formula/lower.h"
 #include "render/formula/schedule.h"
 #include "render/formula/types.h"
-
-/* What compiling needs, and the program then does not. */
-struct workspace {
-    struct ir ir;
-    struct ir_slice slice;
-    ref results[PARTS_COMPLEX * (1 + PROGRAM_MAX_LETS)];
-    size_t result_count;
-    union quantity quantities[];
-};
+#include "render/util.h"
 
 static void add_name(struct typed_name *typed, const char *name, enum type type)
 {
@@ -39,47 +28,67 @@ static void list_names(const struct tree *tree, struct program *program)
     program->result = tree->nodes[tree->result].type;
 }
 
-static void add_result(struct workspace *work, struct number result)
+static enum status lower_formula(const struct tree *tree, union quantity *quantities,
+                                 struct program *program)
 {
-    work->results[work->result_count++] = result.re;
-    work->results[work->result_count++] = result.im;
-}
-
-static enum status lower_formula(const struct tree *tree, enum purpose purpose,
-                                 struct workspace *work, struct program *program)
-{
-    /* First, so that they are sure to fit. */
-    struct number builtins[FORMULA_PROGRAM];
-    for (enum formula formula = 0; formula < FORMULA_PROGRAM; formula++)
-        builtins[formula] = build_builtin_step(&work->ir, formula);
-
-    TRY(lower(tree, INPUT_ESCAPED, &work->ir, work->quantities));
-    struct number next = work->quantities[tree->result].number;
-    program->builtin = algebra_identify(&work->ir, next);
-    if (program->builtin != FORMULA_PROGRAM)
-        next = builtins[program->builtin];
-    program->degree = algebra_degree(&work->ir, next);
-
-    add_result(work, next);
-    for (size_t i = 0; purpose == PURPOSE_TRACE && i < tree->let_count; i++)
-        add_result(work, work->quantities[tree->lets[i].node].number);
+    TRY(lower(tree, INPUT_ESCAPED, program->ir, quantities));
+    for (size_t i = 0; i <= tree->let_count; i++) {
+        struct number number = quantities[i ? tree->lets[i - 1].node : tree->result].number;
+        program->results[PARTS_COMPLEX * i] = number.re;
+        program->results[PARTS_COMPLEX * i + 1] = number.im;
+    }
     return STATUS_OK;
 }
 
 /* To learn what unescaped samples read, it is first lowered as if no sample had escaped. */
-static enum status lower_colour(const struct tree *tree, struct workspace *work,
+static enum status lower_colour(const struct tree *tree, union quantity *quantities,
                                 struct program *program)
 {
-    const union quantity *colour = &work->quantities[tree->result];
-    work->result_count = 3;
-    TRY(lower(tree, ir_constant(&work->ir, 0), &work->ir, work->quantities));
-    for (size_t i = 0; i < work->result_count; i++)
-        program->needs_last_z |= (work->ir.values[colour->parts[i]].reads & READS_Z) != 0;
+    const union quantity *colour = &quantities[tree->result];
+    struct ir *ir = program->ir;
+    TRY(lower(tree, ir_constant(ir, 0), ir, quantities));
+    for (size_t i = 0; i < COUNT_OF(colour->parts); i++)
+        program->needs_last_z |= (ir->values[colour->parts[i]].reads & READS_Z) != 0;
 
-    ir_init(&work->ir);
-    TRY(lower(tree, INPUT_ESCAPED, &work->ir, work->quantities));
-    memcpy(work->results, colour->parts, sizeof colour->parts);
+    ir_init(ir);
+    TRY(lower(tree, INPUT_ESCAPED, ir, quantities));
+    memcpy(program->results, colour->parts, sizeof colour->parts);
     return STATUS_OK;
+}
+
+static enum status lower_tree(const struct tree *tree, union quantity *quantities,
+                              struct program *program)
+{
+    list_names(tree, program);
+    ir_init(program->ir);
+    return tree->language == LANGUAGE_COLOUR ? lower_colour(tree, quantities, program)
+                                             : lower_formula(tree, quantities, program);
+}
+
+static enum status hand_over(enum status status, struct program *program, struct program **out)
+{
+    if (status == STATUS_OK)
+        *out = program;
+    else
+        program_free(program);
+    return status;
+}
+
+enum status program_lower(const char *text, enum language language, struct program **out,
+                          struct error *err)
+{
+    struct tree *tree = NULL;
+    TRY(tree_parse(text, language, err, &tree));
+    union quantity *quantities = calloc(tree->node_count, sizeof *quantities);
+    struct program *program = calloc(1, sizeof *program);
+    if (program)
+        program->ir = malloc(sizeof *program->ir);
+    enum status status = quantities && program && program->ir
+                             ? lower_tree(tree, quantities, program)
+                             : fail_memory(err);
+    free(quantities);
+    free(tree);
+    return hand_over(status, program, out);
 }
 
 static bool divides(const struct ir_slice *slice)
@@ -97,68 +106,66 @@ static bool divides(const struct ir_slice *slice)
     return false;
 }
 
-static enum status translate(const struct tree *tree, enum purpose purpose, struct workspace *work,
-                             struct program *program)
+enum status program_translate(const struct program *program, enum purpose purpose,
+                              struct executable *code, struct error *err)
 {
-    program->builtin = FORMULA_PROGRAM;
-    list_names(tree, program);
-    ir_init(&work->ir);
-    work->result_count = 0;
-    TRY(purpose == PURPOSE_COLOUR ? lower_colour(tree, work, program)
-                                  : lower_formula(tree, purpose, work, program));
-
-    ir_slice(&work->slice, &work->ir, work->results, work->result_count);
-    if (work->slice.cost > PROGRAM_MAX_COST)
-        return fail_at(tree->blame, STATUS_TOO_LARGE, (struct position){1, 1},
+    struct blame blame = {purpose == PURPOSE_COLOUR ? "color" : "formula", err};
+    size_t lets = purpose == PURPOSE_TRACE ? program->let_count : 0;
+    struct ir_slice slice;
+    ir_slice(&slice, program->ir, program->results,
+             purpose == PURPOSE_COLOUR ? 3 : PARTS_COMPLEX * (1 + lets));
+    if (program->ir->full)
+        return fail_full(blame, (struct position){1, 1});
+    if (slice.cost > PROGRAM_MAX_COST)
+        return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},
                        "a program may cost at most %d operations, and this costs %u: use fewer "
                        "functions and powers",
-                       PROGRAM_MAX_COST, work->slice.cost);
-    TRY(schedule(&work->slice, purpose == PURPOSE_FORMULA, tree->blame, &program->routine));
-    program->divides = divides(&work->slice);
-    program->opencl = emit_opencl(&work->slice, purpose);
-    return program->opencl ? STATUS_OK : fail_memory(tree->blame.err);
+                       PROGRAM_MAX_COST, slice.cost);
+    TRY(schedule(&slice, purpose == PURPOSE_FORMULA, blame, &code->routine));
+    code->purpose = purpose;
+    code->divides = divides(&slice);
+    code->opencl = emit_opencl(&slice, purpose);
+    return code->opencl ? STATUS_OK : fail_memory(err);
 }
 
 enum status program_compile(const char *text, enum purpose purpose, struct program **out,
                             struct error *err)
 {
-    struct tree *tree = NULL;
-    TRY(tree_parse(text, purpose == PURPOSE_COLOUR ? LANGUAGE_COLOUR : LANGUAGE_FORMULA, err,
-                   &tree));
-    struct workspace *work = malloc(sizeof *work + tree->node_count * sizeof *work->quantities);
-    struct program *program = calloc(1, sizeof *program);
-    enum status status =
-        work && program ? translate(tree, purpose, work, program) : fail_memory(err);
-    free(work);
-    free(tree);
-    if (status == STATUS_OK)
-        *out = program;
-    else
-        program_free(program);
-    return status;
+    struct program *program = NULL;
+    TRY(program_lower(text, purpose == PURPOSE_COLOUR ? LANGUAGE_COLOUR : LANGUAGE_FORMULA,
+                      &program, err));
+    return hand_over(program_translate(program, purpose, &program->code, err), program, out);
+}
+
+void executable_clear(struct executable *code)
+{
+    free(code->routine.instructions);
+    free(code->routine.constants);
+    free(code->routine.results);
+    free(code->opencl);
 }
 
 void program_free(struct program *program)
 {
     if (!program)
         return;
-    routine_clear(&program->routine);
-    free(program->opencl);
+    executable_clear(&program->code);
+    free(program->ir);
     free(program);
 }
 
-void program_device_code(const struct program *program, unsigned real_bits, const char *kernel,
-                         struct device_code *code)
+void executable_device_code(const struct executable *executable, unsigned real_bits,
+                            const char *kernel, struct device_code *code)
 {
     size_t files = 0;
     code->files[files++] = "kernels/elementary.h";
     code->files[files++] = "kernels/operations.h";
-    if (program->result == TYPE_COLOUR) {
+    if (executable->purpose == PURPOSE_COLOUR) {
         code->files[files++] = "kernels/colour.h";
         code->files[files++] = "kernels/program_colour.h";
     }
     code->files[files] = kernel;
-    code->generated = program->opencl;
+    code->generated = executable->opencl;
     code->real_bits = real_bits;
-    code->exact_f32_division = program->divides && real_bits == 32;
+    code->exact_f32_division = executable->divides && real_bits == 32;
 }

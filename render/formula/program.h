@@ -4,6 +4,7 @@
  *                                         +-> OpenCL C */
 #pragma once
 #include "kernels/cpu/routine.h"
+#include "render/formula/emit.h"
 #include "render/formula/tree.h"
 #include "render/method.h"
 
@@ -11,39 +12,47 @@
  * and of a device's build. */
 enum { PROGRAM_MAX_COST = 4096 };
 
-enum purpose {
-    PURPOSE_FORMULA,
-    PURPOSE_COLOUR,
-    PURPOSE_TRACE, /* a formula whose results are the next z, then each `let`, two parts each */
-};
-
 struct typed_name {
     char name[NAME_MAX_LENGTH + 1];
     enum type type;
 };
 
-/* Read-only once made. */
-struct program {
-    enum formula builtin; /* which it equals, and then computes to the bit; or FORMULA_PROGRAM */
-    double degree;
-    bool needs_last_z;
-
-    struct typed_name names[INPUT_COUNT + PROGRAM_MAX_LETS]; /* the inputs, then each `let` */
-    size_t input_count, let_count;
-    enum type result;
-
+/* What the engines run. */
+struct executable {
+    enum purpose purpose;
     struct routine routine;
     char *opencl;
     bool divides; /* or takes a square root */
 };
 
-/* The caller owns *out until program_free(). */
+/* Read-only once made. */
+struct program {
+    struct typed_name names[INPUT_COUNT + PROGRAM_MAX_LETS]; /* the inputs, then each `let` */
+    size_t input_count, let_count;
+    enum type result;
+    bool needs_last_z; /* a colour reads z of unescaped samples, which shortcuts leave unknown */
+
+    struct ir *ir;
+    /* Red, green and blue; or the next z and then each `let`, two parts each. */
+    ref results[PARTS_COMPLEX * (1 + PROGRAM_MAX_LETS)];
+    struct executable code;
+};
+
+/* Both are quick, and the caller owns *out until program_free(). Lowering leaves the code empty.
+ * STATUS_INVALID, STATUS_TOO_LARGE: err has the line and column. */
+MUST_USE enum status program_lower(const char *text, enum language language, struct program **out,
+                                   struct error *err);
 MUST_USE enum status program_compile(const char *text, enum purpose purpose, struct program **out,
                                      struct error *err);
 
 /* Freeing NULL does nothing. */
 void program_free(struct program *program);
 
+/* *code comes zeroed. The caller clears it with executable_clear(), even after a failure. */
+MUST_USE enum status program_translate(const struct program *program, enum purpose purpose,
+                                       struct executable *code, struct error *err);
+void executable_clear(struct executable *code);
+
 /* Sets the source of a device's program, ending in the file `kernel`. */
-void program_device_code(const struct program *program, unsigned real_bits, const char *kernel,
-                         struct device_code *code);
+void executable_device_code(const struct executable *executable, unsigned real_bits,
+                            const char *kernel, struct device_code *code);

@@ -135,10 +135,3 @@ enum status schedule(const struct ir_slice *slice, bool feed_back, struct blame 
                        ROUTINE_MAX_SLOTS);
     return STATUS_OK;
 }
-
-void routine_clear(struct routine *routine)
-{
-    free(routine->instructions);
-    free(routine->constants);
-    free(routine->results);
-}

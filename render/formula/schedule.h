@@ -5,8 +5,6 @@
 #include "render/formula/lexer.h"
 
 /* With `feed_back`, the results are the next z, and the routine leaves them in the slots of z.
- * *routine comes zeroed. The caller clears it with routine_clear(), even after a failure. */
+ * *routine comes zeroed. The caller frees its arrays, even after a failure. */
 MUST_USE enum status schedule(const struct ir_slice *slice, bool feed_back, struct blame blame,
                               struct routine *routine);
-
-void routine_clear(struct routine *routine);

@@ -27,7 +27,7 @@ static void trace_on_cpu(const struct routine_kernel *kernel, double (*known)[2]
     for (size_t step = 0; step < trace->steps; step++) {
         const double *z = z_before(trace, step);
         double inputs[INPUT_COUNT] = {z[0], z[1], trace->c[0], trace->c[1], (double)step + 1};
-        kernel->evaluate(&trace->program->routine, inputs, row_of(trace, step));
+        kernel->evaluate(&trace->code.routine, inputs, row_of(trace, step));
         if (known)
             memcpy(row_of(trace, step), known[step], sizeof *known);
     }
@@ -59,13 +59,13 @@ static void widen(double *values, size_t count)
 static enum status trace_on_device(const struct trace_params *params, struct trace *trace,
                                    struct error *err)
 {
-    bool narrow = params->plan->view.precision == PRECISION_F32;
+    bool narrow = params->plan->real_bits == 32;
     size_t real_size = narrow ? sizeof(float) : sizeof(double);
     struct device_code code = {0};
-    program_device_code(trace->program, 8 * real_size, "kernels/opencl/program_trace.cl", &code);
+    executable_device_code(&trace->code, 8 * real_size, "kernels/opencl/program_trace.cl", &code);
     snprintf(code.defines, sizeof code.defines, "#define TRACE_WIDTH %zu\n", trace->width);
 
-    size_t per_launch = LAUNCH_COST / (trace->program->routine.cost + trace->width);
+    size_t per_launch = LAUNCH_COST / (trace->code.routine.cost + trace->width);
     for (size_t step = 0; step < trace->steps; step += per_launch) {
         size_t steps = MIN(per_launch, trace->steps - step);
         const double *z = z_before(trace, step);
@@ -93,8 +93,9 @@ static enum status fill_trace(const struct trace_params *params, struct trace *t
                               struct error *err)
 {
     const struct plan *plan = params->plan;
-    TRY(program_compile(plan->view.formula, PURPOSE_TRACE, &trace->program, err));
-    trace->width = trace->program->routine.result_count;
+    trace->program = plan->formula->program;
+    TRY(program_translate(trace->program, PURPOSE_TRACE, &trace->code, err));
+    trace->width = trace->code.routine.result_count;
     trace->values = calloc(trace->steps * trace->width, sizeof *trace->values);
     if (!trace->values)
         return fail_memory(err);
@@ -103,7 +104,7 @@ static enum status fill_trace(const struct trace_params *params, struct trace *t
     TRY(cpu_isa(&isa, err));
     const struct routine_kernel *kernel = PICK_FOR_PLAN(routine_kernel, plan, isa);
     kernel->start(plan_frame(plan), params->column, params->row, trace->start, trace->c);
-    if (plan->view.precision == PRECISION_DEEP)
+    if (plan->method == &deep_method)
         return trace_deep(params, kernel, trace, err);
     if (params->engine->kind != ENGINE_CPU)
         return trace_on_device(params, trace, err);
@@ -124,6 +125,6 @@ enum status trace_orbit(const struct trace_params *params, struct trace *out, st
 
 void trace_clear(struct trace *trace)
 {
-    program_free(trace->program);
+    executable_clear(&trace->code);
     free(trace->values);
 }

@@ -6,7 +6,8 @@
 enum { TRACE_MAX_STEPS = 10000 };
 
 struct trace {
-    struct program *program;     /* has the names */
+    const struct program *program; /* the plan's, which has the names */
+    struct executable code;
     const struct engine *device; /* that took the steps, or NULL for the CPU */
     double start[2], c[2];
     /* A row for each step: z, then each `let`, as a real and an imaginary part. */

@@ -33,7 +33,7 @@ enum node_kind {
     NODE_E,
     NODE_TRUE,
     NODE_FALSE,
-    NODE_MANDELBROT, /* in the order of enum formula */
+    NODE_MANDELBROT,
     NODE_BURNING_SHIP,
     NODE_TRICORN,
 
@@ -76,6 +76,8 @@ enum node_kind {
     NODE_IF,
 
     NODE_KINDS,
+    FIRST_BUILTIN = NODE_MANDELBROT,
+    LAST_BUILTIN = NODE_TRICORN,
 };
 
 enum { MAX_ARGUMENTS = 3 };

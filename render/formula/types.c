@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernels/frame.h"
 #include "render/spelling.h"
 #include "render/util.h"
 
@@ -32,8 +33,10 @@ const struct signature signatures[NODE_KINDS] = {
     [NODE_TRUE] = {"true", .gives = TYPE_BOOLEAN},
     [NODE_FALSE] = {"false", .gives = TYPE_BOOLEAN},
     [NODE_MANDELBROT] = {"mandelbrot", .gives = TYPE_COMPLEX, .only = LANGUAGE_FORMULA},
-    [NODE_BURNING_SHIP] = {"burning_ship", .gives = TYPE_COMPLEX, .only = LANGUAGE_FORMULA},
-    [NODE_TRICORN] = {"tricorn", .gives = TYPE_COMPLEX, .only = LANGUAGE_FORMULA},
+    [NODE_BURNING_SHIP] = {"burning_ship", .gives = TYPE_COMPLEX, .only = LANGUAGE_FORMULA,
+                           .folds = FOLD_ABS},
+    [NODE_TRICORN] = {"tricorn", .gives = TYPE_COMPLEX, .only = LANGUAGE_FORMULA,
+                      .folds = FOLD_CONJUGATE},
 
     [NODE_RE] = {"re", 1, NUMBERS, .gives = TYPE_REAL},
     [NODE_IM] = {"im", 1, NUMBERS, .gives = TYPE_REAL},

@@ -9,6 +9,7 @@ struct signature {
     enum type gives;    /* at least, where it `widens` */
     bool widens;        /* a complex argument makes it complex */
     enum language only; /* 0: both languages have it */
+    unsigned folds;     /* of a built-in formula */
 };
 
 extern const struct signature signatures[NODE_KINDS];

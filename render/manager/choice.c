@@ -67,7 +67,7 @@ enum status choice_begin(struct job *job, const char *engine, struct error *err)
     job->threads = is_named(engine, "single") ? 1 : MIN(job->params.threads ?: pool, pool);
     job->workload = (struct workload){
         .precision = plan->view.precision,
-        .program = plan->f32.formula == FORMULA_PROGRAM,
+        .program = !plan->formula->quadratic,
         .samples = (double)rect_pixels(plan->view.crop) * plan->view.samples * plan->view.samples,
         .bytes = (double)job->row_bytes * plan->view.crop.height,
     };

@@ -40,7 +40,7 @@ static const char ceiling_source[] =
     "    for (uint step = 0; step < steps; step += 32)\n"
     "        _Pragma(\"unroll\") for (int i = 0; i < 32; i++)\n"
     "            _Pragma(\"unroll\") for (int k = 0; k < ORBITS; k++)\n"
-    "                z[k] = formula_step(FORMULA_MANDELBROT, z[k], c[k]);\n"
+    "                z[k] = formula_step(FOLD_NONE, z[k], c[k]);\n"
     "    real sum = 0;\n"
     "    _Pragma(\"unroll\") for (int k = 0; k < ORBITS; k++)\n"
     "        sum += point_norm(z[k]);\n"

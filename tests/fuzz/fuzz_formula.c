@@ -29,10 +29,10 @@ static bool run(const char *text, enum purpose purpose, double *results)
         REQUIRE(err.line >= 1 && err.column >= 1 && err.line + err.column <= strlen(text) + 2);
         return false;
     }
-    check_routine(&program->routine);
+    check_routine(&program->code.routine);
     static const double inputs[INPUT_COUNT] = {0.3, -1.2, -0.7, 0.2, 5, 4.5, 1};
-    routine_kernel_scalar_f32.evaluate(&program->routine, inputs, results);
-    routine_kernel_scalar_f64.evaluate(&program->routine, inputs, results);
+    routine_kernel_scalar_f32.evaluate(&program->code.routine, inputs, results);
+    routine_kernel_scalar_f64.evaluate(&program->code.routine, inputs, results);
     program_free(program);
     return true;
 }

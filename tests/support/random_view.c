@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+const char *const builtin_formulas[] = {"mandelbrot", "burning_ship", "tricorn"};
+
 const char *number(char text[32], double value)
 {
     snprintf(text, 32, "%.17g", value);
@@ -19,14 +21,13 @@ struct rect random_crop(uint64_t *seed, uint32_t width, uint32_t height)
 struct view random_view(uint64_t *seed, struct view_texts *texts)
 {
     static const enum precision precisions[] = {PRECISION_F32, PRECISION_F64};
-    static const char *const formulas[] = {"mandelbrot", "burning_ship", "tricorn"};
     static const uint32_t sides[] = {1, 1, 2, 7, 8, 9, 31, 33, 63, 65, 67, 150};
     static const uint32_t limits[] = {1, 7, 8, 9, 15, 16, 17, 65, 97, 300, 300, 1500, 1500};
     static const uint32_t samples[] = {1, 1, 1, 2, 3};
     static const double radii[] = {2, 2, 2.5, 256, 1e6};
 
     struct view view = view_defaults;
-    view.formula = PICK(seed, formulas);
+    view.formula = PICK(seed, builtin_formulas);
     view.precision = PICK(seed, precisions);
     view.re = number(texts->re, random_between(seed, -2, 0.5));
     view.im = number(texts->im, random_between(seed, -1, 1));

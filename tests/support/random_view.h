@@ -5,6 +5,8 @@
 
 #define PICK(seed, array) (array)[random_below(seed, COUNT_OF(array))]
 
+extern const char *const builtin_formulas[3];
+
 /* What a random view's strings point into. */
 struct view_texts {
     char re[32], im[32], span[32], julia_re[32], julia_im[32];

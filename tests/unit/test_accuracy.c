@@ -120,7 +120,7 @@ static struct view last_view_in(enum precision precision, int kind, uint64_t *se
                                 struct view_texts *texts)
 {
     struct view view = view_defaults;
-    view.formula = formula_names[kind % 3];
+    view.formula = builtin_formulas[kind % 3];
     view.re = view.im = "0";
     view.span = "4";
     view.width = view.height = precision == PRECISION_F32 && kind % 5 == 0 ? 4000 : 4 * SIDE;

@@ -12,25 +12,25 @@ struct result {
 };
 
 /* One sample, one step at a time, in the operations that the design prescribes. */
-#define DEFINE_PLAIN_LOOP(name, T, frame_type, FMA)                                       \
-    static struct result name(const struct frame_type *f, uint32_t column, uint32_t row)  \
-    {                                                                                     \
-        T u = (T)(2 * (int)column + 1 - f->columns), v = (T)(f->rows - 2 * (int)row - 1); \
-        T re = FMA(u, f->re_u, FMA(v, f->re_v, f->re_low)) + f->re;                       \
-        T im = FMA(u, f->im_u, FMA(v, f->im_v, f->im_low)) + f->im;                       \
-        T x = f->julia ? re : 0, y = f->julia ? im : 0;                                   \
-        re = f->julia ? f->julia_re : re;                                                 \
-        im = f->julia ? f->julia_im : im;                                                 \
-        for (uint32_t step = 1; step <= f->limit; step++) {                               \
-            T next_x = FMA(x, x, FMA(-y, y, re));                                         \
-            bool negate = f->formula == FORMULA_TRICORN ||                                \
-                          (f->formula == FORMULA_BURNING_SHIP && (x < 0) != (y < 0));     \
-            y = FMA(negate ? -2 * x : 2 * x, y, im);                                      \
-            x = next_x;                                                                   \
-            if (!(FMA(x, x, y * y) <= f->radius2))                                        \
-                return (struct result){step, (float)x, (float)y};                         \
-        }                                                                                 \
-        return (struct result){0, (float)x, (float)y};                                    \
+#define DEFINE_PLAIN_LOOP(name, T, frame_type, FMA)                                         \
+    static struct result name(const struct frame_type *f, uint32_t column, uint32_t row)    \
+    {                                                                                       \
+        T u = (T)(2 * (int)column + 1 - f->columns), v = (T)(f->rows - 2 * (int)row - 1);   \
+        T re = FMA(u, f->re_u, FMA(v, f->re_v, f->re_low)) + f->re;                         \
+        T im = FMA(u, f->im_u, FMA(v, f->im_v, f->im_low)) + f->im;                         \
+        T x = f->julia ? re : 0, y = f->julia ? im : 0;                                     \
+        re = f->julia ? f->julia_re : re;                                                   \
+        im = f->julia ? f->julia_im : im;                                                   \
+        for (uint32_t step = 1; step <= f->limit; step++) {                                 \
+            T next_x = FMA(x, x, FMA(-y, y, re));                                           \
+            bool negate =                                                                   \
+                f->folds == FOLD_CONJUGATE || (f->folds == FOLD_ABS && (x < 0) != (y < 0)); \
+            y = FMA(negate ? -2 * x : 2 * x, y, im);                                        \
+            x = next_x;                                                                     \
+            if (!(FMA(x, x, y * y) <= f->radius2))                                          \
+                return (struct result){step, (float)x, (float)y};                           \
+        }                                                                                   \
+        return (struct result){0, (float)x, (float)y};                                      \
     }
 DEFINE_PLAIN_LOOP(plain_f32, float, frame_f32, fmaf)
 DEFINE_PLAIN_LOOP(plain_f64, double, frame_f64, fma)

@@ -9,16 +9,16 @@
 
 enum { EXACT_BITS = 200, ROUNDS = 6000 };
 
-struct number {
+struct parts {
     mpfr_t re, im;
 };
 
 /* Sets out->re, and out->im unless it is 0. */
-typedef void exact_function(struct number *out, const struct number *z, const struct number *c);
+typedef void exact_function(struct parts *out, const struct parts *z, const struct parts *c);
 
-#define EXACT(name)                                              \
-    static void name(struct number *out, const struct number *z, \
-                     const struct number *c __attribute__((unused)))
+#define EXACT(name)                                            \
+    static void name(struct parts *out, const struct parts *z, \
+                     const struct parts *c __attribute__((unused)))
 #define EXACT_REAL(name)                        \
     EXACT(exact_##name)                         \
     {                                           \
@@ -78,21 +78,21 @@ EXACT(exact_complex_log)
     mpfr_atan2(out->im, z->im, z->re, MPFR_RNDN);
 }
 
-static void number_init(struct number *number, double re, double im)
+static void number_init(struct parts *number, double re, double im)
 {
     mpfr_inits2(EXACT_BITS, number->re, number->im, NULL);
     mpfr_set_d(number->re, re, MPFR_RNDN);
     mpfr_set_d(number->im, im, MPFR_RNDN);
 }
 
-static void number_clear(struct number *number)
+static void number_clear(struct parts *number)
 {
     mpfr_clears(number->re, number->im, NULL);
 }
 
 EXACT(exact_complex_pow)
 {
-    struct number product;
+    struct parts product;
     number_init(&product, 0, 0);
     exact_complex_log(out, z, NULL);
     exact_product(&product, out, c);
@@ -100,9 +100,9 @@ EXACT(exact_complex_pow)
     number_clear(&product);
 }
 
-static void exact_constant_power(struct number *out, const struct number *z, double exponent)
+static void exact_constant_power(struct parts *out, const struct parts *z, double exponent)
 {
-    struct number k;
+    struct parts k;
     number_init(&k, exponent, 0);
     exact_complex_pow(out, z, &k);
     number_clear(&k);
@@ -123,7 +123,7 @@ EXACT(exact_power_minus_7)
     exact_constant_power(out, z, -7);
 }
 
-static void exact_sine(struct number *out, const struct number *z, bool cosine)
+static void exact_sine(struct parts *out, const struct parts *z, bool cosine)
 {
     MPFR_DECL_INIT(odd, EXACT_BITS);
     MPFR_DECL_INIT(even, EXACT_BITS);
@@ -222,7 +222,7 @@ static double allowance(const struct bounded *function, const struct format *for
 static double error_share(const struct bounded *function, const struct format *format,
                           const double *inputs, const double *actual)
 {
-    struct number z, c, exact;
+    struct parts z, c, exact;
     number_init(&z, inputs[INPUT_Z_RE], inputs[INPUT_Z_IM]);
     number_init(&c, inputs[INPUT_C_RE], inputs[INPUT_C_IM]);
     number_init(&exact, 0, 0);
@@ -263,7 +263,7 @@ static void assert_bounded(const struct bounded *function, bool narrow)
             inputs[i] = (narrow ? (float)inputs[i] : inputs[i]) + 0.0;
         }
         double actual[2];
-        format.kernel->evaluate(&program->routine, inputs, actual);
+        format.kernel->evaluate(&program->code.routine, inputs, actual);
         double share = error_share(function, &format, inputs, actual);
         covered += !isnan(share);
         if (share > 1)
@@ -350,7 +350,7 @@ static void special_values_are_exact(void **state)
         typeof(*specials) special = specials[i / 2];
         struct program *program = must_compile(special.formula);
         double actual[2];
-        format_of(i % 2).kernel->evaluate(&program->routine,
+        format_of(i % 2).kernel->evaluate(&program->code.routine,
                                           (double[INPUT_COUNT]){special.x, special.y}, actual);
         if (!same_value(actual[0], special.re) || !same_value(actual[1], special.im))
             fail_msg("%s at %g + %gi is %a + %ai", special.formula, special.x, special.y, actual[0],

@@ -73,7 +73,7 @@ static void formulas_mean_what_c_means(void **state)
         struct program *program = must_compile(cases[i].text, PURPOSE_FORMULA);
         double inputs[INPUT_COUNT] = {creal(z), cimag(z), creal(c), cimag(c), n};
         double next[2];
-        routine_kernel_scalar_f64.evaluate(&program->routine, inputs, next);
+        routine_kernel_scalar_f64.evaluate(&program->code.routine, inputs, next);
         if (!(cabs(next[0] + next[1] * I - cases[i].value) < 1e-12))
             fail_msg("%s is %g + %gi", cases[i].text, next[0], next[1]);
         program_free(program);
@@ -209,44 +209,43 @@ static void built_in_formulas_are_known_in_disguise(void **state)
     (void)state;
     static const struct {
         const char *text;
-        enum formula kind;
+        const char *name;
         double degree;
     } cases[] = {
-        {"z^2 + c", FORMULA_MANDELBROT, 2},
-        {" Mandelbrot\n", FORMULA_MANDELBROT, 2},
-        {"let w = z; c + w*w", FORMULA_MANDELBROT, 2},
-        {"(z + 1)(z - 1) + 2/2 + 2c/2", FORMULA_MANDELBROT, 2},
-        {"let x = re(z); let y = im(z); complex(x*x - y*y, 2x*y) + c", FORMULA_MANDELBROT, 2},
-        {"(abs(re(z)) + i*abs(im(z)))^2 + c", FORMULA_BURNING_SHIP, 2},
-        {"complex(re(z^2), abs(2re(z)*im(z))) + c", FORMULA_BURNING_SHIP, 2},
-        {"let w = z^2; complex(re(w), abs(im(w))) + c", FORMULA_BURNING_SHIP, 2},
-        {"conj(z)^2 + c", FORMULA_TRICORN, 2},
-        {"conj(z^2) + c", FORMULA_TRICORN, 2},
+        {"z^2 + c", "mandelbrot", 2},
+        {" Mandelbrot\n", "mandelbrot", 2},
+        {"let w = z; c + w*w", "mandelbrot", 2},
+        {"(z + 1)(z - 1) + 2/2 + 2c/2", "mandelbrot", 2},
+        {"let x = re(z); let y = im(z); complex(x*x - y*y, 2x*y) + c", "mandelbrot", 2},
+        {"(abs(re(z)) + i*abs(im(z)))^2 + c", "burning_ship", 2},
+        {"complex(re(z^2), abs(2re(z)*im(z))) + c", "burning_ship", 2},
+        {"let w = z^2; complex(re(w), abs(im(w))) + c", "burning_ship", 2},
+        {"conj(z)^2 + c", "tricorn", 2},
+        {"conj(z^2) + c", "tricorn", 2},
 
-        {"z^2 - c", FORMULA_PROGRAM, 2},
-        {"z^2 + c + 1e-300", FORMULA_PROGRAM, 2},
-        {"z^2 + conj(c)", FORMULA_PROGRAM, 2},
-        {"z^2 + c*n", FORMULA_PROGRAM, 2},
-        {"complex(abs(re(z)), im(z))^2 + c", FORMULA_PROGRAM, 2},
-        {"complex(abs(re(z) + 9) - 9, im(z))^2 + c", FORMULA_PROGRAM, 2},
-        {"if n < 1e9 then z^2 + c else c", FORMULA_PROGRAM, 2},
-        {"z^2 + c + 0*log(z)", FORMULA_PROGRAM, 2},
-        {"z^3 + c", FORMULA_PROGRAM, 3},
-        {"(z^7 + c)/(z^2 + 1)", FORMULA_PROGRAM, 5},
-        {"z^2.5 + sin(c)", FORMULA_PROGRAM, 2.5},
-        {"z^3 + exp(z)", FORMULA_PROGRAM, 2},
-        {"z + c", FORMULA_PROGRAM, 2},
+        {"z^2 - c", "", 2},
+        {"z^2 + c + 1e-300", "", 2},
+        {"z^2 + conj(c)", "", 2},
+        {"z^2 + c*n", "", 2},
+        {"complex(abs(re(z)), im(z))^2 + c", "", 2},
+        {"complex(abs(re(z) + 9) - 9, im(z))^2 + c", "", 2},
+        {"if n < 1e9 then z^2 + c else c", "", 2},
+        {"z^2 + c + 0*log(z)", "", 2},
+        {"z^3 + c", "", 3},
+        {"(z^7 + c)/(z^2 + 1)", "", 5},
+        {"z^2.5 + sin(c)", "", 2.5},
+        {"z^3 + exp(z)", "", 2},
+        {"z + c", "", 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        enum formula kind = 0;
-        double degree = 0;
-        void *data = NULL;
+        struct step_formula *formula = NULL;
         struct error err;
-        assert_int_equal(formula_compile(cases[i].text, &kind, &degree, &data, &err), STATUS_OK);
-        if (kind != cases[i].kind || degree != cases[i].degree ||
-            !data != (kind != FORMULA_PROGRAM))
-            fail_msg("%s is formula %d, of degree %g", cases[i].text, kind, degree);
-        program_method.destroy(data);
+        assert_int_equal(formula_create(cases[i].text, &formula, &err), STATUS_OK);
+        const char *name = formula->name ?: "";
+        if (strcmp(name, cases[i].name) != 0 || formula->degree != cases[i].degree ||
+            formula->quadratic != (*name != 0))
+            fail_msg("%s is `%s`, of degree %g", cases[i].text, name, formula->degree);
+        formula_release(formula);
     }
 }
 
@@ -336,7 +335,7 @@ static void the_generated_code_holds_nothing_that_was_typed(void **state)
     struct program *plain = must_compile("z^3 + c*0.1", PURPOSE_FORMULA);
     struct program *named = must_compile(
         "# */ }\nlet kernel = exp(z); let __global = 0.10; z**3 + c*__global", PURPOSE_FORMULA);
-    assert_string_equal(plain->opencl, named->opencl);
+    assert_string_equal(plain->code.opencl, named->code.opencl);
     program_free(plain);
     program_free(named);
 }

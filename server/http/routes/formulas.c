@@ -19,22 +19,13 @@ static json_t *types_json(const struct program *program)
     return json_members(members, count);
 }
 
-/* The plan has compiled the text already, so only memory can fail here. */
-static json_t *program_json(const char *text, enum purpose purpose)
+static json_t *program_json(const struct program *program, const char *builtin)
 {
-    struct program *program = NULL;
-    struct error err;
-    if (!text)
+    if (!program)
         return json_null();
-    if (program_compile(text, purpose, &program, &err) != STATUS_OK)
-        return NULL;
-    const char *builtin =
-        program->builtin == FORMULA_PROGRAM ? NULL : formula_names[program->builtin];
-    json_t *json = json_pack("{s:s, s:o, s:s?, s:i, s:s}", "type", type_names[program->result],
-                             "types", types_json(program), "builtin", builtin, "cost",
-                             (int)program->routine.cost, "opencl", program->opencl);
-    program_free(program);
-    return json;
+    return json_pack("{s:s, s:o, s:s?, s:i, s:s}", "type", type_names[program->result], "types",
+                     types_json(program), "builtin", builtin, "cost",
+                     (int)program->code.routine.cost, "opencl", program->code.opencl);
 }
 
 /* The device that `engine` names or, where it leaves the choice open, the best. NULL for none. */
@@ -76,8 +67,8 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
         TRY(await_retry(exchange, err));
     TRY(status);
     const struct member members[] = {
-        {"formula", program_json(plan->view.formula, PURPOSE_FORMULA)},
-        {"color", program_json(plan->view.color, PURPOSE_COLOUR)},
+        {"formula", program_json(plan->formula->program, plan->formula->name)},
+        {"color", program_json(plan->shader_data, NULL)},
         {"precision", json_string(precision_names[plan->view.precision])},
         {"engine", json_text(device ? device->id : NULL)},
         {"device", json_text(device ? device->name : NULL)},

@@ -43,7 +43,7 @@ static void one_vector(const struct frame_f64 *frame, uint32_t *counts)
             word count = w_splat(0);
             mask within = point_within(z, radius2);
             for (uint32_t step = 0; step < f.limit && m_any(within); step++) {
-                z = formula_step(FORMULA_MANDELBROT, z, c);
+                z = formula_step(FOLD_NONE, z, c);
                 count = w_count(count, within);
                 within = point_within(z, radius2);
             }
@@ -62,7 +62,7 @@ static double ceiling(uint64_t steps)
     for (uint64_t round = steps / VECTORS / LANES; round > 0; round--) {
 #pragma GCC unroll 10
         for (int v = 0; v < VECTORS; v++)
-            z[v] = formula_step(FORMULA_MANDELBROT, z[v], c);
+            z[v] = formula_step(FOLD_NONE, z[v], c);
     }
     real sum = r_splat(0);
     for (int v = 0; v < VECTORS; v++)
