@@ -151,12 +151,13 @@ paths:
       operationId: readLocation
       summary: Turn a location file into a request
       description: >
-        The body is the file itself: .kfr, .f3.toml, .par, .xpf, a PNG from Fractile, or a request
-        in JSON. Its content decides the format. With curl, use --data-binary.
+        The body is the file itself: .kfr, .f3.toml, .par, .xpf, a place from DeepDrill or
+        rust-fractal, a PNG from Fractile, or a request in JSON.
+        Its content decides the format. With curl, use --data-binary.
       parameters:
         - name: entry
           in: query
-          description: One of a .par file's entries, by name. The default is the first.
+          description: One of a .par file's entries, by name or by number. The default is the first.
           schema: { type: string }
       requestBody:
         required: true
@@ -172,7 +173,7 @@ paths:
                 required: [format, request, warnings]
                 additionalProperties: false
                 properties:
-                  format: { type: string, enum: [kfr, f3, par, xpf, png, json] }
+                  format: { type: string, enum: [kfr, f3, par, xpf, deepdrill, rust-fractal, png, json] }
                   request: { $ref: "#/components/schemas/Request" }
                   warnings: { type: array, items: { type: string } }
                   entry: { type: string, description: The entry that was read. }

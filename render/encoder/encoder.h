@@ -16,7 +16,7 @@ struct encoder_params {
     uint32_t width, height; /* pixels */
     enum compression compression;
     enum isa isa;
-    const char *text; /* UTF-8 to save in the file, or NULL; borrowed during a call only */
+    const char *text; /* ASCII to save in the file, or NULL; borrowed during a call only */
 };
 
 struct strip {

@@ -22,7 +22,7 @@ enum {
     FAST_GROUP = 256 << 10,
     SMALL_GROUP = 16 << 10,
     GROUP_OVERHEAD = 1024,
-    HEAD_OVERHEAD = 256, /* all that precedes the first IDAT, but the text */
+    HEAD_OVERHEAD = 256, /* all that precedes the first IDAT, but the text's copies */
     TAIL_BYTES = 6 + 2 * (CHUNK_HEAD + CHUNK_CRC),
     ZLIB_BYTES = 400 << 10, /* what deflateInit2() takes, by the formula in zconf.h */
 };
@@ -66,9 +66,14 @@ static bool write_head(FILE *file, uint32_t width, uint32_t height, const char *
     png_set_IHDR(png, info, width, height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
-    png_text request = {
-        .compression = PNG_ITXT_COMPRESSION_NONE, .key = PNG_REQUEST_KEYWORD, .text = (char *)text};
-    png_set_text(png, info, &request, text ? 1 : 0);
+    /* ImageMagick drops iTXt chunks, and other editors keep only a comment. */
+    png_text copies[] = {
+        {.compression = PNG_ITXT_COMPRESSION_NONE,
+         .key = PNG_REQUEST_KEYWORD,
+         .text = (char *)text},
+        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Comment", .text = (char *)text},
+    };
+    png_set_text(png, info, copies, text ? COUNT_OF(copies) : 0);
     png_write_info(png, info);
     png_destroy_write_struct(&png, &info);
     return true;
@@ -127,7 +132,7 @@ static size_t deflated_bound(const struct encoder_params *params, uint32_t strip
 static struct encoder_memory memory_needed(const struct encoder_params *params, uint32_t strip_rows)
 {
     size_t chunk = deflated_bound(params, strip_rows) + CHUNK_CRC;
-    size_t head = HEAD_OVERHEAD + (params->text ? strlen(params->text) : 0);
+    size_t head = HEAD_OVERHEAD + (params->text ? 2 * strlen(params->text) : 0);
     return (struct encoder_memory){
         .output = head + chunk + TAIL_BYTES,
         .strip = deflater_bytes(params, strip_rows) + chunk +

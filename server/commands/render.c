@@ -52,7 +52,8 @@ static enum status apply_file(struct request *request, const struct invocation *
                               struct error *err)
 {
     json_t *location;
-    TRY(location_load(invocation->file, invocation->entry, &location, err));
+    struct location_options options = {.entry = invocation->entry, .overrides = invocation->flags};
+    TRY(location_load(invocation->file, &options, &location, err));
     const json_t *warnings = json_object_get(location, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         fprintf(stderr, "fractile: warning: %s\n", json_string_value(json_array_get(warnings, i)));

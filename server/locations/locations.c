@@ -10,9 +10,13 @@
 
 enum { MAX_TEXT_SIZE = 8 << 20 };
 
+extern const struct location_format json_format, f3_format, deepdrill_format, rust_fractal_format,
+    xpf_format, par_format, kfr_format;
+
 /* The first to recognise a text reads it. */
 static const struct location_format *const formats[] = {
-    &json_format, &f3_format, &xpf_format, &par_format, &kfr_format,
+    &json_format, &f3_format,  &deepdrill_format, &rust_fractal_format,
+    &xpf_format,  &par_format, &kfr_format,
 };
 
 static bool skip(const char **at, const char *end, const char *prefix)
@@ -53,8 +57,8 @@ static void read_text(struct reading *reading, char *text, const char *container
         if (formats[i]->recognises(text))
             format = formats[i];
 
-    bool one_line = !container && (!format || format->comment) && !strchr(text, '\n');
-    if (one_line && format && strchr(text, format->comment)) {
+    bool one_line = !container && !strchr(text, '\n');
+    if (one_line && format && format->comment && strchr(text, format->comment)) {
         refuse(reading, 0, stripped); /* the comment would hide the rest */
         return;
     }
@@ -66,13 +70,14 @@ static void read_text(struct reading *reading, char *text, const char *container
         refuse(reading, 0, "the PNG holds no location");
     } else {
         refuse(reading, 0,
-               "this is no location file: expected .kfr, .f3.toml, .par, .xpf, a request in JSON "
-               "or a PNG from Fractile");
+               "this is no location file: expected .kfr, .f3.toml, .par, .xpf, a place from "
+               "DeepDrill or "
+               "rust-fractal, a request in JSON or a PNG from Fractile");
     }
-    if (one_line && reading->refusal.status == STATUS_INVALID)
+    if (one_line && (!format || format->needs_lines) && reading->refusal.status == STATUS_INVALID)
         fail(&reading->refusal, STATUS_INVALID, NULL, "%.400s (%s)", reading->refusal.detail,
              stripped);
-    if (reading->entry && !refused(reading) && !json_object_get(reading->answer, "entry"))
+    if (reading->options.entry && !refused(reading) && !json_object_get(reading->answer, "entry"))
         fail(&reading->refusal, STATUS_INVALID, "entry",
              "this file holds one location, so leave `entry` out");
     warn_of_untaken(reading);
@@ -80,7 +85,8 @@ static void read_text(struct reading *reading, char *text, const char *container
 
 /* Sets *out even if the file is refused, to what was read until then. */
 static enum status read_bytes(const char *bytes, size_t size, const char *container,
-                              const char *entry, json_t **out, struct error *err)
+                              const struct location_options *options, json_t **out,
+                              struct error *err)
 {
     if (!size)
         return fail(err, STATUS_INVALID, NULL, "the file is empty");
@@ -95,7 +101,7 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
     char *text = plain_text(bytes, size, !container);
     json_t *answer = json_pack("{s:n, s:{}, s:[]}", "format", "request", "warnings");
     struct reading reading = {
-        .entry = entry,
+        .options = *options,
         .answer = answer,
         .request = json_object_get(answer, "request"),
         .warnings = json_object_get(answer, "warnings"),
@@ -114,14 +120,21 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
     return reading.refusal.status;
 }
 
-enum status location_read(const void *bytes, size_t size, const char *entry, json_t **out,
-                          struct error *err)
+static enum status read_stream(FILE *file, const struct location_options *options, json_t **out,
+                               struct error *err)
 {
     char *text = NULL;
-    if (is_png(bytes, size))
-        TRY(png_find_text(bytes, size, &text, &size, err));
+    size_t size = 0;
+    bool png = starts_as_png(file);
+    if (png)
+        TRY(png_find_text(file, &text, &size, err));
+    else if ((text = malloc(MAX_TEXT_SIZE + 1)))
+        size = fread(text, 1, MAX_TEXT_SIZE + 1, file);
+    else
+        return fail_memory(err);
+
     json_t *answer = NULL;
-    enum status status = read_bytes(text ?: bytes, size, text ? "png" : NULL, entry, &answer, err);
+    enum status status = read_bytes(text, size, png ? "png" : NULL, options, &answer, err);
     free(text);
     if (status == STATUS_OK)
         *out = answer;
@@ -130,32 +143,36 @@ enum status location_read(const void *bytes, size_t size, const char *entry, jso
     return status;
 }
 
+enum status location_read(const void *bytes, size_t size, const struct location_options *options,
+                          json_t **out, struct error *err)
+{
+    FILE *file = fmemopen((void *)(size ? bytes : ""), size, "rb");
+    if (!file)
+        return fail_memory(err);
+    enum status status = read_stream(file, options, out, err);
+    fclose(file);
+    return status;
+}
+
 json_t *location_entries(const void *bytes, size_t size)
 {
     json_t *answer = NULL;
     struct error ignored;
-    read_bytes(bytes, size, NULL, NULL, &answer, &ignored);
+    read_bytes(bytes, size, NULL, &(struct location_options){0}, &answer, &ignored);
     json_t *entries = json_incref(json_object_get(answer, "entries"));
     json_decref(answer);
     return entries;
 }
 
-enum status location_load(const char *path, const char *entry, json_t **out, struct error *err)
+enum status location_load(const char *path, const struct location_options *options, json_t **out,
+                          struct error *err)
 {
     FILE *file = strcmp(path, "-") ? fopen(path, "rbe") : stdin;
     if (!file)
         return fail(err, STATUS_INVALID, NULL, "cannot open %s: %s", path, strerror(errno));
-    char *bytes = malloc(MAX_TEXT_SIZE + 1);
-    size_t size = bytes ? fread(bytes, 1, MAX_TEXT_SIZE + 1, file) : 0;
-
-    enum status status;
-    if (!bytes)
-        status = fail_memory(err);
-    else if (ferror(file))
-        status = fail(err, STATUS_INVALID, NULL, "cannot read %s: %s", path, strerror(errno));
-    else
-        status = location_read(bytes, size, entry, out, err);
-    free(bytes);
+    enum status status = read_stream(file, options, out, err);
+    if (status != STATUS_OK && ferror(file))
+        fail(err, STATUS_INVALID, NULL, "cannot read %s: %s", path, strerror(errno));
     if (file != stdin)
         fclose(file);
     return status;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "render/view.h"
+
 enum { HEIGHT_DIGITS = 30, MAX_POWER = 64 };
 
 void place_coordinate(struct reading *reading, const char *field, const struct setting *setting,
@@ -38,6 +40,14 @@ void place_zoom(struct reading *reading, const struct setting *setting, const ch
     place_height(reading, setting, height);
 }
 
+void place_view(struct reading *reading, const struct setting *re, const struct setting *im,
+                const struct setting *zoom)
+{
+    place_coordinate(reading, "re", re, re->value);
+    place_coordinate(reading, "im", im, im->value);
+    place_zoom(reading, zoom, zoom->value, 4);
+}
+
 /* Whole numbers go out without a point, and -0 as 0. Only a refused file has a NaN. */
 static void place_number(struct reading *reading, const char *field, double value)
 {
@@ -54,19 +64,43 @@ void place_orientation(struct reading *reading, double rotate, bool flip)
     set_member(reading, reading->request, "flip", json_boolean(flip));
 }
 
-void place_count(struct reading *reading, const char *field, const char *key, double absent,
-                 double most)
+static void place_count(struct reading *reading, const char *field, const char *key, double count,
+                        double most)
 {
-    double count = take_integer(reading, key, absent);
+    if (json_object_get(reading->options.overrides, field))
+        return;
     if (count == 0 || count > most)
         refuse(reading, take(reading, key)->line, "%s is %.0f, but must be 1 to %.0f", key, count,
                most);
     place_number(reading, field, count);
 }
 
+void place_size(struct reading *reading, const char *width_key, double usual_width,
+                const char *height_key, double usual_height)
+{
+    if (!take(reading, width_key) && !take(reading, height_key))
+        return;
+    place_count(reading, "width", width_key, take_integer(reading, width_key, usual_width),
+                VIEW_MAX_SIDE);
+    place_count(reading, "height", height_key, take_integer(reading, height_key, usual_height),
+                VIEW_MAX_SIDE);
+}
+
+void place_iterations(struct reading *reading, const char *key, double absent)
+{
+    double count = take_integer(reading, key, absent);
+    /* People who want no limit give a huge one. */
+    if (count > VIEW_MAX_ITERATIONS) {
+        count = VIEW_MAX_ITERATIONS;
+        if (!json_object_get(reading->options.overrides, "iterations"))
+            add_warning(reading, "%s is over Fractile's limit, so %.0f is used", key, count);
+    }
+    place_count(reading, "iterations", key, count, VIEW_MAX_ITERATIONS);
+}
+
 void place_escape_radius(struct reading *reading, double radius)
 {
-    double allowed = fmin(fmax(radius, 2), 1e6);
+    double allowed = fmin(fmax(radius, 2), MAX_ESCAPE_RADIUS);
     if (allowed != radius)
         add_warning(reading, "the file's escape radius is out of range, so %.0f is used", allowed);
     place_number(reading, "escape_radius", allowed);

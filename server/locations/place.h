@@ -2,7 +2,7 @@
 #pragma once
 #include "server/locations/reading.h"
 
-enum { HEIGHT_BITS = 160 };
+enum { HEIGHT_BITS = 160, MAX_ESCAPE_RADIUS = 1000000 };
 
 enum fold { FOLD_NONE, FOLD_ABSOLUTE, FOLD_CONJUGATE }; /* what happens to z before the power */
 
@@ -22,9 +22,15 @@ void place_zoom(struct reading *reading, const struct setting *setting, const ch
 
 void place_orientation(struct reading *reading, double rotate, bool flip);
 
-/* Sets a field to the whole number under `key`, which must be 1 to `most`. */
-void place_count(struct reading *reading, const char *field, const char *key, double absent,
-                 double most);
+/* The centre, and a zoom at which 1 is a height of 4, as most programs have it. */
+void place_view(struct reading *reading, const struct setting *re, const struct setting *im,
+                const struct setting *zoom);
+
+/* The picture's size, if the file has either key. */
+void place_size(struct reading *reading, const char *width_key, double usual_width,
+                const char *height_key, double usual_height);
+
+void place_iterations(struct reading *reading, const char *key, double absent);
 
 void place_escape_radius(struct reading *reading, double radius);
 

@@ -8,39 +8,71 @@
 #include <zlib.h>
 
 #include "render/encoder/png.h"
+#include "render/util.h"
 
 enum {
-    SIGNATURE_SIZE = 8,
-    CHUNK_FRAME = 12, /* length, type and CRC */
-    MAX_INFLATED = 1 << 20,
+    MAX_TEXT = 1 << 20,
+    HEAD_SIZE = 500000, /* our text lies within it, so a client need send no more */
 };
 
+/* The best first: ours, XaoS's, and that of Kalles Fraktaler, Fraktaler 3 and our own copy. */
+static const char *const keywords[] = {PNG_REQUEST_KEYWORD, "Metadata", "Comment"};
+
 struct png_chunk {
-    const uint8_t *type, *data; /* adjacent */
+    char type[4];
+    uint8_t *data; /* then the CRC; NULL unless it is text */
     size_t size;
 };
 
-bool is_png(const uint8_t *bytes, size_t size)
+bool starts_as_png(FILE *file)
 {
-    return size >= 4 && !png_sig_cmp(bytes, 0, 4);
+    return ungetc(getc(file), file) == 0x89;
 }
 
-static bool has_type(struct png_chunk chunk, const char *type)
+static bool has_type(const struct png_chunk *chunk, const char *type)
 {
-    return !memcmp(chunk.type, type, 4);
+    return !memcmp(chunk->type, type, sizeof chunk->type);
 }
 
-static bool is_text(struct png_chunk chunk, const char *keyword)
+/* A pipe cannot seek. */
+static bool skip_bytes(FILE *file, size_t count)
 {
-    return (has_type(chunk, "iTXt") || has_type(chunk, "tEXt") || has_type(chunk, "zTXt")) &&
-           chunk.size > strlen(keyword) && !memcmp(chunk.data, keyword, strlen(keyword) + 1);
+    char ignored[BUFSIZ];
+    while (count && fread(ignored, MIN(count, sizeof ignored), 1, file))
+        count -= MIN(count, sizeof ignored);
+    return !count;
+}
+
+/* The caller frees chunk->data, even if the file has ended. */
+static bool next_chunk(FILE *file, struct png_chunk *chunk)
+{
+    uint8_t length[4];
+    *chunk = (struct png_chunk){0};
+    if (!fread(length, sizeof length, 1, file) || !fread(chunk->type, sizeof chunk->type, 1, file))
+        return false;
+    chunk->size = png_get_uint_32(length);
+    bool text = has_type(chunk, "iTXt") || has_type(chunk, "tEXt") || has_type(chunk, "zTXt");
+    if (text && chunk->size <= MAX_TEXT)
+        chunk->data = malloc(chunk->size + 4);
+    return chunk->data ? fread(chunk->data, chunk->size + 4, 1, file)
+                       : skip_bytes(file, chunk->size + 4);
+}
+
+/* Its keyword's place in `keywords`, or their count. Editors change a keyword's case. */
+static size_t rank_of(const struct png_chunk *chunk)
+{
+    for (size_t i = 0; chunk->data && i < COUNT_OF(keywords); i++)
+        if (chunk->size > strlen(keywords[i]) &&
+            !strncasecmp((const char *)chunk->data, keywords[i], strlen(keywords[i]) + 1))
+            return i;
+    return COUNT_OF(keywords);
 }
 
 /* Where a text chunk's text starts, or NULL. */
-static const uint8_t *text_start(struct png_chunk chunk, bool *compressed)
+static const uint8_t *text_start(const struct png_chunk *chunk, bool *compressed)
 {
-    const uint8_t *end = chunk.data + chunk.size;
-    const uint8_t *at = chunk.data + strlen((const char *)chunk.data) + 1;
+    const uint8_t *end = chunk->data + chunk->size;
+    const uint8_t *at = chunk->data + strlen((const char *)chunk->data) + 1;
     *compressed = has_type(chunk, "zTXt");
     if (has_type(chunk, "tEXt"))
         return at;
@@ -55,15 +87,17 @@ static const uint8_t *text_start(struct png_chunk chunk, bool *compressed)
     return title_end ? title_end + 1 : NULL;
 }
 
-static enum status copy_text(struct png_chunk chunk, char **text, size_t *length, struct error *err)
+static enum status copy_text(const struct png_chunk *chunk, char **text, size_t *length,
+                             struct error *err)
 {
-    const uint8_t *end = chunk.data + chunk.size;
+    const uint8_t *end = chunk->data + chunk->size;
     bool compressed;
     const uint8_t *start = text_start(chunk, &compressed);
-    if (!start || crc32_z(0, chunk.type, chunk.size + 4) != png_get_uint_32(end))
+    uLong crc = crc32_z(0, (const uint8_t *)chunk->type, sizeof chunk->type);
+    if (!start || crc32_z(crc, chunk->data, chunk->size) != png_get_uint_32(end))
         return fail(err, STATUS_INVALID, NULL, "the PNG's text is damaged");
 
-    uLongf size = compressed ? MAX_INFLATED : end - start;
+    uLongf size = compressed ? MAX_TEXT : end - start;
     uint8_t *copy = malloc(size + 1);
     if (!copy)
         return fail_memory(err);
@@ -78,31 +112,44 @@ static enum status copy_text(struct png_chunk chunk, char **text, size_t *length
     return STATUS_OK;
 }
 
-enum status png_find_text(const uint8_t *bytes, size_t size, char **text, size_t *length,
-                          struct error *err)
+/* Sets *best, which the caller frees, if there is a location. False if the file is cut short. */
+static bool find_best(FILE *file, struct png_chunk *best)
 {
-    if (size >= SIGNATURE_SIZE && png_sig_cmp(bytes, 0, SIGNATURE_SIZE))
+    for (size_t passed = 0;;) {
+        struct png_chunk chunk;
+        bool whole = next_chunk(file, &chunk);
+        if (whole && rank_of(&chunk) < rank_of(best)) {
+            free(best->data);
+            *best = chunk;
+        } else {
+            free(chunk.data);
+        }
+        passed += chunk.size;
+        if (has_type(&chunk, "IEND") || (best->data && passed >= HEAD_SIZE))
+            return true;
+        if (!whole)
+            return false;
+    }
+}
+
+enum status png_find_text(FILE *file, char **text, size_t *length, struct error *err)
+{
+    uint8_t signature[8];
+    if (fread(signature, sizeof signature, 1, file) && png_sig_cmp(signature, 0, sizeof signature))
         return fail(err, STATUS_INVALID, NULL,
                     "the PNG was damaged by being handled as text; with curl, use --data-binary");
 
-    struct png_chunk ours = {0}, comment = {0};
-    bool ended = false;
-    for (size_t at = SIGNATURE_SIZE; !ended && at + CHUNK_FRAME <= size;) {
-        struct png_chunk chunk = {bytes + at + 4, bytes + at + 8, png_get_uint_32(bytes + at)};
-        if (chunk.size > size - at - CHUNK_FRAME)
-            break;
-        if (is_text(chunk, PNG_REQUEST_KEYWORD))
-            ours = chunk;
-        else if (is_text(chunk, "Comment"))
-            comment = chunk;
-        ended = has_type(chunk, "IEND");
-        at += chunk.size + CHUNK_FRAME;
-    }
-    if (!ended && size < PNG_HEAD_SIZE)
-        return fail(err, STATUS_INVALID, NULL, "the PNG is cut short");
-    if (!ours.data && !comment.data)
-        return fail(err, STATUS_INVALID, NULL,
-                    "the PNG holds no location: Fractile did not make it, or an editor has "
-                    "removed its text");
-    return copy_text(ours.data ? ours : comment, text, length, err);
+    struct png_chunk best = {0};
+    enum status status;
+    if (!find_best(file, &best))
+        status = fail(err, STATUS_INVALID, NULL,
+                      "the PNG is cut short; an editor may have moved its text to its end");
+    else if (!best.data)
+        status = fail(err, STATUS_INVALID, NULL,
+                      "the PNG holds no location: Fractile did not make it, or an editor has "
+                      "removed its text");
+    else
+        status = copy_text(&best, text, length, err);
+    free(best.data);
+    return status;
 }

@@ -1,17 +1,13 @@
 /* server/locations/png_text.h: the location that a PNG carries as text. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
 
 #include "render/error.h"
 
-/* The text comes before the pixels, so a PNG longer than this may be cut off here. */
-enum { PNG_HEAD_SIZE = 500000 };
+/* Whether the stream's next byte, which stays unread, is a PNG's first. */
+bool starts_as_png(FILE *file);
 
-bool is_png(const uint8_t *bytes, size_t size);
-
-/* Our own chunk's text, or else the Comment, where other programs keep their settings. The caller
- * frees *text. */
-MUST_USE enum status png_find_text(const uint8_t *bytes, size_t size, char **text, size_t *length,
-                                   struct error *err);
+/* Our own chunk's text, or else the one in which another program keeps its settings. The PNG may
+ * have any size, and a long one may be cut off after its text. The caller frees *text. */
+MUST_USE enum status png_find_text(FILE *file, char **text, size_t *length, struct error *err);

@@ -32,6 +32,13 @@ void refuse(struct reading *reading, unsigned line, const char *format, ...)
     refusal->line = line;
 }
 
+void refuse_line(struct reading *reading, unsigned number, const char *form, const char *line)
+{
+    refuse(reading, number,
+           "expected `%s`, not \"%.40s\"; was a long line wrapped, or the file cut short?", form,
+           line);
+}
+
 void add_warning(struct reading *reading, const char *format, ...)
 {
     char text[1024];
@@ -107,6 +114,14 @@ void clear_settings(struct reading *reading)
     reading->setting_count = 0;
 }
 
+const struct setting *peek(const struct reading *reading, const char *key)
+{
+    for (size_t i = reading->setting_count; i-- > 0;)
+        if (!strcasecmp(reading->settings[i].key, key))
+            return &reading->settings[i];
+    return NULL;
+}
+
 struct setting *take(struct reading *reading, const char *key)
 {
     struct setting *found = NULL;
@@ -122,6 +137,14 @@ struct setting *take(struct reading *reading, const char *key)
         found = setting;
     }
     return found;
+}
+
+struct setting *take_or(struct reading *reading, const char *key, const char *absent)
+{
+    if (!take(reading, key))
+        add_setting(reading, key, strlen(key), absent, strlen(absent), 0);
+    reading->empty = (struct setting){.key = reading->nothing, .value = reading->nothing};
+    return take(reading, key) ?: &reading->empty;
 }
 
 double take_number(struct reading *reading, const char *key, double absent)

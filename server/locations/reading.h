@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "render/decimal.h"
+#include "server/locations/locations.h"
 #include "server/request/values.h"
 
 #define BLANKS " \t\f"
@@ -19,25 +20,26 @@ struct setting {
 };
 
 struct reading {
-    const char *entry; /* the one asked for, or NULL */
-    json_t *answer;    /* as locations.h describes it; it owns the next two */
+    struct location_options options;
+    json_t *answer; /* as locations.h describes it; it owns the next two */
     json_t *request, *warnings;
     struct error refusal; /* its status is STATUS_OK while there is none */
 
     struct setting *settings;
     size_t setting_count;
+    struct setting empty; /* stands in for one that there was no room to add */
+    char nothing[1];
     bool last_wins; /* settings are commands; otherwise a key with two values is refused */
 };
 
 /* `text` ends with a NUL, its lines end with \n alone, and read() may write to it. */
 struct location_format {
     const char *name;
-    char comment; /* starts one that runs to the end of the line; 0 if lines do not matter */
-    bool (*recognises)(const char *text);
+    char comment;                         /* starts one that runs to the end of the line, or is 0 */
+    bool needs_lines;                     /* a line end separates its settings */
+    bool (*recognises)(const char *text); /* by something that no other format has */
     void (*read)(struct reading *reading, char *text);
 };
-
-extern const struct location_format json_format, xpf_format, f3_format, par_format, kfr_format;
 
 /* Outcomes. Line 0 is the file as a whole. */
 
@@ -45,6 +47,8 @@ __attribute__((format(printf, 3, 4))) void refuse(struct reading *reading, unsig
                                                   const char *format, ...);
 __attribute__((format(printf, 2, 3))) void add_warning(struct reading *reading, const char *format,
                                                        ...);
+/* For a line that is not of the `form` that all should have. */
+void refuse_line(struct reading *reading, unsigned number, const char *form, const char *line);
 void out_of_memory(struct reading *reading);
 
 static inline bool refused(const struct reading *reading)
@@ -70,8 +74,13 @@ void add_setting(struct reading *reading, const char *key, size_t key_length, co
                  size_t value_length, unsigned line);
 void clear_settings(struct reading *reading);
 
+/* The last with this key, or NULL. It is still named among those that were ignored. */
+const struct setting *peek(const struct reading *reading, const char *key);
+
 /* NULL if the file does not have it. */
 struct setting *take(struct reading *reading, const char *key);
+/* If the file does not have it, it gets the setting with the value `absent`. Never NULL. */
+struct setting *take_or(struct reading *reading, const char *key, const char *absent);
 double take_number(struct reading *reading, const char *key, double absent);
 double take_integer(struct reading *reading, const char *key, double absent);
 bool take_flag(struct reading *reading, const char *key);

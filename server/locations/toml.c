@@ -82,11 +82,6 @@ static bool parse_string(struct parser *p, const char **text, size_t *length)
     return true;
 }
 
-static bool at_string(const struct parser *p)
-{
-    return *p->at == '"' || *p->at == '\'';
-}
-
 /* Appends a dotted key to *key. */
 static bool parse_key(struct parser *p, struct key *key)
 {
@@ -96,7 +91,8 @@ static bool parse_key(struct parser *p, struct key *key)
         const char *part = p->at;
         size_t length = strspn(part, bare);
         p->at += length;
-        if (!length && !(at_string(p) ? parse_string(p, &part, &length) : expected(p, "a key")))
+        if (!length &&
+            !(toml_is_string(p->at) ? parse_string(p, &part, &length) : expected(p, "a key")))
             return false;
         size_t used = strlen(key->text);
         snprintf(key->text + used, sizeof key->text - used, "%s%.*s", used ? "." : "", (int)length,
@@ -162,7 +158,7 @@ static bool parse_value(struct parser *p, const struct key *key)
         return parse_list(p, key, parse_element, "]");
     if (accept(p, "{"))
         return parse_list(p, key, parse_pair, "}");
-    if (!at_string(p))
+    if (!toml_is_string(p->at))
         return parse_bare(p, key);
     const char *text;
     size_t length = 0;
@@ -193,4 +189,22 @@ void toml_cut_settings(struct reading *reading, char *text)
             return;
         }
     }
+}
+
+const char *toml_peek(const char *text, const char *key)
+{
+    const char *rest = key; /* what follows the name of the table that we are in, or NULL */
+    for (; *text; text = strchrnul(text, '\n')) {
+        text += strspn(text, SPACES);
+        if (*text == '[') {
+            text += strspn(text, "[" BLANKS);
+            size_t length = strcspn(text, "]" SPACES);
+            rest = !strncasecmp(text, key, length) && key[length] == '.' ? key + length + 1 : NULL;
+        } else if (rest && !strncasecmp(text, rest, strlen(rest))) {
+            const char *sign = text + strlen(rest) + strspn(text + strlen(rest), BLANKS);
+            if (*sign == '=')
+                return sign + 1 + strspn(sign + 1, BLANKS);
+        }
+    }
+    return NULL;
 }

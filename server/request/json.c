@@ -130,12 +130,22 @@ static bool has_long_real(const json_t *value)
     return false;
 }
 
-char *json_to_text(json_t *value)
+static char *dump(json_t *value, size_t flags)
 {
     int digits = has_long_real(value) ? DBL_DECIMAL_DIG : DBL_DIG;
-    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+    char *text = json_dumps(value, flags | JSON_COMPACT | JSON_REAL_PRECISION(digits));
     json_decref(value);
     return text;
+}
+
+char *json_to_text(json_t *value)
+{
+    return dump(value, 0);
+}
+
+char *json_to_ascii(json_t *value)
+{
+    return dump(value, JSON_ENSURE_ASCII);
 }
 
 json_t *json_text(const char *text)

@@ -286,7 +286,7 @@ char *request_png_text(const struct plan *plan)
         chosen[field - fields] = field->flags & FIELD_DECIDES && !field_is_null(field, &resolved);
     json_t *object = fields_json(&resolved, chosen);
     if (json_object_set_new(object, "render_version", json_integer(RENDER_VERSION)) == 0)
-        return json_to_text(object);
+        return json_to_ascii(object);
     json_decref(object);
     return NULL;
 }

@@ -39,6 +39,7 @@ enum status fail_not_scalar(struct error *err, const char *field);
 /* Compact text, in which 0.1 stays 0.1. Takes the reference to value, which may be NULL. The caller
  * frees the text; NULL if memory ran out. */
 char *json_to_text(json_t *value);
+char *json_to_ascii(json_t *value); /* the same, with every other character escaped */
 
 /* A JSON string of any bytes: unless they are UTF-8, only ASCII is kept. NULL gives null. */
 json_t *json_text(const char *text);

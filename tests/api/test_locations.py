@@ -4,6 +4,7 @@ import io
 import json
 import math
 import random
+import subprocess
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
@@ -36,7 +37,15 @@ XPF = """;Position file
 (maxiter 900)
 (view -1.25066 0.02012 0.0016 0.0016)
 """
-FILES = {"kfr": KFR, "f3": F3, "par": PAR, "xpf": XPF}
+DEEPDRILL = """# A valley
+[location]
+real = -1.25066
+imag = 0.02012
+zoom = 2500
+depth = 900
+"""
+RUST = 'real = "-1.25066"\nimag = "0.02012"\nzoom = "2.5E3"\niterations = 900\n'
+FILES = {"kfr": KFR, "f3": F3, "par": PAR, "xpf": XPF, "deepdrill": DEEPDRILL, "rust-fractal": RUST}
 PLACE = {"re": "-1.25066", "im": "0.02012", "span_y": "0.0016", "iterations": 900}
 
 
@@ -61,7 +70,13 @@ def par(settings):
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_frames_by_height_with_its_own_axis(read, name):
     location = read(FILES[name])
-    holds(location, **PLACE, formula="mandelbrot", rotate=0, flip=name in ("kfr", "xpf"))
+    holds(
+        location,
+        **PLACE,
+        formula="mandelbrot",
+        rotate=0,
+        flip=name in ("kfr", "xpf", "rust-fractal"),
+    )
     assert (location["format"], location["warnings"]) == (name, [])
 
 
@@ -90,6 +105,7 @@ def test_stripped_line_ends_are_blamed_on_curl(refusal, name):
     [
         (KFR + "RotateAngle: 30\n", {"rotate": 30, "flip": True}),
         (KFR + "RotateAngle: 30\nImagPointsUp: 1\n", {"rotate": -30, "flip": False}),
+        (KFR.replace("900", "9000000000"), {"iterations": 2_000_000_000}),
         (KFR + "FractalType: 1\n", {"formula": "burning_ship"}),
         (KFR + "FractalType: 4\nPower: 3\n", {"formula": "conj(z)^3 + c"}),
         (
@@ -122,6 +138,25 @@ def test_stripped_line_ends_are_blamed_on_curl(refusal, name):
         (par("TYPE=Mandel Center-Mag=0/0/1/1/25"), {"span_y": "2", "rotate": -25, "flip": False}),
         (par("center-mag=0/0/1/-1"), {"rotate": 180, "flip": True}),
         (par("corners=-2/2/1.5/-1.5"), {"span_y": "3", "rotate": 0, "flip": True}),
+        (par("center-mag=-0.5/0/1/1/-45/ maxiter=70/"), {"rotate": 45, "iterations": 70}),
+        (par("type=mandel center-mag corners="), {"span_y": "3"}),
+        (par("type=mandel maxiter=2147483647"), {"iterations": 2_000_000_000}),
+        (par("type=mandel bailout=9 potential=255/200/400/16bit"), {"escape_radius": 20}),
+        (par("type=mandel bailout=9 potential=255/200"), {"escape_radius": 3}),
+        (par("type=mandel potential=0/200/400"), {"escape_radius": 2}),
+        (par("type=mandel biomorph=0"), {"escape_radius": 10}),
+        (par("type=mandel biomorph=0 bailout=25"), {"escape_radius": 5}),
+        (par("type=mandel biomorph=-1"), {"escape_radius": 2}),
+        (par("type=mandel distest=10/71"), {"escape_radius": math.sqrt(535.5)}),
+        ("[Location]\nreal = 0.25\nimag = 0\n", {"span_y": "4", "iterations": 800}),
+        (DEEPDRILL + "[palette]\nimage = my ice.png\n2-9: scale = 1:2/3\n", PLACE),
+        (DEEPDRILL + "escape = 50\n[image]\nwidth = 640\n", {"escape_radius": 50, "height": 1080}),
+        ('[location]\nreal = "0.25"\n', {"iterations": 1024, "flip": False}),
+        ("[location]\nreal = 0.25\n[bailout]\niterations = 7\n", {"iterations": 7, "flip": False}),
+        (RUST + "rotate = 12.5\n", {"rotate": 12.5, "flip": True}),
+        (RUST.replace("2.5E3", "8E"), {"span_y": "0.5"}),
+        (RUST + 'fractal_type = "BurningShip"\n', {"formula": "burning_ship"}),
+        (RUST + "fractal_power = 3\n", {"formula": "z^3 + c"}),
         (XPF + "(angle 40)\n", {"rotate": -40, "flip": True}),
         (XPF + "(view 0 0 8 1)\n", {"span_y": "6"}),
         (XPF + "(formula 'mbar)(bailout 81)\n", {"formula": "tricorn", "escape_radius": 9}),
@@ -145,7 +180,7 @@ def test_settings_mean_what_their_program_means(read, text, fields):
         (KFR.replace("-1.25066", "-1.25\r\n066"), ["line 2", "wrapped"]),
         (KFR.replace("2.50e003", "0"), ["Zoom"]),
         (KFR.replace("900", "10.000"), ["Iterations", "separators"]),
-        (KFR.replace("900", "9000000000"), ["Iterations"]),
+        (KFR.replace("900", "0"), ["Iterations"]),
         (KFR[:25], ["no Zoom"]),
         (F3 + "[[formula]]\n[[formula]]\n", ["hybrid of 2"]),
         (F3 + '[[formula]]\nopcodes = "sqr absx add"\n', ["sqr absx add"]),
@@ -165,6 +200,10 @@ def test_settings_mean_what_their_program_means(read, text, fields):
         (XPF[:-5], ["line 5", "cut short"]),
         ("", ["empty"]),
         ('[location]\ncity = "Bath"\n', ["no location"]),
+        ("[location]\nlat = 51.4\nzoom = 12\ndepth = 3\n", ["no location"]),
+        ('[point]\nreal = "1"\nimag = "2"\n', ["no location"]),
+        ('program = "other"\n[location]\nzoom = "2"\n', ["no location"]),
+        (DEEPDRILL.replace("-1.25066", "-1.25\n066"), ["line 4", "wrapped"]),
         ("blues {\n  colors=@blues.map\n}\n" + PAR, ["no location", "rabbit"]),
         ('<input type="text">\n<style>p {}</style>\n', [".kfr"]),
         ("name,age\nAda,36\n", [".kfr"]),
@@ -196,6 +235,19 @@ def test_entry_picks_one_of_many(server, read, refusal):
     assert refused.json()["entries"] == first["entries"]
     assert "entry" in refusal(KFR, entry="rabbit")
     assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin ?"
+
+
+def test_a_type_that_we_lack_is_the_only_cause_given(refusal):
+    assert refusal("a { reset type=bif=sinpi }") == "line 1: Fractile cannot draw type=bif=sinpi"
+
+
+def test_entries_of_one_name_can_each_be_chosen(read):
+    names = ["twin", "Twin", "twin (2)", "1"]
+    text = "".join(f"{name} {{ type=mandel maxiter={10 + i} }}\n" for i, name in enumerate(names))
+    entries = read(text)["entries"]
+    assert entries == ["twin", "Twin (2)", "twin (2) (2)", "1"]
+    assert [read(text, entry=name)["request"]["iterations"] for name in entries] == [10, 11, 12, 13]
+    assert read(text, entry="2")["entry"] == "Twin (2)"
 
 
 def test_deep_numbers_keep_every_digit(read):
@@ -279,6 +331,21 @@ def test_a_posters_start_is_enough(server, read):
     holds(read(png[: 2**19]), **PLACE)
 
 
+def test_a_png_survives_imagemagick(server, read, tmp_path):
+    png = server.render(**PLACE, width=16, height=12, formula="z\u00b3 + c # \u03c0").body
+    converted = subprocess.run(
+        ["convert", "png:-", "png:-"], input=png, capture_output=True, check=True
+    )
+    assert read(converted.stdout)["request"] == read(png)["request"]
+
+    # It writes the text after the pixels, however many they are.
+    end = converted.stdout.index(b"IDAT") - 4
+    padding = (9 << 20).to_bytes(4, "big") + b"IDAT" + bytes((9 << 20) + 4)
+    (tmp_path / "large.png").write_bytes(converted.stdout[:end] + padding + converted.stdout[end:])
+    again = run("render", tmp_path / "large.png", "-o", "-").stdout
+    assert Image.open(io.BytesIO(again)).tobytes() == Image.open(io.BytesIO(png)).tobytes()
+
+
 def test_pngs_from_elsewhere(read, refusal):
     older = read(png_with("fractile", json.dumps({**PLACE, "render_version": 0}), zip=True))
     holds(older, **PLACE)
@@ -309,3 +376,19 @@ def test_the_command_renders_a_file_and_flags_beat_it(server, read, tmp_path):
     request = {**read(text, entry="rabbit")["request"], "iterations": 60}
     assert result.stdout == server.render(**request, width=32, height=24, format="iterations").body
     assert b"logmap" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        par("type=mandel maxiter=2147483647"),
+        KFR.replace("900", "90000000000"),
+        F3 + "image.width = 1_000_000\n",
+        '{"iterations": 1e12, "width": 0}',
+    ],
+)
+def test_a_flag_replaces_a_value_that_is_out_of_range(tmp_path, text):
+    (tmp_path / "place").write_text(text)
+    flags = ["--iterations", 50, "--width", 4, "--height", 3, "--engine", "cpu", "--format", "json"]
+    result = run("render", tmp_path / "place", *flags, "-o", "-")
+    assert (result.stderr, json.loads(result.stdout)["request"]["iterations"]) == (b"", 50)

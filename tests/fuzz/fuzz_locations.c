@@ -8,7 +8,9 @@ static void read_with(const uint8_t *data, size_t size, const char *entry)
 {
     json_t *location;
     struct error err;
-    if (!accepted(location_read(data, size, entry, &location, &err), &err))
+    if (!accepted(
+            location_read(data, size, &(struct location_options){.entry = entry}, &location, &err),
+            &err))
         return;
     const char *format = json_string_value(json_object_get(location, "format"));
     REQUIRE(format);

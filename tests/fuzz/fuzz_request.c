@@ -36,7 +36,8 @@ static void check_round_trip(const char *text)
     REQUIRE(png_encoder.ops->create(&params, &png, &err) == STATUS_OK);
     REQUIRE(encoder_run(&png_encoder, png, &strip, &err) == STATUS_OK);
     json_t *location;
-    REQUIRE(location_read(strip.out.data, strip.out.size, NULL, &location, &err) == STATUS_OK);
+    REQUIRE(location_read(strip.out.data, strip.out.size, &(struct location_options){0}, &location,
+                          &err) == STATUS_OK);
     encoder_strip_free(&png_encoder, &strip);
     png_encoder.ops->destroy(png);
     char *again = png_text_of(json_object_get(location, "request"));

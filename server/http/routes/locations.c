@@ -29,7 +29,8 @@ enum status route_locations(struct exchange *exchange, struct error *err)
     const char *body = exchange_body(exchange, &size);
 
     json_t *location;
-    enum status status = location_read(body, size, entry && *entry ? entry : NULL, &location, err);
+    struct location_options options = {.entry = entry && *entry ? entry : NULL};
+    enum status status = location_read(body, size, &options, &location, err);
     if (status == STATUS_INVALID) /* another entry may be one that we can draw */
         return reply_problem_with(exchange, "entries", location_entries(body, size), err);
     TRY(status);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "render/util.h"
-#include "render/view.h"
 #include "server/locations/place.h"
 
 static bool recognises(const char *text)
@@ -130,8 +129,9 @@ static void read_xpf(struct reading *reading, char *text)
     read_view(reading);
     read_formula(reading);
     read_julia(reading);
-    place_count(reading, "iterations", "maxiter", 170, VIEW_MAX_ITERATIONS);
+    place_iterations(reading, "maxiter", 170);
     place_escape_radius(reading, sqrt(take_number(reading, "bailout", 4)));
 }
 
-const struct location_format xpf_format = {"xpf", ';', recognises, read_xpf};
+const struct location_format xpf_format = {
+    .name = "xpf", .comment = ';', .recognises = recognises, read_xpf};

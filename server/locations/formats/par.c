@@ -1,20 +1,32 @@
 /* Fractint's .par: many entries of the form `name { key=value ... }`. */
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "render/util.h"
-#include "render/view.h"
-#include "server/locations/par_frame.h"
+#include "server/locations/formats/par_frame.h"
 #include "server/locations/place.h"
 
 enum { MAX_ENTRIES = 20000 };
 
+/* By a key of its own, as a word between braces. */
 static bool recognises(const char *text)
 {
-    return strchr(text, '{') &&
-           (strcasestr(text, "center-mag=") || strcasestr(text, "corners=") ||
-            strcasestr(text, "type=mandel") || strcasestr(text, "type=julia") ||
-            (strcasestr(text, "reset") && strcasestr(text, "type=")));
+    static const char *const keys[] = {"center-mag=", "corners=", "type=", "maxiter=", "colors="};
+    for (bool inside = false; *text; text++) {
+        if (*text == ';')
+            text += strcspn(text + 1, "\n");
+        else if (strchr("{}", *text))
+            inside = *text == '{';
+        if (!inside || !strchr("{" SPACES, *text))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (!strncasecmp(text + 1, keys[i], strlen(keys[i])) &&
+                !strchr("\"'= ", text[1 + strlen(keys[i])]))
+                return true;
+    }
+    return false;
 }
 
 struct entry {
@@ -55,27 +67,57 @@ static bool is_picture(const char *name)
            strncasecmp(name, "ifs:", 4) && strncasecmp(name, "lsys:", 5);
 }
 
-/* Lists the pictures in `names`, and returns the one asked for. Its body is NULL if there is none.
- */
+/* The second entry of a name becomes "name (2)". `uses` counts each name, in lower case. */
+static json_t *unique_name(const char *name, json_t *uses)
+{
+    json_t *unique = json_text(name);
+    while (unique) {
+        char key[200];
+        snprintf(key, sizeof key, "%s", json_string_value(unique));
+        for (char *c = key; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+        json_int_t count = json_integer_value(json_object_get(uses, key)) + 1;
+        json_object_set_new_nocheck(uses, key, json_integer(count));
+        if (count == 1 || strlen(key) == sizeof key - 1)
+            break;
+        json_t *taken = unique;
+        unique = json_sprintf("%s (%d)", json_string_value(taken), (int)count);
+        json_decref(taken);
+    }
+    return unique;
+}
+
+/* Lists the pictures in `names`, and returns the one asked for, by its name or else by its number.
+ * Its body is NULL if there is none. */
 static struct entry choose_entry(struct reading *reading, char *text, json_t *names)
 {
+    const char *wanted = reading->options.entry ?: "1";
     struct entry entry, chosen = {0};
+    bool named = false;
+    json_t *uses = json_object();
     for (unsigned line = 1; !refused(reading) && next_entry(&text, &line, &entry);) {
         if (!is_picture(entry.name))
             continue;
-        json_t *name = json_text(entry.name);
-        if (json_array_append_new(names, name))
+        json_t *name = unique_name(entry.name, uses);
+        if (json_array_append_new(names, name)) {
             out_of_memory(reading);
-        else if (json_array_size(names) > MAX_ENTRIES)
+            break;
+        }
+        char number[24];
+        snprintf(number, sizeof number, "%zu", json_array_size(names));
+        bool has_name = reading->options.entry && !strcasecmp(wanted, json_string_value(name));
+        if (json_array_size(names) > MAX_ENTRIES) {
             fail(&reading->refusal, STATUS_TOO_LARGE, NULL, "a file has at most %d entries",
                  MAX_ENTRIES);
-        else if (!chosen.body &&
-                 (!reading->entry || !strcasecmp(reading->entry, json_string_value(name)))) {
+        } else if (!named && (has_name || !strcmp(wanted, number))) {
             chosen = entry;
+            named = has_name;
             set_member(reading, reading->answer, "entry", json_incref(name));
-        } else if (!entry.closed)
+        } else if (!entry.closed) {
             add_warning(reading, "the last entry has no closing brace; was the file cut short?");
+        }
     }
+    json_decref(uses);
     return chosen;
 }
 
@@ -96,6 +138,42 @@ static size_t next_word(char **text, unsigned *line)
     return length;
 }
 
+/* Elsewhere, a second `=` means that two settings have run together. */
+static bool may_hold_equals(const char *word)
+{
+    static const char *const keys[] = {"type=", "formulaname=", "comment=", "ifs=", "lname="};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (!strncasecmp(word, keys[i], strlen(keys[i])))
+            return true;
+    return false;
+}
+
+static bool is_word(const char *word, size_t length, const char *name)
+{
+    return length == strlen(name) && !strncasecmp(word, name, length);
+}
+
+static void cut_word(struct reading *reading, const char *word, size_t length, unsigned line)
+{
+    while (length && word[length - 1] == '/') /* a list may end with its separator */
+        length--;
+    const char *end = word + length, *equals = memchr(word, '=', length);
+    size_t key_length = (equals ?: end) - word;
+    bool valueless = !equals || equals + 1 == end;
+    if (is_word(word, key_length, "reset"))
+        clear_settings(reading);
+    else if (valueless &&
+             (is_word(word, key_length, "center-mag") || is_word(word, key_length, "corners")))
+        return; /* they only choose how the program will save the view */
+    else if (equals && key_length &&
+             (may_hold_equals(word) || !memchr(equals + 1, '=', end - equals - 1)))
+        add_setting(reading, word, key_length, equals + 1, end - equals - 1, line);
+    else if (length)
+        refuse(reading, line,
+               "expected key=value, not \"%.*s\"; a line that goes on must end with \\",
+               (int)MIN(length, 40), word);
+}
+
 static void cut_settings(struct reading *reading, const struct entry *entry)
 {
     unsigned line = entry->line;
@@ -107,15 +185,7 @@ static void cut_settings(struct reading *reading, const struct entry *entry)
         const char *word = at;
         unsigned word_line = line;
         size_t length = next_word(&at, &line);
-        const char *equals = memchr(word, '=', length), *end = word + length;
-        if (length >= 5 && !strncasecmp(word, "reset", 5))
-            clear_settings(reading);
-        else if (equals && equals > word && !memchr(equals + 1, '=', end - equals - 1))
-            add_setting(reading, word, equals - word, equals + 1, end - equals - 1, word_line);
-        else if (length)
-            refuse(reading, word_line,
-                   "expected key=value, not \"%.*s\"; a line that goes on must end with \\",
-                   (int)MIN(length, 40), word);
+        cut_word(reading, word, length, word_line);
     }
 }
 
@@ -180,6 +250,27 @@ static void read_start(struct reading *reading, const struct fractal_type *type)
     }
 }
 
+/* The square of the escape radius. Some ways of colouring need a larger one, and set it. */
+static double read_bailout(struct reading *reading, double usual)
+{
+    enum { BIOMORPH_BAILOUT = 100 };
+    const double distance_bailout = 535.5;
+    double bailout = take_number(reading, "bailout", 0);
+    const struct setting *biomorph = peek(reading, "biomorph");
+    const struct setting *potential = peek(reading, "potential");
+    const struct setting *distance = peek(reading, "distest");
+    if (potential && strtol(potential->value, NULL, 10)) { /* colours/slope/bailout[/16bit] */
+        const char *slope = strchr(potential->value, '/');
+        const char *own = slope ? strchr(slope + 1, '/') : NULL;
+        bailout = (double)(own ? strtol(own + 1, NULL, 10) : 0) ?: bailout;
+        distance = NULL;
+    }
+    if (bailout == 0)
+        bailout = biomorph && strcmp(biomorph->value, "-1") ? BIOMORPH_BAILOUT : usual;
+    long thickness = distance ? strtol(distance->value, NULL, 10) : 0;
+    return thickness && thickness != 1 ? fmax(bailout, distance_bailout) : bailout;
+}
+
 static void read_entry(struct reading *reading, const struct entry *entry)
 {
     if (!entry->closed || strchr(entry->body, '{')) {
@@ -193,8 +284,8 @@ static void read_entry(struct reading *reading, const struct entry *entry)
     read_frame(reading, type);
     read_start(reading, type);
     place_formula(reading, FOLD_NONE, type->power);
-    place_count(reading, "iterations", "maxiter", 150, VIEW_MAX_ITERATIONS);
-    place_escape_radius(reading, sqrt(take_number(reading, "bailout", 4)));
+    place_iterations(reading, "maxiter", 150);
+    place_escape_radius(reading, sqrt(read_bailout(reading, 4)));
 }
 
 static void offer_entries(struct reading *reading, const json_t *names)
@@ -221,11 +312,12 @@ static void read_par(struct reading *reading, char *text)
         read_entry(reading, &entry);
     else if (json_array_size(names))
         fail(&reading->refusal, STATUS_INVALID, "entry", "there is no entry \"%.60s\"",
-             reading->entry);
+             reading->options.entry);
     else
         refuse(reading, 0, "the file has no entry of the form `name { type=... }`");
     if (refused(reading) && json_array_size(names) > (entry.body ? 1 : 0))
         offer_entries(reading, names);
 }
 
-const struct location_format par_format = {"par", ';', recognises, read_par};
+const struct location_format par_format = {
+    .name = "par", .comment = ';', .recognises = recognises, read_par};

@@ -9,8 +9,8 @@ static bool recognises(const char *text)
     text += strspn(text, SPACES);
     if (*text != '{')
         return !strncmp(text, "//", 2); /* so that the parser names the fault */
-    /* Fractint's files may open with a comment in braces. */
-    return text[1 + strspn(text + 1, SPACES)] == '"' || !par_format.recognises(text);
+    /* Fractint's files may open with a comment in braces, and then have an entry. */
+    return text[1 + strspn(text + 1, SPACES)] == '"' || !strchr(text + 1, '{');
 }
 
 /* PRECISION_AUTO if the fields are at fault, which is for our caller to find. */
@@ -55,6 +55,13 @@ static void read_json(struct reading *reading, char *text)
     else if (saved_by_us)
         unpin_precision(reading->request);
     json_decref(object);
+
+    const char *name;
+    const json_t *value;
+    json_object_foreach((json_t *)reading->options.overrides, name, value)
+    {
+        json_object_del(reading->request, name);
+    }
 }
 
-const struct location_format json_format = {"json", 0, recognises, read_json};
+const struct location_format json_format = {.name = "json", .recognises = recognises, read_json};

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "render/util.h"
-#include "render/view.h"
 #include "server/locations/place.h"
 
 static bool recognises(const char *text)
@@ -33,10 +32,7 @@ static void cut_settings(struct reading *reading, char *text)
             add_setting(reading, line, colon - line, colon + 1, length_before_comment(colon + 1),
                         number);
         else if (reading->setting_count) /* before that, it is a title */
-            refuse(reading, number,
-                   "expected `Key: value`, not \"%.40s\"; was a long line wrapped, or the file "
-                   "cut short?",
-                   line);
+            refuse_line(reading, number, "Key: value", line);
     }
 }
 
@@ -51,9 +47,7 @@ static void read_position(struct reading *reading)
                      : "Zoom");
         return;
     }
-    place_coordinate(reading, "re", re, re->value);
-    place_coordinate(reading, "im", im, im->value);
-    place_zoom(reading, zoom, zoom->value, 4);
+    place_view(reading, re, im, zoom);
 }
 
 static void read_transform(struct reading *reading)
@@ -138,7 +132,7 @@ static void read_limits(struct reading *reading)
     enum { HIGH, TWO, LOW, CUSTOM };
     if (!take(reading, "Iterations"))
         add_warning(reading, "the file has no Iterations, so 200 is used; was it cut short?");
-    place_count(reading, "iterations", "Iterations", 200, VIEW_MAX_ITERATIONS);
+    place_iterations(reading, "Iterations", 200);
 
     /* Older files have SmoothMethod alone, whose values imply the same presets. */
     double preset = take_integer(reading, "SmoothMethod", HIGH);
@@ -159,4 +153,5 @@ static void read_kfr(struct reading *reading, char *text)
     read_limits(reading);
 }
 
-const struct location_format kfr_format = {"kfr", '#', recognises, read_kfr};
+const struct location_format kfr_format = {
+    .name = "kfr", .comment = '#', .needs_lines = true, recognises, read_kfr};

@@ -1,39 +1,23 @@
 /* Fraktaler 3's .f3.toml, which leaves out whatever has its default value. */
 #include <string.h>
 
-#include "render/view.h"
 #include "server/locations/place.h"
 #include "server/locations/toml.h"
 
 static bool recognises(const char *text)
 {
-    static const char *const starts[] = {
-        "program = \"fraktaler", "[location]", "location.", "location =", "[bailout]", "bailout.",
-        "[[formula]]",           NULL};
-    return has_line_starting(text, starts);
-}
-
-static const struct setting *take_or(struct reading *reading, const struct setting *absent)
-{
-    const struct setting *setting = take(reading, absent->key);
-    return setting ? setting : absent;
-}
-
-static void read_position(struct reading *reading)
-{
-    static const struct setting home[] = {{.key = "location.real", .value = "0"},
-                                          {.key = "location.imag", .value = "0"},
-                                          {.key = "location.zoom", .value = "1"}};
-    const struct setting *re = take_or(reading, &home[0]), *im = take_or(reading, &home[1]);
-    const struct setting *zoom = take_or(reading, &home[2]);
-    place_coordinate(reading, "re", re, re->value);
-    place_coordinate(reading, "im", im, im->value);
-    place_zoom(reading, zoom, zoom->value, 4);
-
-    if (take(reading, "image.width") || take(reading, "image.height")) {
-        place_count(reading, "width", "image.width", 1024, VIEW_MAX_SIDE);
-        place_count(reading, "height", "image.height", 576, VIEW_MAX_SIDE);
-    }
+    const char *program = toml_peek(text, "program"), *table = toml_peek(text, "location");
+    if (toml_is_string(program))
+        return !strncasecmp(program + 1, "fraktaler", strlen("fraktaler"));
+    if ((table && *table == '{') || toml_peek(text, "bailout.iterations") ||
+        toml_peek(text, "bailout.escape_radius") ||
+        has_line_starting(text, (const char *[]){"[[formula]]", "location.real", "location.imag",
+                                                 "location.zoom", "[transform]", NULL}))
+        return true;
+    /* DeepDrill's [location] has bare numbers, and a depth. */
+    return !toml_peek(text, "location.depth") &&
+           (toml_is_string(toml_peek(text, "location.real")) ||
+            toml_is_string(toml_peek(text, "location.zoom")));
 }
 
 static void read_transform(struct reading *reading)
@@ -150,20 +134,23 @@ static void read_f3(struct reading *reading, char *text)
     toml_cut_settings(reading, text);
     if (refused(reading))
         return;
-    take(reading, "program");
-    read_position(reading);
+    bool ours = take(reading, "program") || take(reading, "location.real") ||
+                take(reading, "location.imag") || take(reading, "location.zoom") ||
+                take(reading, "formula") || take(reading, "bailout.iterations") ||
+                take(reading, "bailout.escape_radius");
+    if (!ours) {
+        refuse(reading, 0, "the file holds no location: it has none of Fraktaler 3's settings");
+        return;
+    }
+    take(reading, "version");
+    place_view(reading, take_or(reading, "location.real", "0"),
+               take_or(reading, "location.imag", "0"), take_or(reading, "location.zoom", "1"));
+    place_size(reading, "image.width", 1024, "image.height", 576);
     read_transform(reading);
     read_formula(reading);
-    place_count(reading, "iterations", "bailout.iterations", 1024, VIEW_MAX_ITERATIONS);
+    place_iterations(reading, "bailout.iterations", 1024);
     place_escape_radius(reading, take_number(reading, "bailout.escape_radius", 625));
-
-    /* Otherwise any program's TOML would be the home view. */
-    bool ours = false;
-    for (size_t i = 0; i < reading->setting_count; i++)
-        ours |= reading->settings[i].taken;
-    if (!ours)
-        refuse(reading, 0, "the file holds no location: it has none of Fraktaler 3's settings");
-    take(reading, "version");
 }
 
-const struct location_format f3_format = {"f3", '#', recognises, read_f3};
+const struct location_format f3_format = {
+    .name = "f3", .comment = '#', .needs_lines = true, recognises, read_f3};

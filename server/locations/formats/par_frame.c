@@ -1,4 +1,4 @@
-#include "server/locations/par_frame.h"
+#include "server/locations/formats/par_frame.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* server/locations/par_frame.h: Fractint's two ways to frame a view on its 4:3 screen. */
+/* server/locations/formats/par_frame.h: Fractint's two ways to frame a view on its 4:3 screen. */
 #pragma once
 #include "server/locations/reading.h"
 
