@@ -2,31 +2,33 @@
  * A colour is a word whose bytes in memory are R, G, B and A. */
 #ifndef __OPENCL_VERSION__
 #pragma once
-#include "kernels/step.h"
+#include "kernels/result.h"
 #endif
 
 #define OPAQUE_BLACK 0xff000000U
 
-/* log2 of a positive number, within 2e-4, and continuous across powers of two. No two libraries'
- * log2 agree to the bit. */
-INLINE real rough_log2(real value)
+/* log2 |z|^2, or NaN if z is not finite. */
+INLINE real log_norm(struct point z)
 {
-    word bits = r_bits(value);
-    real t = r_from_bits((bits & 0x007fffffU) | 0x3f800000U) - 1.0F;
-    real p = r_fma(t, r_splat(-0.0800109F), r_splat(0.3154676F));
-    p = r_fma(t, p, r_splat(-0.6735287F));
-    p = r_fma(t, p, r_splat(1.4380720F));
-    return r_fma(t, p, r_from_int((bits >> 23) - 127U));
+    real norm = point_norm(z), logarithm = rough_log2(norm);
+    mask large = m_not(r_lt(norm, r_splat(0x1p127F)));
+    if (!m_any(large))
+        return logarithm;
+    struct point shrunk = {z.x * (scalar)0x1p-65F, z.y * (scalar)0x1p-65F};
+    norm = point_norm(shrunk);
+    real regrown = r_select(r_lt(norm, R_INFINITY), rough_log2(norm) + (scalar)130, R_NAN);
+    return r_select(large, regrown, logarithm);
 }
 
-/* What to add to the count of a sample that escaped at z to make it continuous: from 0 down to
- * about -1 for a polynomial, and never below -2. */
-INLINE real smooth_fraction(const struct shading *shading, struct point z)
+/* What to add to the count of a sample that escaped to make it continuous: from 0 down to about -1
+ * for a polynomial, and never below -2. */
+INLINE real smooth_fraction(const struct shading *shading, struct result result)
 {
-    real fraction = shading->log_log_radius2 - rough_log2(rough_log2(point_norm(z)));
-    fraction *= shading->degree_scale;
-    mask finite = r_lt(point_norm(z), r_splat(0x1p127F));
-    return r_select(m_and(finite, r_lt(r_splat(-2), fraction)), fraction, r_splat(-2));
+    real logarithm = log_norm(result.z);
+    real fraction = (shading->log_log_radius2 - rough_log2(logarithm)) * shading->degree_scale;
+    mask sound = m_and(r_eq(logarithm, logarithm), r_lt(r_splat(-2), fraction));
+    return r_select(r_eq(result.fraction, result.fraction), result.fraction,
+                    r_select(sound, fraction, r_splat(-2)));
 }
 
 /* A sample's place in the palette, or PALETTE_SIZE if it is unescaped, and so black. The whole

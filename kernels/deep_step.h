@@ -75,9 +75,8 @@ INLINE struct pair dc_of(bool wide, GLOBAL const struct deep_guide *guide, struc
 
 /* A wide sample at the start of stage 0. The frame gives offsets from the reference. */
 INLINE struct sample sample_begin(const frame_t *frame, GLOBAL const struct deep_guide *guide,
-                                  real column, real row)
+                                  struct point offset)
 {
-    struct point offset = sample_point(frame, column, row);
     struct point zero = {r_splat(0), r_splat(0)};
     struct pair d = pair_from_point(frame->julia ? offset : zero, r_splat(guide->exponent));
     struct sample sample = {pair_normalise(true, d), frame->julia ? zero : offset, r_splat(0),

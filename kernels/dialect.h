@@ -10,6 +10,7 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 #define INLINE static inline __attribute__((always_inline))
+#define SELDOM INLINE
 #define GLOBAL __global
 #define CONSTANT __constant
 
@@ -57,3 +58,16 @@ typedef bool mask;
 #pragma once
 #include "kernels/cpu/vector.h"
 #endif
+
+/* A constant in each precision. A device may have no f64, so f32 code must mention none. */
+#if REAL_BITS == 64
+#define BY_PRECISION(f32, f64) (f64)
+#else
+#define BY_PRECISION(f32, f64) (f32)
+#endif
+
+#define MANTISSA_BITS BY_PRECISION(23, 52)
+#define EXPONENT_BIAS BY_PRECISION(127, 1023)
+#define ONE ((scalar)1)
+#define R_INFINITY r_from_bits(w_splat(2 * EXPONENT_BIAS + 1) << MANTISSA_BITS)
+#define R_NAN r_from_bits(w_splat(4 * EXPONENT_BIAS + 3) << (MANTISSA_BITS - 1))

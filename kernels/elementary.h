@@ -8,20 +8,8 @@
 #include "kernels/dialect.h"
 #endif
 
-/* A constant in each precision. A device may have no f64, so f32 code must mention none. */
-#if REAL_BITS == 64
-#define BY_PRECISION(f32, f64) (f64)
-#else
-#define BY_PRECISION(f32, f64) (f32)
-#endif
-
-#define MANTISSA_BITS BY_PRECISION(23, 52)
-#define EXPONENT_BIAS BY_PRECISION(127, 1023)
-#define ONE ((scalar)1)
 #define LAST_UNIT BY_PRECISION(0x1p23F, 0x1p52) /* from here up, the last place is worth 1 */
 #define SMALLEST_NORMAL BY_PRECISION(0x1p-126F, 0x1p-1022)
-#define R_INFINITY r_from_bits(w_splat(2 * EXPONENT_BIAS + 1) << MANTISSA_BITS)
-#define R_NAN r_from_bits(w_splat(4 * EXPONENT_BIAS + 3) << (MANTISSA_BITS - 1))
 
 #define ROOT_2 BY_PRECISION(0x1.6a09e6p0F, 0x1.6a09e667f3bcdp0)
 #define LOG2_E BY_PRECISION(0x1.715476p0F, 0x1.71547652b82fep0)

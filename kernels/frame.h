@@ -14,13 +14,20 @@ enum {
 
 enum formula { FORMULA_MANDELBROT, FORMULA_BURNING_SHIP, FORMULA_TRICORN };
 
-/* Sample (column, row) of the uncropped picture has the integer coordinates
+/* X(NAME, function of kernels/sampler.h): the ways to place samples other than on the grid. */
+#define OTHER_SAMPLERS(X) X(JITTER, jittered_offset)
+
+#define AS_SAMPLER(name, function) SAMPLER_##name,
+enum sampler { SAMPLER_GRID, OTHER_SAMPLERS(AS_SAMPLER) };
+
+/* On the grid, sample (column, row) of the uncropped picture has the integer coordinates
  *     u = 2 column + 1 - columns,  v = rows - 2 row - 1
  * in half sample spacings from the centre, and lies at
  *     (re + re_low + u re_u + v re_v) + i (im + im_low + u im_u + v im_v). */
 #define FRAME_FIELDS(T)                                                                   \
     T re, re_low, re_u, re_v;                                                             \
     T im, im_low, im_u, im_v;                                                             \
+    T pixel; /* its side, in units of u and v */                                          \
     T julia_re, julia_im;                                                                 \
     T radius2;         /* the escape radius, squared */                                   \
     T safe_c2;         /* up to this |c|^2 a built-in orbit that escapes never returns */ \
@@ -28,7 +35,8 @@ enum formula { FORMULA_MANDELBROT, FORMULA_BURNING_SHIP, FORMULA_TRICORN };
     int32_t columns, rows;                                                                \
     uint32_t limit;                                                                       \
     uint32_t folds, formula;                                                              \
-    uint32_t julia, shortcuts;
+    uint32_t julia, shortcuts;                                                            \
+    uint32_t sampler, padding;
 
 struct frame_f32 {
     FRAME_FIELDS(float)

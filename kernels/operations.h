@@ -3,7 +3,7 @@
 #ifndef __OPENCL_VERSION__
 #pragma once
 #include "kernels/elementary.h"
-#include "kernels/step.h"
+#include "kernels/sampler.h"
 #endif
 
 INLINE struct point point_of(real x, real y)

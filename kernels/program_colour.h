@@ -10,11 +10,12 @@ struct outcome {
 };
 
 INLINE struct outcome sample_outcome(const frame_t *frame, const struct shading *shading,
-                                     word count, struct point z)
+                                     struct result result)
 {
+    word count = result.count;
     mask inside = w_eq(count, w_splat(0));
     real n = r_from_int(w_select(inside, w_splat(frame->limit), count));
-    struct outcome outcome = {n, r_select(inside, n, n + smooth_fraction(shading, z)),
+    struct outcome outcome = {n, r_select(inside, n, n + smooth_fraction(shading, result)),
                               r_select(inside, r_splat(0), r_splat(1))};
     return outcome;
 }

@@ -1,4 +1,4 @@
-/* kernels/step.h: where a sample lies, and the built-in step. Every engine runs these lines, and
+/* kernels/step.h: the built-in step. Every engine runs these lines, and
  * each operation in them is one that IEEE 754 rounds exactly. */
 #ifndef __OPENCL_VERSION__
 #pragma once
@@ -9,18 +9,6 @@
 struct point {
     real x, y;
 };
-
-/* column and row are whole numbers below 2^23, so u and v are exact in either precision. */
-INLINE struct point sample_point(const frame_t *frame, real column, real row)
-{
-    real u = column + column + (scalar)(1 - frame->columns);
-    real v = (scalar)(frame->rows - 1) - (row + row);
-    real x = r_fma(v, r_splat(frame->re_v), r_splat(frame->re_low));
-    real y = r_fma(v, r_splat(frame->im_v), r_splat(frame->im_low));
-    struct point point = {r_fma(u, r_splat(frame->re_u), x) + frame->re,
-                          r_fma(u, r_splat(frame->im_u), y) + frame->im};
-    return point;
-}
 
 INLINE real point_norm(struct point z)
 {

@@ -61,8 +61,9 @@ static void program_code(const struct plan *plan, struct device_code *code)
     code->state_bytes = 4 * code->real_bits / 8; /* z, and an earlier z */
 }
 
-static void iterate_code(const struct plan *plan, struct device_code *code)
+static void iterate_code(const struct plan *plan, unsigned channels, struct device_code *code)
 {
+    (void)channels;
     (plan->formula->quadratic ? quadratic_code : program_code)(plan, code);
 }
 

@@ -8,14 +8,14 @@
 #include "kernels/isa.h"
 #include "render/plan.h"
 
-enum { DEVICE_MAX_FILES = 8, DEVICE_MAX_TABLES = 4 };
+enum { DEVICE_MAX_FILES = 12, DEVICE_MAX_TABLES = 6 };
 
 /* An OpenCL program, and the data that its kernel reads. All of it lives as long as the plan.
  *
- * The source is `#define REAL_BITS`, then `defines`, then kernels/dialect.h, frame.h, step.h and
- * opencl/contract.h, then `files`, with `generated` before the last of them. Programs are cached by
- * their source, so it holds nothing of the view. kernels/opencl/contract.h gives the kernels'
- * arguments. */
+ * The source is `#define REAL_BITS`, then `defines`, then the headers that lead up to
+ * kernels/opencl/contract.h, then `files`, with `generated` before the last of them. Programs are
+ * cached by their source, so it holds nothing of the view. kernels/opencl/contract.h gives the
+ * kernels' arguments. */
 struct device_code {
     unsigned real_bits;
     char defines[256];
@@ -29,8 +29,8 @@ struct device_code {
     struct device_table {
         const void *data;
         size_t size;
-    } tables[DEVICE_MAX_TABLES];
-    uint64_t tables_key; /* if not 0, tables after the first with this key have the same bytes */
+        uint64_t key; /* if not 0, a table in this place with this key and size has these bytes */
+    } tables[DEVICE_MAX_TABLES]; /* the kernel's last arguments, in order */
 };
 
 struct method {
@@ -53,14 +53,15 @@ struct method {
      * *steps. True once the block is complete. */
     bool (*advance)(void *state, uint64_t *steps);
 
-    /* On a device. *code comes zeroed. The source may be asked for before prepare() has ended. */
-    void (*device_code)(const struct plan *plan, struct device_code *code);
+    /* On a device, for a set of channels. *code comes zeroed. The source may be asked for before
+     * prepare() has ended. */
+    void (*device_code)(const struct plan *plan, unsigned channels, struct device_code *code);
 };
 
 struct shader {
     void (*destroy)(void *data); /* or NULL */
 
-    /* Fills colours, laid out like block->count, from a complete block. */
+    /* Fills colours, laid out like block->out.count, from a complete block. */
     void (*shade)(const struct plan *plan, enum isa isa, const struct block *block,
                   uint32_t *colours);
 

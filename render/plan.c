@@ -96,6 +96,7 @@ static enum status choose_method(struct plan *plan, struct error *err)
 static enum status choose_shader(struct plan *plan, bool *needs_last_z, struct error *err)
 {
     TRY(palette_fill(plan->palette, plan->view.palette, err));
+    plan->channels = CHANNELS_Z;
     plan->shader = plan->view.color ? &program_shader : &palette_shader;
     if (!plan->view.color)
         return STATUS_OK;

@@ -30,6 +30,7 @@ struct plan {
     void *method_data;
     const struct shader *shader; /* how they are coloured */
     void *shader_data;
+    unsigned channels; /* the set that the shader reads */
     struct shading shading;
     uint32_t palette[PALETTE_SIZE];
 

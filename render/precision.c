@@ -71,7 +71,7 @@ static double safe_c2(const struct view *view)
         .im = (T)nearest(g->im), .im_low = (T)remainder_of(g->im, (T)nearest(g->im)),           \
         .re_u = (T)nearest(g->re_u), .re_v = (T)nearest(g->re_v), .im_u = (T)nearest(g->im_u),  \
         .im_v = (T)nearest(g->im_v), .julia_re = (T)nearest(g->julia_re),                       \
-        .julia_im = (T)nearest(g->julia_im),                                                    \
+        .julia_im = (T)nearest(g->julia_im), .pixel = (T)(2 * view->samples),                   \
         .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view), \
         .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),   \
         .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,             \

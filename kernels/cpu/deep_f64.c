@@ -3,6 +3,7 @@
  * Within a stage, all samples sweep along the orbit together, so each table entry is read once and
  * no vector gathers. Those that rebase wait for the next sweep, and those that fall to a finer
  * stage join its first sweep as that passes their position. */
+#include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/deep_pass.h"
 
 enum {
@@ -49,11 +50,10 @@ INLINE unsigned begin_vector(const struct state *state, uint32_t vector, struct 
 {
     const struct block *block = state->block;
     struct spot spot = spot_of(state, vector);
-    real i = r_iota() + (scalar)spot.i;
-    *sample = sample_begin(state->march.tables.frame, state->march.tables.guide,
-                           i * (scalar)block->column_pitch + (scalar)block->column,
-                           r_splat(block->row + spot.j * block->row_pitch));
-    return m_bits(r_lt(i, r_splat(block->width)));
+    const struct deep_tables *tables = &state->march.tables;
+    *sample = sample_begin(tables->frame, tables->guide,
+                           block_row_points(tables->frame, block, spot.i, spot.j));
+    return m_bits(r_lt(r_iota(), r_splat(block->width - spot.i)));
 }
 
 static void enter_direct(struct state *state, enum task task, struct deep_rule rule)
@@ -122,12 +122,10 @@ static void store_portion(struct state *state)
     const struct march *march = &state->march;
     for (uint32_t vector = 0; vector < state->vectors; vector++) {
         struct spot spot = spot_of(state, vector);
-        size_t from = (size_t)vector * LANES, to = (size_t)spot.j * block->stride + spot.i;
-        w_store_counts(block->count + to, w_truncate(r_load(march->count + from)));
-        if (block->x) {
-            r_store_floats(block->x + to, r_load(march->x + from));
-            r_store_floats(block->y + to, r_load(march->y + from));
-        }
+        size_t from = (size_t)vector * LANES, to = (size_t)spot.j * block->out.stride + spot.i;
+        struct point z = {r_load(march->x + from), r_load(march->y + from)};
+        planes_store(&block->out, CHANNELS_Z, to,
+                     result_of(w_truncate(r_load(march->count + from)), z));
     }
     state->first_vector += state->vectors;
     state->task = TASK_LOAD;
@@ -307,7 +305,8 @@ static size_t trace(const struct deep_tables *tables, uint32_t column, uint32_t 
                     double (*z)[2])
 {
     const struct deep_guide *guide = tables->guide;
-    struct sample sample = sample_begin(tables->frame, guide, r_splat(column), r_splat(row));
+    struct sample sample = sample_begin(tables->frame, guide,
+                                        sample_point(tables->frame, r_splat(column), r_splat(row)));
     const struct deep_stage *stage = guide->stages;
     while (!stage->plain)
         stage++;

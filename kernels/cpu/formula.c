@@ -5,6 +5,7 @@
  * after it has escaped, so every step is tested. */
 #include <sys/param.h>
 
+#include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/slots.h"
 
 enum {
@@ -71,7 +72,7 @@ static void begin(const struct routine *routine, const void *frame, const struct
     for (size_t i = 0; i < POOL_COLUMNS; i++)
         state->pool[i] = pool + i * pool_length(block);
     fill_constants(routine, state->slots, CHUNK_VECTORS);
-    memset(block->count, 0, (size_t)block->stride * block->height * sizeof *block->count);
+    memset(block->out.count, 0, (size_t)block->out.stride * block->height * sizeof(uint32_t));
 }
 
 static void take_chunk(struct state *state, struct chunk *chunk, uint32_t samples)
@@ -87,16 +88,15 @@ static void take_chunk(struct state *state, struct chunk *chunk, uint32_t sample
 
     for (size_t i = 0; i < chunk->vectors; i++) {
         size_t at = state->taken + i * LANES;
-        real place = state->step ? r_load(state->pool[POOL_PLACE] + at) : r_iota() + (scalar)at;
+        real place = state->step ? r_load(state->pool[POOL_PLACE] + at)
+                                 : at_most(r_iota() + (scalar)at, (scalar)(state->live - 1));
         real row = r_floor((place + (scalar)0.5F) * rows_per_place);
         real column = place - row * (scalar)block.width;
         chunk->places.vectors[i] = place;
         w_store_counts(chunk->elements + i * LANES,
-                       w_truncate(r_fma(row, r_splat((scalar)block.stride), column)));
+                       w_truncate(r_fma(row, r_splat((scalar)block.out.stride), column)));
 
-        struct point point =
-            sample_point(&frame, column * (scalar)block.column_pitch + (scalar)block.column,
-                         row * (scalar)block.row_pitch + (scalar)block.row);
+        struct point point = block_points(&frame, &block, column, row);
         struct point z = start_z(&frame, point);
         if (state->step)
             z = point_of(r_load(state->pool[POOL_X] + at), r_load(state->pool[POOL_Y] + at));
@@ -109,16 +109,16 @@ static void take_chunk(struct state *state, struct chunk *chunk, uint32_t sample
 INLINE void retire(const struct state *state, const struct chunk *chunk, size_t group,
                    uint64_t lanes, uint32_t count)
 {
-    const struct block block = *state->block;
+    const struct planes out = state->block->out;
     const scalar *x = (const scalar *)&state->slots[INPUT_Z_RE];
     const scalar *y = (const scalar *)&state->slots[INPUT_Z_IM];
     for (; lanes; lanes &= lanes - 1) {
         size_t lane = group * 64 + (size_t)__builtin_ctzll(lanes);
         uint32_t element = chunk->elements[lane];
-        block.count[element] = count;
-        if (block.x) {
-            block.x[element] = (float)x[lane];
-            block.y[element] = (float)y[lane];
+        out.count[element] = count;
+        if (out.channels[CHANNEL_Z_RE]) {
+            out.channels[CHANNEL_Z_RE][element] = (float)x[lane];
+            out.channels[CHANNEL_Z_IM][element] = (float)y[lane];
         }
     }
 }
@@ -222,7 +222,7 @@ static bool advance(void *memory, uint64_t *steps)
         uint32_t taken = run_burst(state, &chunk);
         if (state->step + state->burst < state->frame->limit)
             keep_survivors(state, &chunk);
-        else if (state->block->x)
+        else if (state->block->channels)
             for (size_t group = 0; group < CHUNK_GROUPS; group++)
                 retire(state, &chunk, group, chunk.alive[group], 0);
 

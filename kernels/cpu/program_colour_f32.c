@@ -1,6 +1,7 @@
 /* kernels/cpu/program_colour_f32.c: colours a block with the user's program. */
 #include <sys/param.h>
 
+#include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/slots.h"
 #include "kernels/program_colour.h"
 
@@ -9,23 +10,21 @@ static void take_inputs(const frame_t *frame, const struct shading *shading,
                         const struct block *block, uint32_t first, struct slot *slots,
                         size_t vectors)
 {
-    uint32_t column = first % block->stride;
-    uint32_t row = first / block->stride;
+    uint32_t column = first % block->out.stride;
+    uint32_t row = first / block->out.stride;
     for (size_t i = 0; i < vectors; i++) {
         size_t at = first + i * LANES;
-        struct point z = point_of(r_load(block->x + at), r_load(block->y + at));
-        struct outcome outcome =
-            sample_outcome(frame, shading, w_load_counts(block->count + at), z);
-        struct point point = sample_point(frame, r_iota() + (scalar)(block->column + column),
-                                          r_splat((scalar)(block->row + row)));
-        set_point(&slots[INPUT_Z_RE], i, z);
+        struct result result = planes_load(&block->out, CHANNELS_ALL, at);
+        struct outcome outcome = sample_outcome(frame, shading, result);
+        struct point point = block_row_points(frame, block, column, row);
+        set_point(&slots[INPUT_Z_RE], i, result.z);
         set_point(&slots[INPUT_C_RE], i, start_c(frame, point));
         slots[INPUT_N].vectors[i] = outcome.n;
         slots[INPUT_SMOOTH].vectors[i] = outcome.smooth;
         slots[INPUT_ESCAPED].vectors[i] = outcome.escaped;
 
         column += LANES;
-        if (column == block->stride) {
+        if (column == block->out.stride) {
             column = 0;
             row++;
         }
@@ -41,7 +40,7 @@ static void shade(const struct routine *routine, const frame_t *frame,
     const real *green = slots[routine->results[1]].vectors;
     const real *blue = slots[routine->results[2]].vectors;
 
-    uint32_t elements = block->stride * block->height;
+    uint32_t elements = block->out.stride * block->height;
     for (uint32_t first = 0; first < elements; first += CHUNK_SAMPLES) {
         size_t vectors = MIN(elements - first, CHUNK_SAMPLES) / LANES;
         take_inputs(frame, shading, block, first, slots, vectors);

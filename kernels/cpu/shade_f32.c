@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "kernels/colour.h"
+#include "kernels/cpu/block_lanes.h"
 
 /* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
 static uint64_t total(const struct block *block, uint32_t limit)
@@ -11,7 +12,7 @@ static uint64_t total(const struct block *block, uint32_t limit)
     word high = {0};
     for (size_t row = 0; row < block->height; row++) {
         for (uint32_t column = 0; column < block->width; column += LANES) {
-            word count = w_load_counts(block->count + row * block->stride + column);
+            word count = w_load_counts(block->out.count + row * block->out.stride + column);
             count = w_select(w_eq(count, w_splat(0)), w_splat(limit), count);
             if (column + LANES > block->width)
                 count = w_select(r_lt(r_iota(), r_splat((scalar)(block->width - column))), count,
@@ -37,17 +38,17 @@ static void colour(const struct shading *shading, const uint32_t *palette,
     uint32_t table[PALETTE_SIZE + 1];
     memcpy(table, palette, PALETTE_SIZE * sizeof *table);
     table[PALETTE_SIZE] = OPAQUE_BLACK;
-    size_t elements = (size_t)b.height * b.stride;
+    size_t elements = (size_t)b.height * b.out.stride;
     for (size_t at = 0; at < elements; at += RUN) {
         size_t length = MIN(elements - at, RUN);
         _Alignas(64) float fractions[RUN];
         _Alignas(64) uint32_t places[RUN];
         for (size_t i = 0; i < length; i += LANES) {
-            struct point z = {r_load(b.x + at + i), r_load(b.y + at + i)};
-            r_store(fractions + i, smooth_fraction(&constants, z));
+            struct result result = planes_load(&b.out, CHANNELS_ALL, at + i);
+            r_store(fractions + i, smooth_fraction(&constants, result));
         }
         for (size_t i = 0; i < length; i += LANES) {
-            word count = w_load_counts(b.count + at + i);
+            word count = w_load_counts(b.out.count + at + i);
             w_store_counts(places + i, palette_index(&constants, count, r_load(fractions + i)));
         }
 #pragma GCC unroll 8

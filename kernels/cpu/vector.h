@@ -11,6 +11,7 @@
 #else
 #define INLINE static inline __attribute__((always_inline))
 #endif
+#define SELDOM static __attribute__((noinline, unused)) /* keeps a rare case out of a hot loop */
 #define GLOBAL
 #define CONSTANT const
 
@@ -141,6 +142,13 @@ INLINE real r_load(const scalar *from)
 INLINE void r_store(scalar *to, real value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+INLINE real r_load_floats(const float *from)
+{
+    float_lanes narrow;
+    memcpy(&narrow, from, sizeof narrow);
+    return __builtin_convertvector(narrow, real);
 }
 
 INLINE void r_store_floats(float *to, real value)

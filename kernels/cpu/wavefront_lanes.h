@@ -2,8 +2,8 @@
 #pragma once
 #include <math.h>
 
+#include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/wavefront.h"
-#include "kernels/step.h"
 
 enum {
     PATCH_VECTORS = 4,      /* one above the other */

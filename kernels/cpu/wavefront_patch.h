@@ -6,18 +6,16 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
 {
     const frame_t *frame = &w->frame;
     const struct block *block = &w->block;
-    real column = (r_iota() + (scalar)w->column) * (scalar)block->column_pitch;
     mask inside = first_lanes((int)(block->width - w->column));
     EACH (v, PATCH_VECTORS) {
-        uint32_t row = block->row + (w->row + v) * block->row_pitch;
-        struct point sample =
-            sample_point(frame, column + (scalar)block->column, r_splat((scalar)row));
+        bool in_block = w->row + v < block->height;
+        struct point sample = block_row_points(frame, block, w->column, in_block ? w->row + v : 0);
         struct point julia = {r_splat(frame->julia_re), r_splat(frame->julia_im)};
         struct point zero = {r_splat(0), r_splat(0)};
         group[v].c = frame->julia ? julia : sample;
         group[v].z = group[v].good = frame->julia ? sample : zero;
         group[v].count = w_splat(0);
-        group[v].alive = w->row + v < block->height ? inside : first_lanes(0);
+        group[v].alive = in_block ? inside : first_lanes(0);
     }
 }
 
@@ -47,16 +45,13 @@ INLINE void store_patch(struct wavefront *w, const struct lanes *group, const ma
 {
     const struct block block = w->block;
     uint32_t rows = block.height - w->row;
-    size_t at = (size_t)w->row * block.stride + w->column;
+    size_t at = (size_t)w->row * block.out.stride + w->column;
     EACH (v, PATCH_VECTORS) {
         if ((uint32_t)v >= rows)
             break;
-        w_store_counts(block.count + at, w_select(escaped[v], group[v].count, w_splat(0)));
-        if (block.x) {
-            r_store_floats(block.x + at, group[v].good.x);
-            r_store_floats(block.y + at, group[v].good.y);
-        }
-        at += block.stride;
+        word count = w_select(escaped[v], group[v].count, w_splat(0));
+        planes_store(&block.out, CHANNELS_Z, at, result_of(count, group[v].good));
+        at += block.out.stride;
     }
     w->column += LANES;
     if (w->column >= block.width) {
@@ -68,7 +63,7 @@ INLINE void store_patch(struct wavefront *w, const struct lanes *group, const ma
 INLINE void push_patch(struct wavefront *w, const struct lanes *group)
 {
     EACH (v, PATCH_VECTORS) {
-        scalar_word first = (w->row + v) * w->block.stride + w->column;
+        scalar_word first = (w->row + v) * w->block.out.stride + w->column;
         push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive);
     }
 }

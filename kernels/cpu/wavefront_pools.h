@@ -24,23 +24,16 @@ INLINE void run_ending(unsigned folds, struct wavefront *w)
             tested_step(folds, &group[v], radius2);
     }
 
-    uint32_t at[ENDING_VECTORS * LANES], count[ENDING_VECTORS * LANES];
-    float x[ENDING_VECTORS * LANES], y[ENDING_VECTORS * LANES];
+    const struct planes out = w->block.out;
     EACH (v, ENDING_VECTORS) {
         /* A Julia sample may start outside the radius, but by now each has taken a step. */
         mask unescaped = point_within(group[v].good, radius2);
-        size_t lane = (size_t)v * LANES;
-        w_store_counts(at + lane, index[v]);
-        w_store_counts(count + lane, w_select(unescaped, w_splat(0), group[v].count));
-        r_store_floats(x + lane, group[v].good.x);
-        r_store_floats(y + lane, group[v].good.y);
-    }
-    const struct block block = w->block;
-    for (int i = 0; i < size; i++)
-        block.count[at[i]] = count[i];
-    for (int i = 0; block.x && i < size; i++) {
-        block.x[at[i]] = x[i];
-        block.y[at[i]] = y[i];
+        struct result result =
+            result_of(w_select(unescaped, w_splat(0), group[v].count), group[v].good);
+        if (size >= (v + 1) * LANES)
+            planes_scatter(&out, CHANNELS_Z, index[v], LANES, result);
+        else
+            planes_scatter(&out, CHANNELS_Z, index[v], size - v * LANES, result);
     }
 }
 

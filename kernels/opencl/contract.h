@@ -11,9 +11,11 @@
 struct launch {
     uint32_t column, row; /* of the first sample, in the uncropped picture */
     uint32_t width, height;
-    uint32_t first; /* 1 in a rectangle's first launch, when count, z and state hold nothing */
-    uint32_t steps; /* about how many a sample may take in this launch */
-    uint32_t taken; /* the sum of `steps` over the rectangle's earlier launches */
+    uint32_t listed;   /* 1 if `list` has each element's column instead, and then each one's row */
+    uint32_t channels; /* the set that `results` has planes for, after that of the counts */
+    uint32_t first;    /* 1 in a rectangle's first launch, when results and state hold nothing */
+    uint32_t steps;    /* about how many a sample may take in this launch */
+    uint32_t taken;    /* the sum of `steps` over the rectangle's earlier launches */
 };
 
 /* What the host reads back after a launch. */
@@ -32,24 +34,64 @@ struct tally {
 /* The count of a sample that needs another launch. */
 #define COUNT_UNFINISHED 0xffffffffU
 
-/* A method defines `ITERATE_KERNEL { ... }`. Work-item (i, j) has samples_per_item samples of
- * column i, from row j * samples_per_item; those past the rectangle must be left alone. Sample
- * (i, j) is element j * launch.width + i of count and z, which mean what they do in
- * kernels/cpu/block.h. state has state_bytes for each sample, in any layout. The engine launches
- * again for as long as some work-item raises *unfinished, with atomic_or. Unused tables are NULL.
+/* A method defines `ITERATE_KERNEL(ITERATE_ARGUMENTS, its tables...) { ... }`. Work-item (i, j) has
+ * samples_per_item samples of column i, from row j * samples_per_item. Sample (i, j) is element
+ * j * launch.width + i of `results`, and of each plane that follows in it. state has state_bytes
+ * for each sample, in any layout. The engine launches again for as long as some work-item raises
+ * *unfinished, with atomic_or.
  * A new program is warmed up by a launch on an empty rectangle, with a zeroed frame and tables. */
-#define ITERATE_KERNEL                                                                         \
-    __kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void iterate( \
-        const frame_t frame, const struct launch launch, __global uint *restrict count,        \
-        __global float2 *restrict z, __global void *restrict state, __global uint *unfinished, \
-        __global const void *restrict table0, __global const void *restrict table1,            \
-        __global const void *restrict table2, __global const void *restrict table3)
+#define ITERATE_KERNEL \
+    __kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void iterate
+#define ITERATE_ARGUMENTS                                                                \
+    const frame_t frame, const struct launch launch, __global const uint *restrict list, \
+        __global uint *restrict results, __global void *restrict state, __global uint *unfinished
 
-/* A shader, always in f32, defines `SHADE_SAMPLE { ... }`, which returns a colour. column and row
- * are the sample's in the uncropped picture. */
-#define SHADE_SAMPLE                                                                          \
-    INLINE uint shade_sample(const struct frame_f32 *frame, const struct shading *shading,    \
-                             __global const uint *palette, uint column, uint row, uint count, \
-                             struct point z)
+INLINE bool needs_launch(const struct launch *launch, __global const uint *results, uint i, uint j)
+{
+    return i < launch->width && j < launch->height &&
+           (launch->first || results[j * launch->width + i] == COUNT_UNFINISHED);
+}
+
+/* Where sample (i, j) lies. */
+INLINE struct point launch_point(const frame_t *frame, const struct launch *launch,
+                                 __global const uint *list, uint i, uint j)
+{
+    uint column = launch->column + i, row = launch->row + j;
+    if (launch->listed) {
+        column = list[j * launch->width + i];
+        row = list[(launch->height + j) * launch->width + i];
+    }
+    return sample_point(frame, (real)column, (real)row);
+}
+
+INLINE void store_result(const struct launch *launch, __global uint *results, uint index,
+                         struct result result)
+{
+    results[index] = (uint)result.count;
+#define STORE(name, member)                     \
+    if (launch->channels & 1 << CHANNEL_##name) \
+        results[index += launch->width * launch->height] = as_uint((float)result.member);
+    EACH_CHANNEL(STORE)
+#undef STORE
+}
+
+INLINE struct result load_result(const struct launch *launch, __global const uint *results,
+                                 uint index)
+{
+    struct point zero = {0, 0};
+    struct result result = result_of(results[index], zero);
+#define LOAD(name, member)                      \
+    if (launch->channels & 1 << CHANNEL_##name) \
+        result.member = as_float(results[index += launch->width * launch->height]);
+    EACH_CHANNEL(LOAD)
+#undef LOAD
+    return result;
+}
+
+/* A shader, always in f32, defines `SHADE_SAMPLE { ... }`, which returns a colour. */
+#define SHADE_SAMPLE                                                                       \
+    INLINE uint shade_sample(const struct frame_f32 *frame, const struct shading *shading, \
+                             __global const uint *palette, struct point sample,            \
+                             struct result result)
 
 #endif

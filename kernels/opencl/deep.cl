@@ -227,27 +227,30 @@ INLINE struct walker resume_walk(__global const real *state, uint size)
     return walker;
 }
 
-ITERATE_KERNEL
+ITERATE_KERNEL(ITERATE_ARGUMENTS, __global const frame_t *restrict placed,
+               __global const struct deep_guide *restrict guide,
+               __global const struct deep_point *restrict points,
+               __global const struct deep_segment *restrict segments)
 {
     uint i = get_global_id(0), j = get_global_id(1);
     uint index = j * launch.width + i, size = launch.width * launch.height;
-    if (i >= launch.width || j >= launch.height ||
-        !(launch.first || count[index] == COUNT_UNFINISHED))
+    if (!needs_launch(&launch, results, i, j))
         return;
-    const frame_t placement = *(__global const frame_t *)table0;
-    struct tables tables = {table1, table2, table3, frame.shortcuts};
+    const frame_t placement = *placed;
+    struct tables tables = {guide, points, segments, frame.shortcuts};
     __global real *saved = (__global real *)state + index;
 
-    struct sample begun = sample_begin(&placement, tables.guide, launch.column + i, launch.row + j);
+    struct sample begun =
+        sample_begin(&placement, tables.guide, launch_point(&placement, &launch, list, i, j));
     struct walker walker = launch.first ? begin_walk(tables, begun) : resume_walk(saved, size);
     walker.budget = launch.steps;
     walk(tables, begun, &walker);
 
     if (walker.mode == MODE_DONE) {
-        count[index] = (uint)walker.sample.base;
-        z[index] = (float2)((float)walker.sample.d.x.mantissa, (float)walker.sample.d.y.mantissa);
+        store_result(&launch, results, index,
+                     result_of((word)walker.sample.base, pair_to_point(false, walker.sample.d)));
     } else {
-        count[index] = COUNT_UNFINISHED;
+        results[index] = COUNT_UNFINISHED;
         save_walk(walker, saved, size);
         atomic_or(unfinished, 1U);
     }

@@ -36,9 +36,8 @@ INLINE void store_point(struct planes planes, uint plane, uint index, struct poi
     planes.first[(plane + 1) * planes.size + index] = point.y;
 }
 
-INLINE struct orbit begin_orbit(const frame_t *frame, uint column, uint row)
+INLINE struct orbit begin_orbit(const frame_t *frame, struct point sample)
 {
-    struct point sample = sample_point(frame, (real)column, (real)row);
     struct orbit orbit;
     orbit.c.x = frame->julia ? frame->julia_re : sample.x;
     orbit.c.y = frame->julia ? frame->julia_im : sample.y;
@@ -109,7 +108,7 @@ INLINE void run_tested(const frame_t *frame, struct orbit *orbit, uint end)
         orbit->count = 0;
 }
 
-ITERATE_KERNEL
+ITERATE_KERNEL(ITERATE_ARGUMENTS)
 {
     uint i = get_global_id(0), top = get_global_id(1) * SAMPLES_PER_ITEM;
     if (i >= launch.width || top >= launch.height)
@@ -119,8 +118,7 @@ ITERATE_KERNEL
     bool open[SAMPLES_PER_ITEM]; /* whether this launch owes the sample a result */
     bool some = false;
     EACH (k, SAMPLES_PER_ITEM) {
-        uint index = (top + k) * launch.width + i;
-        open[k] = top + k < launch.height && (launch.first || count[index] == COUNT_UNFINISHED);
+        open[k] = needs_launch(&launch, results, i, top + k);
         some |= open[k];
     }
     if (!some)
@@ -129,7 +127,8 @@ ITERATE_KERNEL
     struct orbit orbits[SAMPLES_PER_ITEM];
     EACH (k, SAMPLES_PER_ITEM) {
         uint index = (top + k) * launch.width + i;
-        orbits[k] = begin_orbit(&frame, launch.column + i, launch.row + top + k);
+        orbits[k] =
+            begin_orbit(&frame, launch_point(&frame, &launch, list, i, open[k] ? top + k : top));
         if (!open[k]) {
             orbits[k].count = 0;
         } else if (!launch.first) {
@@ -149,13 +148,13 @@ ITERATE_KERNEL
         if (orbits[k].count == COUNT_UNFINISHED)
             run_tested(&frame, &orbits[k], end);
         uint index = (top + k) * launch.width + i;
-        count[index] = orbits[k].count;
         if (orbits[k].count == COUNT_UNFINISHED) {
+            results[index] = COUNT_UNFINISHED;
             store_point(planes, 0, index, orbits[k].z);
             store_point(planes, 2, index, orbits[k].earlier);
             more = true;
         } else {
-            z[index] = (float2)((float)orbits[k].z.x, (float)orbits[k].z.y);
+            store_result(&launch, results, index, result_of(orbits[k].count, orbits[k].z));
         }
     }
     if (more)

@@ -2,6 +2,6 @@
 
 SHADE_SAMPLE
 {
-    uint index = palette_index(shading, count, smooth_fraction(shading, z));
+    uint index = palette_index(shading, result.count, smooth_fraction(shading, result));
     return index < PALETTE_SIZE ? palette[index] : OPAQUE_BLACK;
 }

@@ -1,18 +1,17 @@
 /* kernels/opencl/program.cl: iterates with the user's program_step(). Needs READS_N.
  * An orbit of a program may come back after it has escaped, so every step is tested. */
 
-ITERATE_KERNEL
+ITERATE_KERNEL(ITERATE_ARGUMENTS)
 {
     uint i = get_global_id(0), j = get_global_id(1);
     uint index = j * launch.width + i;
-    if (i >= launch.width || j >= launch.height ||
-        (!launch.first && count[index] != COUNT_UNFINISHED))
+    if (!needs_launch(&launch, results, i, j))
         return;
 
     /* Four planes of reals, so that a warp reads consecutive addresses. */
     __global real *kept = (__global real *)state + index;
     uint plane = launch.width * launch.height;
-    struct point point = sample_point(&frame, (real)(launch.column + i), (real)(launch.row + j));
+    struct point point = launch_point(&frame, &launch, list, i, j);
     struct point c = start_c(&frame, point);
     struct point now = start_z(&frame, point), earlier = now;
     if (!launch.first) {
@@ -35,11 +34,10 @@ ITERATE_KERNEL
     }
 
     if (!inside || cycled || step == frame.limit) {
-        count[index] = inside ? 0 : step;
-        z[index] = (float2)((float)now.x, (float)now.y);
+        store_result(&launch, results, index, result_of(inside ? 0 : step, now));
         return;
     }
-    count[index] = COUNT_UNFINISHED;
+    results[index] = COUNT_UNFINISHED;
     kept[0] = now.x;
     kept[plane] = now.y;
     kept[2 * plane] = earlier.x;

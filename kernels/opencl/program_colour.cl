@@ -2,7 +2,7 @@
 
 SHADE_SAMPLE
 {
-    struct outcome outcome = sample_outcome(frame, shading, count, z);
-    struct point c = start_c(frame, sample_point(frame, (real)column, (real)row));
-    return program_colour(z, c, outcome.n, outcome.smooth, outcome.escaped);
+    struct outcome outcome = sample_outcome(frame, shading, result);
+    struct point c = start_c(frame, sample);
+    return program_colour(result.z, c, outcome.n, outcome.smooth, outcome.escaped);
 }

@@ -3,7 +3,7 @@
 
 __kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void
 shade(const struct frame_f32 frame, const struct launch launch, const struct shading shading,
-      const uint side, __global const uint *restrict count, __global const float2 *restrict z,
+      const uint side, __global const uint *restrict list, __global const uint *restrict results,
       __global const uint *restrict palette, __global const struct gamma *restrict gamma,
       __global uint *restrict pixels)
 {
@@ -15,10 +15,9 @@ shade(const struct frame_f32 frame, const struct launch launch, const struct sha
     uint colour = 0;
     for (uint j = top; j < top + side; j++) {
         for (uint i = left; i < left + side; i++) {
-            uint index = j * launch.width + i;
-            struct point last = {z[index].x, z[index].y};
-            colour = shade_sample(&frame, &shading, palette, launch.column + i, launch.row + j,
-                                  count[index], last);
+            colour =
+                shade_sample(&frame, &shading, palette, launch_point(&frame, &launch, list, i, j),
+                             load_result(&launch, results, j * launch.width + i));
             if (side > 1)
                 light_add(&sum, gamma, colour);
         }

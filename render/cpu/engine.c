@@ -34,10 +34,11 @@ static struct task *task_create(const struct engine *engine, const struct task_p
     bool pixels = params->output == OUTPUT_PIXELS;
     /* Rows of three arrays, a multiple of 2 KiB apart, would compete for a few lines of the cache.
      */
-    block.stride = roundup(block.width, BLOCK_ALIGN);
-    block.stride += pixels && block.stride % 512 == 0 ? BLOCK_ALIGN : 0;
-    size_t samples = (size_t)block.stride * block.height;
-    size_t words = samples * (pixels ? 4 : 1);
+    block.out.stride = roundup(block.width, BLOCK_ALIGN);
+    block.out.stride += pixels && block.out.stride % 512 == 0 ? BLOCK_ALIGN : 0;
+    size_t samples = (size_t)block.out.stride * block.height;
+    block.channels = pixels ? plan->channels : 0;
+    size_t words = samples * (1 + pixels + __builtin_popcount(block.channels));
     size_t bytes = words * sizeof(uint32_t) + plan->method->state_bytes(plan, &block);
     struct task *task = aligned_alloc(64, sizeof *task + roundup(bytes, 64));
     if (!task)
@@ -49,14 +50,14 @@ static struct task *task_create(const struct engine *engine, const struct task_p
         .state = task->arrays + words,
     };
     /* Output that is laid out just like the block needs no copy. */
-    bool in_place = block.stride == block.width && (!pixels || plan->view.samples == 1) &&
-                    params->stride_bytes == block.stride * sizeof(uint32_t);
-    task->block.count = in_place && !pixels ? params->out : task->arrays;
-    if (pixels) {
-        task->block.x = (float *)(task->arrays + samples);
-        task->block.y = (float *)(task->arrays + 2 * samples);
-        task->colours = in_place ? params->out : task->arrays + 3 * samples;
-    }
+    bool in_place = block.out.stride == block.width && (!pixels || plan->view.samples == 1) &&
+                    params->stride_bytes == block.out.stride * sizeof(uint32_t);
+    task->block.out.count = in_place && !pixels ? params->out : task->arrays;
+    uint32_t *next = task->arrays;
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        if (block.channels & 1 << channel)
+            task->block.out.channels[channel] = (float *)(next += samples);
+    task->colours = in_place ? params->out : next + samples;
     plan->method->begin(plan, task->isa, &task->block, task->state);
     return task;
 }
@@ -70,8 +71,6 @@ static enum status start(struct engine *engine, const struct task_params *params
         .row = params->rect.y * side,
         .width = params->rect.width * side,
         .height = params->rect.height * side,
-        .column_pitch = 1,
-        .row_pitch = 1,
     };
     struct task *task = task_create(engine, params, block);
     if (!task)
@@ -88,7 +87,7 @@ static void deliver(const struct task *task)
     const struct shade_kernel *kernel = PICK_VARIANT(shade_kernel, f32, task->isa);
     *params->totals = (struct task_totals){kernel->total(block, plan->view.iterations), 0};
 
-    const uint32_t *from = block->count;
+    const uint32_t *from = block->out.count;
     uint32_t side = 1;
     if (params->output == OUTPUT_PIXELS) {
         plan->shader->shade(plan, task->isa, block, task->colours);
@@ -100,9 +99,9 @@ static void deliver(const struct task *task)
     char *to = params->out;
     for (size_t row = 0; row < block->height; row += side, to += params->stride_bytes) {
         if (side == 1)
-            memcpy(to, from + row * block->stride, block->width * sizeof *from);
+            memcpy(to, from + row * block->out.stride, block->width * sizeof *from);
         else
-            kernel->average(gamma_tables(), from + row * block->stride, block->stride, side,
+            kernel->average(gamma_tables(), from + row * block->out.stride, block->out.stride, side,
                             params->rect.width, (uint32_t *)to);
     }
 }
@@ -156,12 +155,15 @@ double cpu_probe_steps(const struct engine *cpu, const struct plan *plan)
     const struct view *view = &plan->view;
     uint32_t columns = view->crop.width * view->samples;
     uint32_t rows = view->crop.height * view->samples;
-    struct block block = {.width = MIN(columns, PROBE_SIDE), .height = MIN(rows, PROBE_SIDE)};
-    block.column_pitch = columns / block.width;
-    block.row_pitch = rows / block.height;
-    block.column =
-        view->crop.x * view->samples + (columns - (block.width - 1) * block.column_pitch) / 2;
-    block.row = view->crop.y * view->samples + (rows - (block.height - 1) * block.row_pitch) / 2;
+    uint32_t listed_columns[PROBE_SIDE * PROBE_SIDE], listed_rows[PROBE_SIDE * PROBE_SIDE];
+    for (uint32_t i = 0; i < PROBE_SIDE * PROBE_SIDE; i++) {
+        listed_columns[i] =
+            view->crop.x * view->samples + (i % PROBE_SIDE * 2 + 1) * columns / (2 * PROBE_SIDE);
+        listed_rows[i] =
+            view->crop.y * view->samples + (i / PROBE_SIDE * 2 + 1) * rows / (2 * PROBE_SIDE);
+    }
+    struct block block = {
+        .width = PROBE_SIDE, .height = PROBE_SIDE, .columns = listed_columns, .rows = listed_rows};
 
     double probes = block.width * block.height;
     double at_worst = probes * view->iterations;

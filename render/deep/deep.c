@@ -75,8 +75,9 @@ static bool advance(void *state, uint64_t *steps)
     return deep->kernel->advance(deep->march, steps);
 }
 
-static void device_code(const struct plan *plan, struct device_code *code)
+static void device_code(const struct plan *plan, unsigned channels, struct device_code *code)
 {
+    (void)channels;
     *code = (struct device_code){
         .real_bits = 64,
         .files = {"kernels/deep_tables.h", "kernels/deep_number.h", "kernels/deep_step.h",
@@ -91,13 +92,13 @@ static void device_code(const struct plan *plan, struct device_code *code)
     if (!reference)
         return;
     const struct tables *tables = &reference->tables;
-    code->tables[0] = (struct device_table){&deep->placement, sizeof deep->placement};
-    code->tables[1] = (struct device_table){&reference->guide, sizeof reference->guide};
+    uint64_t key = cache_serial(deep->entry);
+    code->tables[0] = (struct device_table){&deep->placement, sizeof deep->placement, 0};
+    code->tables[1] = (struct device_table){&reference->guide, sizeof reference->guide, key};
     code->tables[2] =
-        (struct device_table){tables->points, tables->point_count * sizeof *tables->points};
-    code->tables[3] =
-        (struct device_table){tables->segments, tables->segment_count * sizeof *tables->segments};
-    code->tables_key = cache_serial(deep->entry);
+        (struct device_table){tables->points, tables->point_count * sizeof *tables->points, key};
+    code->tables[3] = (struct device_table){tables->segments,
+                                            tables->segment_count * sizeof *tables->segments, key};
 }
 
 const struct method deep_method = {

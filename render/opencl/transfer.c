@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "render/memory.h"
 #include "render/opencl/contexts.h"
 #include "render/opencl/program/programs.h"
 #include "render/util.h"
@@ -28,6 +29,7 @@ struct transfer {
     cl_kernel kernel;
     struct lane lanes[LANES];
     struct pinned input, output;
+    struct reservation reservation;
 };
 
 struct piece {
@@ -49,9 +51,12 @@ static enum status set_up(struct transfer *transfer, const struct device *device
     TRY(check_call(code, "find a kernel", err));
 
     size_t all = transfer->count * sizeof(cl_float4);
+    size_t piece = howmany(transfer->count, PIECES) * sizeof(cl_float4);
+    size_t in_lanes = device->host_memory ? all + (LANES - 1) * piece : 0;
+    TRY(reservation_set(&transfer->reservation, 2 * (all + in_lanes), "the benchmark", err));
     for (size_t i = 0; i < LANES; i++) {
         struct lane *lane = &transfer->lanes[i];
-        size_t size = i == 0 ? all : howmany(transfer->count, PIECES) * sizeof(cl_float4);
+        size_t size = i == 0 ? all : piece;
         TRY(queue_create(context, device->id, &lane->queue, err));
         TRY(buffer_create(context, CL_MEM_READ_ONLY, size, NULL, &lane->input, err));
         TRY(buffer_create(context, CL_MEM_WRITE_ONLY, size, NULL, &lane->output, err));
@@ -98,6 +103,7 @@ void transfer_destroy(struct transfer *transfer)
     if (transfer->program)
         programs_release(transfer->context->programs, transfer->program);
     context_release(transfer->context, transfer->status);
+    reservation_release(&transfer->reservation);
     free(transfer);
 }
 

@@ -38,8 +38,8 @@ static enum status prepare_a_little(struct plan *plan, double *progress)
 static uint64_t reference_of(const struct plan *plan)
 {
     struct device_code code = {0};
-    deep_method.device_code(plan, &code);
-    return code.tables_key;
+    deep_method.device_code(plan, 0, &code);
+    return code.tables[1].key;
 }
 
 static uint64_t reference_for(struct view view)

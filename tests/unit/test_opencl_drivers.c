@@ -190,7 +190,7 @@ static void closing_drops_a_flood_of_builds(void **state)
     assert_int_equal(await_ready(engine, plan, &err), STATUS_OK);
 
     for (int i = 0; i < 500; i++) {
-        struct recipe recipe = method_recipe(plan);
+        struct recipe recipe = method_recipe(plan, plan->channels);
         char text[64];
         snprintf(text, sizeof text, "__constant int variant = %d;", i);
         recipe.code.generated = text;

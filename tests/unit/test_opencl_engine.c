@@ -122,7 +122,7 @@ static void a_failed_build_gives_its_log(void **state)
 static void upload(uint64_t key, cl_mem tables[DEVICE_MAX_TABLES])
 {
     static const char data[64];
-    struct device_code code = {.tables = {{data, 16}, {data, 32}, {data, 32}}, .tables_key = key};
+    struct device_code code = {.tables = {{data, 16, 0}, {data, 32, key}, {data, 32, key}}};
     struct context *context = must_take_context(test_device);
     struct error err;
     assert_int_equal(tables_upload(context->tables, &code, tables, &err), STATUS_OK);

@@ -61,25 +61,27 @@ static void check_amd(const struct recipe *recipe)
     free(assembly);
 }
 
-static bool have_ptxas;
-
-static void check_nvidia(const struct recipe *recipe)
+static void check_nvidia_rounding(const struct recipe *recipe)
 {
     char *ptx = must_compile(for_nvidia, recipe);
     /* Without .rn, ptxas would be free to fuse a product with a sum. */
     assert_null(strstr(ptx, "\tmul.f32"));
     assert_null(strstr(ptx, "\tmul.f64"));
-    if (have_ptxas) {
-        char path[] = "/tmp/fractile-ptx-XXXXXX";
-        close(mkstemp(path));
-        char *report = run_script(assemble_ptx, path, ptx);
-        unlink(path);
-        assert_non_null(report);
-        print_name(recipe);
-        print_message("  sm_90: %3ld registers\n", most(report, "Used "));
-        assert_int_equal(most(report, "stack frame, "), 0); /* bytes of spill stores */
-        free(report);
-    }
+    free(ptx);
+}
+
+static void check_nvidia_spills(const struct recipe *recipe)
+{
+    char *ptx = must_compile(for_nvidia, recipe);
+    char path[] = "/tmp/fractile-ptx-XXXXXX";
+    close(mkstemp(path));
+    char *report = run_script(assemble_ptx, path, ptx);
+    unlink(path);
+    assert_non_null(report);
+    print_name(recipe);
+    print_message("  sm_90: %3ld registers\n", most(report, "Used "));
+    assert_int_equal(most(report, "stack frame, "), 0); /* bytes of spill stores */
+    free(report);
     free(ptx);
 }
 
@@ -94,7 +96,7 @@ static void check_every_program(void (*check)(const struct recipe *recipe))
     struct view view;
     for (size_t i = 0; device_view(i, &view); i++) {
         struct plan *plan = must_plan(&view);
-        struct recipe recipes[] = {method_recipe(plan), shader_recipe(plan)};
+        struct recipe recipes[] = {method_recipe(plan, plan->channels), shader_recipe(plan)};
         for (struct recipe *recipe = recipes; recipe < recipes + 2; recipe++) {
             XXH128_hash_t key = recipe_key(recipe);
             if (memmem(seen, seen_count * sizeof key, &key, sizeof key))
@@ -113,21 +115,29 @@ static void kernels_fit_an_amd_card(void **state)
     check_every_program(check_amd);
 }
 
+static void kernels_round_each_product_on_an_nvidia_card(void **state)
+{
+    (void)state;
+    check_every_program(check_nvidia_rounding);
+}
+
 static void kernels_fit_an_nvidia_card(void **state)
 {
     (void)state;
     char *path = run_script("command -v ptxas", "", "");
-    have_ptxas = path != NULL;
+    if (!path) {
+        print_message("ptxas is not installed\n");
+        skip();
+    }
     free(path);
-    if (!have_ptxas)
-        print_message("ptxas is not installed, so spills on NVIDIA cards go unchecked\n");
-    check_every_program(check_nvidia);
+    check_every_program(check_nvidia_spills);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_fit_an_amd_card),
+        cmocka_unit_test(kernels_round_each_product_on_an_nvidia_card),
         cmocka_unit_test(kernels_fit_an_nvidia_card),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

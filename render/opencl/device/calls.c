@@ -12,9 +12,6 @@ static const char *code_meaning(cl_int code)
     switch (code) {
     case CL_DEVICE_NOT_AVAILABLE:
         return "the device is not available";
-    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-    case CL_INVALID_BUFFER_SIZE:
-        return "the device has too little memory";
     case CL_OUT_OF_RESOURCES:
         return "the device is out of resources, or was reset";
     case CL_OUT_OF_HOST_MEMORY:
@@ -28,6 +25,9 @@ enum status check_call(cl_int code, const char *action, struct error *err)
 {
     if (code == CL_SUCCESS)
         return STATUS_OK;
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_INVALID_BUFFER_SIZE)
+        return fail(err, STATUS_UNSUPPORTED, "engine",
+                    "the device has too little memory for this picture: use another engine");
     return fail(err, STATUS_FAILED, NULL, "OpenCL could not %s: %s (error %d)", action,
                 code_meaning(code), code);
 }

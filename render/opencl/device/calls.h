@@ -6,7 +6,8 @@
 
 #include "render/error.h"
 
-/* STATUS_OK for CL_SUCCESS. Otherwise STATUS_FAILED: "OpenCL could not <action>: <the code>". */
+/* STATUS_OK for CL_SUCCESS, and STATUS_UNSUPPORTED if the device's memory is too small, which harms
+ * no other work. Otherwise STATUS_FAILED: "OpenCL could not <action>: <the code>". */
 MUST_USE enum status check_call(cl_int code, const char *action, struct error *err);
 
 /* An in-order queue whose events carry times. */

@@ -10,7 +10,9 @@ struct device {
     cl_platform_id platform;
     cl_device_id id;
     bool exact_f32_division; /* it offers correctly rounded division and roots */
-    uint32_t busy_samples;   /* fewer leave part of it idle, and take no less time */
+    bool host_memory;        /* its buffers are in this process, and so in the memory budget */
+    uint64_t largest_buffer;
+    uint32_t busy_samples; /* fewer leave part of it idle, and take no less time */
 
     char *cache_dir; /* for built programs, or NULL */
     struct contexts *contexts;

@@ -6,6 +6,7 @@
 #include <CL/cl_ext.h>
 
 #include "kernels/opencl/contract.h"
+#include "render/memory.h"
 #include "render/opencl/device/device.h"
 #include "render/util.h"
 
@@ -15,6 +16,7 @@ enum {
     MAX_TASK_SAMPLES = 1 << 22,
     MIN_TASK_SAMPLES = 1 << 12,
     SAMPLE_BYTES = 128, /* no method needs more */
+    RESULT_BYTES = 16,  /* of a sample, in pinned host memory */
     HELD_TASKS = 16,    /* a task that is overtaken keeps its memory */
 };
 
@@ -74,8 +76,9 @@ static void size_tasks(struct device *device)
     bool cpu = engine->kind == ENGINE_OPENCL_CPU;
     device->busy_samples = engine->compute_units * (cpu ? 512 : 2048);
     uint64_t wanted = (uint64_t)engine->compute_units * (cpu ? 32768 : 65536);
-    uint64_t bytes = number_of(device->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-    uint64_t room = MIN(bytes, engine->memory_bytes / HELD_TASKS) / SAMPLE_BYTES;
+    uint64_t room = MIN(device->largest_buffer, engine->memory_bytes / HELD_TASKS) / SAMPLE_BYTES;
+    room = MIN(room,
+               memory_limit() / HELD_TASKS / (device->host_memory ? SAMPLE_BYTES : RESULT_BYTES));
     engine->task_samples = MAX(MIN(MIN(wanted, room), MAX_TASK_SAMPLES), MIN_TASK_SAMPLES);
     engine->workers = 2;
 }
@@ -90,6 +93,8 @@ static struct device describe(cl_platform_id platform, cl_device_id id)
                    .f64 = number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
         .platform = platform,
         .id = id,
+        .host_memory = number_of(id, CL_DEVICE_HOST_UNIFIED_MEMORY),
+        .largest_buffer = number_of(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .exact_f32_division =
             number_of(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     };
@@ -108,7 +113,7 @@ static struct device describe(cl_platform_id platform, cl_device_id id)
 static int rank(const struct device *device)
 {
     if (device->engine.kind == ENGINE_GPU)
-        return number_of(device->id, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 2 : 3;
+        return device->host_memory ? 2 : 3;
     return device->engine.kind == ENGINE_ACCELERATOR;
 }
 

@@ -7,13 +7,14 @@
 
 extern const struct embedded_file kernel_files[];
 
-static const char *const prelude[] = {"kernels/dialect.h", "kernels/frame.h", "kernels/step.h",
-                                      "kernels/opencl/contract.h"};
+static const char *const prelude[] = {
+    "kernels/dialect.h",   "kernels/frame.h",    "kernels/step.h",   "kernels/sampler.h",
+    "kernels/estimates.h", "kernels/channels.h", "kernels/result.h", "kernels/opencl/contract.h"};
 
-struct recipe method_recipe(const struct plan *plan)
+struct recipe method_recipe(const struct plan *plan, unsigned channels)
 {
     struct recipe recipe = {.math = plan->view.math};
-    plan->method->device_code(plan, &recipe.code);
+    plan->method->device_code(plan, channels, &recipe.code);
     return recipe;
 }
 

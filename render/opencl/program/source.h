@@ -10,7 +10,7 @@ struct recipe {
     enum math math;
 };
 
-struct recipe method_recipe(const struct plan *plan);
+struct recipe method_recipe(const struct plan *plan, unsigned channels);
 struct recipe shader_recipe(const struct plan *plan);
 
 /* What a device needs before all else: its self-test, and the tally. */

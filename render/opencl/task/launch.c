@@ -4,6 +4,8 @@
 
 #include "render/util.h"
 
+enum { OWN_ARGUMENTS = 6 }; /* in ITERATE_ARGUMENTS */
+
 /* An empty rectangle still gets one work-group, for the warm-up. */
 static size_t items_for(size_t things, size_t per_item)
 {
@@ -13,19 +15,19 @@ static size_t items_for(size_t things, size_t per_item)
 enum status launch_iterate(cl_command_queue queue, cl_kernel kernel, const struct bindings *with,
                            cl_event *done, struct error *err)
 {
-    struct argument arguments[] = {
+    struct argument arguments[OWN_ARGUMENTS + DEVICE_MAX_TABLES + 1] = {
         with->real_bits == 64 ? VALUE(*with->f64) : VALUE(*with->f32),
         VALUE(with->launch),
-        BUFFER(with->count),
-        BUFFER(with->z),
+        BUFFER(with->list),
+        BUFFER(with->results),
         BUFFER(with->state),
         BUFFER(with->tally),
-        BUFFER(with->tables[0]),
-        BUFFER(with->tables[1]),
-        BUFFER(with->tables[2]),
-        BUFFER(with->tables[3]),
-        {0},
     };
+    cl_uint count = 0;
+    TRY(check_call(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+                   "describe a kernel", err));
+    for (cl_uint i = OWN_ARGUMENTS; i < count; i++)
+        arguments[i] = BUFFER(with->tables[i - OWN_ARGUMENTS]);
     struct kernel_call call = {
         .arguments = arguments,
         .items = {items_for(with->launch.width, 1),
@@ -40,7 +42,7 @@ enum status launch_tally(cl_command_queue queue, cl_kernel kernel, const struct 
 {
     uint32_t samples = with->launch.width * with->launch.height;
     struct argument arguments[] = {
-        VALUE(samples), VALUE(with->f32->limit), BUFFER(with->count), BUFFER(with->tally), {0},
+        VALUE(samples), VALUE(with->f32->limit), BUFFER(with->results), BUFFER(with->tally), {0},
     };
     struct kernel_call call = {
         .arguments = arguments,
@@ -56,7 +58,7 @@ enum status launch_shade(cl_command_queue queue, cl_kernel kernel, const struct 
     struct argument arguments[] = {
         VALUE(*with->f32),     VALUE(with->launch),
         VALUE(*with->shading), VALUE(with->side),
-        BUFFER(with->count),   BUFFER(with->z),
+        BUFFER(with->list),    BUFFER(with->results),
         BUFFER(with->palette), BUFFER(with->gamma),
         BUFFER(with->pixels),  {0},
     };
@@ -88,8 +90,9 @@ static enum status launch_on_nothing(cl_context context, cl_command_queue queue,
         .shading = &shading,
         .side = 1,
         .tally = blank,
-        .tables = {blank, blank, blank, blank},
     };
+    for (size_t i = 0; i < DEVICE_MAX_TABLES; i++)
+        nothing.tables[i] = blank;
     enum status status = launch(queue, kernel, &nothing, NULL, err);
     if (status == STATUS_OK)
         status = queue_wait(queue, err);

@@ -13,7 +13,7 @@ struct bindings {
     const struct shading *shading;
     uint32_t side; /* samples along a pixel */
 
-    cl_mem count, z, state, tally, tables[DEVICE_MAX_TABLES];
+    cl_mem list, results, state, tally, tables[DEVICE_MAX_TABLES];
     cl_mem palette, gamma, pixels;
 };
 

@@ -10,6 +10,7 @@ struct table_cache *table_cache_create(const struct context *context);
 /* Destroying NULL does nothing. */
 void table_cache_destroy(struct table_cache *cache);
 
-/* Any thread. tables comes zeroed. The caller releases each one, after a failure too. */
+/* Any thread. tables comes zeroed. The caller releases each one, after a failure too.
+ * STATUS_UNSUPPORTED: they are too large for the device. */
 MUST_USE enum status tables_upload(struct table_cache *cache, const struct device_code *code,
                                    cl_mem tables[DEVICE_MAX_TABLES], struct error *err);

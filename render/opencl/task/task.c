@@ -42,6 +42,11 @@ struct staging {
     char output[];
 };
 
+static unsigned channels_of(const struct device_task *task)
+{
+    return task->params.output == OUTPUT_COUNTS ? 0 : task->params.plan->channels;
+}
+
 static bool is_failure(enum status status)
 {
     return status != STATUS_OK && status != STATUS_WAIT;
@@ -52,7 +57,7 @@ static enum status hold_programs(struct device_task *task, struct error *err)
 {
     TRY(context_take(task->device->contexts, &task->context, err));
     struct programs *programs = task->context->programs;
-    task->recipe = method_recipe(task->params.plan);
+    task->recipe = method_recipe(task->params.plan, channels_of(task));
     enum status status = programs_get(programs, &task->recipe, &task->method, err);
     if (is_failure(status) || task->params.output == OUTPUT_COUNTS)
         return status;
@@ -105,13 +110,17 @@ static enum status set_up(struct device_task *task, struct error *err)
     const struct device_code *code = &task->recipe.code;
     struct rect rect = task->params.rect;
     uint32_t side = plan->view.samples;
-    struct launch launch = {rect.x * side, rect.y * side, rect.width * side, rect.height * side,
+    struct launch launch = {rect.x * side,
+                            rect.y * side,
+                            rect.width * side,
+                            rect.height * side,
+                            .channels = channels_of(task),
                             .first = 1};
 
     size_t samples = (size_t)launch.width * launch.height, output = task->row_bytes * task->rows;
     struct workspace_sizes sizes = {
-        .device = {[SLOT_COUNT] = samples * sizeof(cl_uint),
-                   [SLOT_Z] = samples * sizeof(cl_float2),
+        .device = {[SLOT_RESULTS] =
+                       samples * sizeof(cl_uint) * (1 + __builtin_popcount(launch.channels)),
                    [SLOT_STATE] = samples * code->state_bytes,
                    [SLOT_TALLY] = sizeof(struct tally),
                    [SLOT_PALETTE] = sizeof plan->palette,
@@ -129,8 +138,7 @@ static enum status set_up(struct device_task *task, struct error *err)
         .samples_per_item = code->samples_per_item,
         .shading = &plan->shading,
         .side = side,
-        .count = buffers[SLOT_COUNT],
-        .z = buffers[SLOT_Z],
+        .results = buffers[SLOT_RESULTS],
         .state = buffers[SLOT_STATE],
         .tally = buffers[SLOT_TALLY],
         .palette = buffers[SLOT_PALETTE],
@@ -155,7 +163,7 @@ static enum status enqueue_delivery(struct device_task *task, cl_event *copied, 
                        "send the palette", err));
         TRY(launch_shade(queue, task->shader->kernel, with, NULL, err));
     }
-    return check_call(clEnqueueReadBuffer(queue, task->shader ? with->pixels : with->count,
+    return check_call(clEnqueueReadBuffer(queue, task->shader ? with->pixels : with->results,
                                           CL_FALSE, 0, task->row_bytes * task->rows, host->output,
                                           0, NULL, copied),
                       "fetch the picture", err);
@@ -268,7 +276,7 @@ void device_task_finish(struct task *handle)
         buffer_release(&task->bindings.tables[i]);
     if (task->workspace)
         workspace_give_back(task->context->workspaces, task->workspace,
-                            task->status != STATUS_FAILED);
+                            task->status == STATUS_OK || task->status == STATUS_AGAIN);
     release_programs(task);
     free(task);
 }

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "render/util.h"
+
 enum { MAX_IDLE = 4 }; /* two for a poster's bands, and two for the tiles that overtake them */
 
 struct workspaces {
@@ -11,27 +13,8 @@ struct workspaces {
     struct workspace *idle[MAX_IDLE];
     size_t idle_count;
     cl_command_queue shared_queue; /* or NULL */
+    struct reclaimer reclaimer;
 };
-
-enum status workspaces_create(const struct context *context, struct workspaces **out,
-                              struct error *err)
-{
-    struct workspaces *pool = malloc(sizeof *pool);
-    if (!pool)
-        return fail_memory(err);
-    *pool = (struct workspaces){.context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
-    /* A CPU has no transfer to overlap, and PoCL 3.1 aborts if one kernel runs in two queues at
-     * once on grids of different sizes. */
-    enum status status =
-        context->device->engine.kind == ENGINE_OPENCL_CPU
-            ? queue_create(context->handle, context->device->id, &pool->shared_queue, err)
-            : STATUS_OK;
-    if (status == STATUS_OK)
-        *out = pool;
-    else
-        free(pool);
-    return status;
-}
 
 /* OpenCL frees each object once the commands that use it have ended, so this need not wait. */
 static void discard(struct workspace *workspace)
@@ -41,15 +24,58 @@ static void discard(struct workspace *workspace)
     pinned_release(workspace->queue, &workspace->host);
     if (workspace->queue)
         clReleaseCommandQueue(workspace->queue);
+    reservation_release(&workspace->reservation);
     free(workspace);
+}
+
+/* NULL if there is none. */
+static struct workspace *take_idle(struct workspaces *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    struct workspace *workspace = pool->idle_count ? pool->idle[--pool->idle_count] : NULL;
+    pthread_mutex_unlock(&pool->lock);
+    return workspace;
+}
+
+static bool discard_idle(void *pool, size_t bytes)
+{
+    (void)bytes;
+    struct workspace *workspace = take_idle(pool);
+    if (workspace)
+        discard(workspace);
+    return workspace != NULL;
+}
+
+enum status workspaces_create(const struct context *context, struct workspaces **out,
+                              struct error *err)
+{
+    struct workspaces *pool = malloc(sizeof *pool);
+    if (!pool)
+        return fail_memory(err);
+    *pool = (struct workspaces){.context = context,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .reclaimer = {.reclaim = discard_idle, .cache = pool}};
+    memory_add_reclaimer(&pool->reclaimer);
+    /* A CPU has no transfer to overlap, and PoCL 3.1 aborts if one kernel runs in two queues at
+     * once on grids of different sizes. */
+    enum status status =
+        context->device->engine.kind == ENGINE_OPENCL_CPU
+            ? queue_create(context->handle, context->device->id, &pool->shared_queue, err)
+            : STATUS_OK;
+    if (status == STATUS_OK)
+        *out = pool;
+    else
+        workspaces_destroy(pool);
+    return status;
 }
 
 void workspaces_destroy(struct workspaces *pool)
 {
     if (!pool)
         return;
-    for (size_t i = 0; i < pool->idle_count; i++)
-        discard(pool->idle[i]);
+    memory_remove_reclaimer(&pool->reclaimer);
+    while (discard_idle(pool, 0))
+        continue;
     if (pool->shared_queue)
         clReleaseCommandQueue(pool->shared_queue);
     free(pool);
@@ -59,6 +85,11 @@ static enum status fit(const struct workspaces *pool, struct workspace *workspac
                        const struct workspace_sizes *sizes, struct error *err)
 {
     const struct context *context = pool->context;
+    size_t in_host = MAX(workspace->host.size, sizes->host);
+    for (size_t slot = 0; context->device->host_memory && slot < SLOTS; slot++)
+        in_host += MAX(workspace->sizes[slot], sizes->device[slot]);
+    TRY(reservation_set(&workspace->reservation, in_host, "the device", err));
+
     if (!workspace->queue && pool->shared_queue) {
         workspace->queue = pool->shared_queue;
         clRetainCommandQueue(workspace->queue);
@@ -82,11 +113,7 @@ static enum status fit(const struct workspaces *pool, struct workspace *workspac
 enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,
                            struct workspace **out, struct error *err)
 {
-    pthread_mutex_lock(&pool->lock);
-    struct workspace *workspace = pool->idle_count ? pool->idle[--pool->idle_count] : NULL;
-    pthread_mutex_unlock(&pool->lock);
-    if (!workspace)
-        workspace = calloc(1, sizeof *workspace);
+    struct workspace *workspace = take_idle(pool) ?: calloc(1, sizeof *workspace);
     if (!workspace)
         return fail_memory(err);
 

@@ -2,9 +2,10 @@
  * more than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
  * task's result travel while another task computes. */
 #pragma once
+#include "render/memory.h"
 #include "render/opencl/device/device.h"
 
-enum slot { SLOT_COUNT, SLOT_Z, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
+enum slot { SLOT_LIST, SLOT_RESULTS, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
 
 struct workspace_sizes { /* bytes */
     size_t device[SLOTS];
@@ -16,6 +17,7 @@ struct workspace {
     cl_mem buffers[SLOTS];
     size_t sizes[SLOTS];
     struct pinned host;
+    struct reservation reservation;
 };
 
 MUST_USE enum status workspaces_create(const struct context *context, struct workspaces **out,
@@ -28,5 +30,5 @@ void workspaces_destroy(struct workspaces *pool);
 MUST_USE enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,
                                     struct workspace **out, struct error *err);
 
-/* One that saw a failure is not `sound`, and is never used again. */
+/* One whose task broke off is not `sound`, and is never used again. */
 void workspace_give_back(struct workspaces *pool, struct workspace *workspace, bool sound);

@@ -45,7 +45,7 @@ static enum status build(struct engine *device, const struct plan *plan, double 
                          struct error *err)
 {
     struct device_code code = {0};
-    plan->method->device_code(plan, &code);
+    plan->method->device_code(plan, plan->channels, &code);
     TRY(opencl_build(device, &code, false, plan->view.math, build_ms, err));
     if (!plan->view.color)
         return STATUS_OK;

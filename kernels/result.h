@@ -1,0 +1,49 @@
+/* kernels/result.h: what a method gives for a sample, and a shader takes. */
+#ifndef __OPENCL_VERSION__
+#pragma once
+#include "kernels/channels.h"
+#include "kernels/estimates.h"
+#include "kernels/step.h"
+#endif
+
+struct result {
+    word count; /* the step that escaped, or 0 */
+    /* At that step. An unescaped sample has its last z if the frame has no shortcuts, and anything
+     * otherwise, as it has in the members below. */
+    struct point z;
+    /* What the smooth count adds to the count, where z cannot tell. NaN where it can. */
+    real fraction;
+    /* Of ln |z|, by a pixel to the right and a pixel up. */
+    struct point gradient;
+};
+
+INLINE struct result result_of(word count, struct point z)
+{
+    struct result result = {count, z, R_NAN, {r_splat(0), r_splat(0)}};
+    return result;
+}
+
+/* How a point moves when its sample moves a pixel to the right, and a pixel up. */
+struct jacobian {
+    struct point right, up;
+};
+
+/* That of the sample itself. */
+INLINE struct jacobian sample_jacobian(const frame_t *frame)
+{
+    struct jacobian j = {
+        {r_splat(frame->re_u * frame->pixel), r_splat(frame->im_u * frame->pixel)},
+        {r_splat(frame->re_v * frame->pixel), r_splat(frame->im_v * frame->pixel)}};
+    return j;
+}
+
+/* z^T J / |z|^2. z is first scaled to about 1, since its norm may overflow. */
+INLINE struct point gradient_of(struct point z, struct jacobian j)
+{
+    real scale = inverse_power_of_two(r_abs(z.x) + r_abs(z.y));
+    struct point unit = {z.x * scale, z.y * scale};
+    scale *= reciprocal(point_norm(unit));
+    struct point gradient = {r_fma(unit.x, j.right.x, unit.y * j.right.y) * scale,
+                             r_fma(unit.x, j.up.x, unit.y * j.up.y) * scale};
+    return gradient;
+}
