@@ -37,6 +37,7 @@ typedef bool mask;
 #define r_splat(s) ((real)(s))
 #define r_fma(a, b, c) fma((real)(a), (real)(b), (real)(c))
 #define r_abs fabs
+#define r_divide(a, b) ((a) / (b))
 #define r_sqrt sqrt
 #define r_floor floor
 #define r_le(a, b) ((a) <= (b))

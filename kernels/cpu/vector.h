@@ -66,6 +66,11 @@ INLINE real r_splat(scalar value)
     return value - (real){0};
 }
 
+INLINE real r_divide(real a, real b)
+{
+    return a / b;
+}
+
 INLINE word w_splat(scalar_word value)
 {
     return value + (word){0};
