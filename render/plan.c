@@ -77,17 +77,12 @@ static const struct {
 static enum status choose_method(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
-    bool quadratic = plan->formula->quadratic;
-    if (view->precision == PRECISION_DEEP && !quadratic)
+    if (view->precision == PRECISION_DEEP && !plan->formula->quadratic)
         return fail(err, STATUS_INVALID, "precision",
                     "precision=deep needs a built-in formula; programs run in f32 or f64");
-    bool builtin_julia = quadratic && view->julia_re;
     if (view->precision == PRECISION_AUTO)
-        view->precision = precision_needed(&plan->geometry, builtin_julia);
-    if (!quadratic)
-        view->precision = MIN(view->precision, PRECISION_F64);
-    plan->precision_exhausted =
-        view->precision < precision_resolving(&plan->geometry, builtin_julia);
+        TRY(precision_needed(plan, &view->precision, err));
+    plan->precision_exhausted = view->precision < precision_resolving(plan);
     plan->method = ways[view->precision].method;
     plan->real_bits = ways[view->precision].real_bits;
     return STATUS_OK;
@@ -119,12 +114,12 @@ static enum status decide(struct plan *plan, struct error *err)
     TRY(formula_create(view->formula, &plan->formula, err));
     if (plan->formula->shared)
         view->formula = plan->formula->name;
-    TRY(choose_method(plan, err));
 
     bool needs_last_z = false;
     TRY(choose_shader(plan, &needs_last_z, err));
     plan->shading = palette_shading(view, plan->formula->degree);
     frames_init(plan, view->shortcuts && !needs_last_z);
+    TRY(choose_method(plan, err));
     TRY(keep_text(plan, err));
     return plan->method->create ? plan->method->create(plan, &plan->method_data, err) : STATUS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "render/sensitivity.h"
 #include "render/util.h"
 
 /* log2 of the finest sample spacing that each precision resolves while coordinates are below 8. */
@@ -18,28 +19,38 @@ static long log2_of(const mpfr_t value)
 }
 
 /* log2 of the least difference that the arithmetic must keep. */
-static long detail_of(const struct geometry *geometry, bool builtin_julia)
+static long detail_of(const struct plan *plan)
 {
+    const struct geometry *geometry = &plan->geometry;
     long detail = log2_of(geometry->spacing) - MAX(0, geometry->reach_log2 - ORDINARY_REACH);
     /* Squaring shrinks the spacing by |z| when an orbit passes the critical point, and no pixel's
      * own c restores it as it does in the Mandelbrot set. Any view may hold such a passage. */
-    return builtin_julia ? detail + MIN(0, log2_of(geometry->span)) : detail;
+    bool squares = plan->formula->quadratic && plan->view.julia_re;
+    return squares ? detail + MIN(0, log2_of(geometry->span)) : detail;
 }
 
-enum precision precision_resolving(const struct geometry *geometry, bool builtin_julia)
+enum precision precision_resolving(const struct plan *plan)
 {
-    long detail = detail_of(geometry, builtin_julia);
+    long detail = detail_of(plan);
     return detail >= FINEST_F32   ? PRECISION_F32
            : detail >= FINEST_F64 ? PRECISION_F64
                                   : PRECISION_DEEP;
 }
 
-enum precision precision_needed(const struct geometry *geometry, bool builtin_julia)
+enum status precision_needed(const struct plan *plan, enum precision *out, struct error *err)
 {
-    long detail = detail_of(geometry, builtin_julia);
-    if (detail >= FINEST_F32 && log2_of(geometry->span) >= NARROWEST_RIGHT_F32)
-        return PRECISION_F32;
-    return detail >= FINEST_RIGHT_F64 ? PRECISION_F64 : PRECISION_DEEP;
+    long detail = detail_of(plan);
+    bool sensitive = true;
+    if (detail >= FINEST_F32 && log2_of(plan->geometry.span) >= NARROWEST_RIGHT_F32)
+        TRY(sensitivity_probe(plan, 32, &sensitive, err));
+    if (!sensitive) {
+        *out = PRECISION_F32;
+        return STATUS_OK;
+    }
+    if (detail >= FINEST_RIGHT_F64)
+        TRY(sensitivity_probe(plan, 64, &sensitive, err));
+    *out = sensitive && plan->formula->quadratic ? PRECISION_DEEP : PRECISION_F64;
+    return STATUS_OK;
 }
 
 static double nearest(const mpfr_t value)

@@ -6,7 +6,7 @@
 #include "render/error.h"
 
 /* Raised by every release that changes any picture. */
-enum { RENDER_VERSION = 1 };
+enum { RENDER_VERSION = 2 };
 
 /* What the library can do at all. A server sets tighter limits of its own. */
 enum {

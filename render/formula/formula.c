@@ -37,7 +37,8 @@ static enum status analyse(const char *text, struct step_formula *formula, struc
     struct program *program = formula->program;
     recognise(formula);
     double degree = algebra_degree(program->ir, next_z(program));
-    formula->degree = isfinite(degree) && degree > 1 ? degree : 2;
+    formula->grows_as_power = isfinite(degree) && degree > 1;
+    formula->degree = formula->grows_as_power ? degree : 2;
     return program_translate(program, PURPOSE_FORMULA, &program->code, err);
 }
 

@@ -10,7 +10,8 @@ struct program;
 /* Read-only once made. */
 struct step_formula {
     struct program *program; /* its IR, and its code for every engine */
-    double degree;           /* of the power as which z grows, or 2 if that is no power above 1 */
+    bool grows_as_power;     /* far from 0, the next z is about a power of z above 1 */
+    double degree;           /* that power, or else 2 */
 
     /* Whether it is fold(z)^2 + c in exact arithmetic, which has tuned kernels and a deep form. It
      * then computes to the bit what the built-in formula of that name does. */

@@ -37,4 +37,6 @@ def test_a_png_draws_itself_again(server, name):
     request = server.post("/v1/locations", saved).ok().json()["request"]
     old, new = (Image.open(io.BytesIO(png)) for png in (saved, server.render(**request).body))
     assert (new.size, new.tobytes()) == (old.size, old.tobytes())
-    assert within(json.loads(old.text["fractile"]), json.loads(new.text["fractile"]))
+    was, now = (json.loads(image.text["fractile"]) for image in (old, new))
+    assert was.pop("render_version") <= now["render_version"]
+    assert within(was, now)
