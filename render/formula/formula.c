@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "render/formula/algebra.h"
-#include "render/formula/arithmetic.h"
+#include "render/formula/ir/algebra.h"
+#include "render/formula/ir/arithmetic.h"
 #include "render/formula/program.h"
-#include "render/formula/types.h"
+#include "render/formula/syntax/types.h"
 
 static struct number next_z(const struct program *program)
 {

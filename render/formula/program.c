@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/formula/lower.h"
-#include "render/formula/schedule.h"
-#include "render/formula/types.h"
+#include "render/formula/backend/schedule.h"
+#include "render/formula/ir/lower.h"
+#include "render/formula/syntax/types.h"
 #include "render/util.h"
 
 static void add_name(struct typed_name *typed, const char *name, enum type type)

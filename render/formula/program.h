@@ -4,8 +4,8 @@
  *                                         +-> OpenCL C */
 #pragma once
 #include "kernels/cpu/routine.h"
-#include "render/formula/emit.h"
-#include "render/formula/tree.h"
+#include "render/formula/backend/emit.h"
+#include "render/formula/syntax/tree.h"
 #include "render/method.h"
 
 /* Of the operations that a program needs; see kernels/program.h. It bounds the time of one step,

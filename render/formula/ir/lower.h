@@ -1,7 +1,7 @@
-/* render/formula/lower.h: from the typed tree to the IR. */
+/* render/formula/ir/lower.h: from the typed tree to the IR. */
 #pragma once
-#include "render/formula/ir.h"
-#include "render/formula/tree.h"
+#include "render/formula/ir/ir.h"
+#include "render/formula/syntax/tree.h"
 
 /* A node's value. A real or a boolean is the first part, and parts that a type lacks are ABSENT. */
 union quantity {

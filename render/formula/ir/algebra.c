@@ -1,4 +1,4 @@
-#include "render/formula/algebra.h"
+#include "render/formula/ir/algebra.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
-/* render/formula/emit.h: from the IR to OpenCL C, of which no character comes from the user. */
+/* render/formula/backend/emit.h: from the IR to OpenCL C, of which no character comes from the
+ * user. */
 #pragma once
-#include "render/formula/ir.h"
+#include "render/formula/ir/ir.h"
 
 enum purpose {
     PURPOSE_FORMULA,

@@ -1,9 +1,9 @@
-#include "render/formula/lower.h"
+#include "render/formula/ir/lower.h"
 
 #include <math.h>
 
-#include "render/formula/arithmetic.h"
-#include "render/formula/types.h"
+#include "render/formula/ir/arithmetic.h"
+#include "render/formula/syntax/types.h"
 #include "render/util.h"
 
 static union quantity of_number(struct number number)

@@ -1,4 +1,4 @@
-#include "render/formula/ir.h"
+#include "render/formula/ir/ir.h"
 
 #include <math.h>
 #include <string.h>

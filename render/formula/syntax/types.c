@@ -1,4 +1,4 @@
-#include "render/formula/types.h"
+#include "render/formula/syntax/types.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* render/formula/lexer.h: a program's text as tokens, and errors that point into it. */
+/* render/formula/syntax/lexer.h: a program's text as tokens, and errors that point into it. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-/* render/formula/parser.c: recursive descent over
+/* render/formula/syntax/parser.c: recursive descent over
  *
  *     program    = { "let" name "=" expression (";" | line end) } [ "z" "=" ] expression [ ";" ]
  *     expression = operands joined by or, and, not, comparisons, + -, * /, each binding tighter
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/formula/types.h"
+#include "render/formula/syntax/types.h"
 #include "render/util.h"
 
 struct parser {

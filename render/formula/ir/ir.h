@@ -1,4 +1,4 @@
-/* render/formula/ir.h: a program as a list of real values, each computed once from earlier ones.
+/* render/formula/ir/ir.h: a program as a list of real values, each computed once from earlier ones.
  * Every engine runs this same list, so a rewrite made on the way here can never part them. */
 #pragma once
 #include <stdbool.h>

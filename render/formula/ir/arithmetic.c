@@ -1,4 +1,4 @@
-#include "render/formula/arithmetic.h"
+#include "render/formula/ir/arithmetic.h"
 
 #include <math.h>
 #include <string.h>

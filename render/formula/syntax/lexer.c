@@ -1,4 +1,4 @@
-#include "render/formula/lexer.h"
+#include "render/formula/syntax/lexer.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

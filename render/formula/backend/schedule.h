@@ -1,8 +1,8 @@
-/* render/formula/schedule.h: from the IR to a routine for the CPU. */
+/* render/formula/backend/schedule.h: from the IR to a routine for the CPU. */
 #pragma once
 #include "kernels/cpu/routine.h"
-#include "render/formula/ir.h"
-#include "render/formula/lexer.h"
+#include "render/formula/ir/ir.h"
+#include "render/formula/syntax/lexer.h"
 
 /* With `feed_back`, the results are the next z, and the routine leaves them in the slots of z.
  * *routine comes zeroed. The caller frees its arrays, even after a failure. */

@@ -1,9 +1,9 @@
-/* render/formula/tree.h: a program as a typed tree. */
+/* render/formula/syntax/tree.h: a program as a typed tree. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
-#include "render/formula/lexer.h"
+#include "render/formula/syntax/lexer.h"
 
 enum {
     PROGRAM_MAX_BYTES = 8192,

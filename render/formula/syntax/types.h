@@ -1,6 +1,6 @@
-/* render/formula/types.h: the language's names, and what each takes and gives. */
+/* render/formula/syntax/types.h: the language's names, and what each takes and gives. */
 #pragma once
-#include "render/formula/tree.h"
+#include "render/formula/syntax/tree.h"
 
 struct signature {
     const char *name;

@@ -1,6 +1,6 @@
-/* render/formula/schedule.c: orders the instructions, and gives each value a slot. Slots are reused
- * as soon as they are free, so that a chunk's values stay in the first-level cache. */
-#include "render/formula/schedule.h"
+/* render/formula/backend/schedule.c: orders the instructions, and gives each value a slot. Slots
+ * are reused as soon as they are free, so that a chunk's values stay in the first-level cache. */
+#include "render/formula/backend/schedule.h"
 
 #include <stdlib.h>
 

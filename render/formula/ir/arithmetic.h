@@ -1,7 +1,7 @@
-/* render/formula/arithmetic.h: builds arithmetic in the IR from the fewest operations. */
+/* render/formula/ir/arithmetic.h: builds arithmetic in the IR from the fewest operations. */
 #pragma once
 #include "kernels/frame.h"
-#include "render/formula/ir.h"
+#include "render/formula/ir/ir.h"
 
 ref apply_1(struct ir *ir, enum operation operation, ref a);
 ref apply_2(struct ir *ir, enum operation operation, ref a, ref b);

@@ -1,4 +1,4 @@
-#include "render/formula/emit.h"
+#include "render/formula/backend/emit.h"
 
 #include <math.h>
 #include <stdio.h>
