@@ -639,6 +639,11 @@ components:
           default: 0
           description: Degrees that the sample grid turns anticlockwise about the centre.
         flip: { type: boolean, default: false, description: The imaginary axis points down. }
+        transform:
+          type: [string, "null"]
+          default: "1,0,0,1"
+          description: >
+            `a,b,c,d`: (right, up) becomes (a right + b up, c right + d up), before `rotate`.
         width: { type: [integer, string], minimum: 1, maximum: 524288, default: 1024 }
         height: { type: [integer, string], minimum: 1, maximum: 524288, default: 768 }
         crop:
@@ -650,6 +655,10 @@ components:
           maximum: 16
           default: 1
           description: Samples along each side of a pixel, averaged in linear light.
+        jitter:
+          type: boolean
+          default: false
+          description: Samples move within their cells, which turns moire into fine grain.
         iterations:
           type: [integer, string]
           minimum: 1
@@ -668,13 +677,36 @@ components:
         palette:
           type: string
           default: classic
-          description: A name, or colour stops such as `000764,206bcb,edffff`.
+          description: >
+            A name, or up to 1,024 colour stops: `000764,206bcb,edffff`, or with positions,
+            `0:000764,0.16:206bcb,0.42:edffff`.
         palette_period:
           type: [number, string]
-          minimum: 1
+          minimum: 0.000001
           maximum: 1000000000
           default: auto
-          description: Counts in one cycle of the palette.
+          description: >
+            How much of `palette_scale` makes one cycle of the palette. On the linear scale it is
+            a number of counts, and at least 1.
+        palette_scale:
+          type: string
+          enum: [linear, sqrt, log, distance, histogram]
+          default: linear
+          description: What runs through the palette. Tiles refuse `histogram`.
+        interior:
+          type: [string, "null"]
+          default: "000000"
+          description: The colour of unescaped samples. Eight digits give alpha.
+        shading:
+          type: string
+          enum: [none, outline, relief, both]
+          default: none
+          description: An outline draws the boundary, and a relief lights the slopes.
+        light:
+          type: [number, string]
+          default: 45
+          description: Where the relief is lit from, in degrees anticlockwise from the right.
+        shading_strength: { type: [number, string], minimum: 0, maximum: 1, default: 0.5 }
         palette_offset:
           type: [number, string]
           default: 0

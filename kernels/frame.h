@@ -20,6 +20,8 @@ enum formula { FORMULA_MANDELBROT, FORMULA_BURNING_SHIP, FORMULA_TRICORN };
 #define AS_SAMPLER(name, function) SAMPLER_##name,
 enum sampler { SAMPLER_GRID, OTHER_SAMPLERS(AS_SAMPLER) };
 
+enum { LIST_UNITS = 8 }; /* a list of samples gives columns and rows in eighths */
+
 /* On the grid, sample (column, row) of the uncropped picture has the integer coordinates
  *     u = 2 column + 1 - columns,  v = rows - 2 row - 1
  * in half sample spacings from the centre, and lies at
@@ -53,25 +55,3 @@ typedef struct frame_f64 frame_t;
 #elif REAL_BITS == 32
 typedef struct frame_f32 frame_t;
 #endif
-
-enum {
-    PALETTE_BITS = 10,
-    PALETTE_SIZE = 1 << PALETTE_BITS,
-    LINEAR_BITS = 14, /* linear light is an integer this wide */
-};
-
-/* How a count becomes a place in the palette. A full cycle is 2^32 phase units. */
-struct shading {
-    uint32_t phase_offset;
-    uint32_t phase_per_count;
-    float cycles_per_count;
-    float cycles_per_doubling; /* of the smooth count */
-    float log_log_radius2;     /* log2(log2(radius^2)) */
-    float degree_scale;        /* 1 / log2(the degree of the formula) */
-};
-
-/* sRGB and linear light, by table. */
-struct gamma {
-    uint32_t to_linear[256];
-    unsigned char to_srgb[1 << LINEAR_BITS];
-};

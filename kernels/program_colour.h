@@ -1,7 +1,7 @@
-/* kernels/program_colour.h: what goes into a colour program and what comes out. REAL_BITS is 32. */
+/* kernels/program_colour.h: what goes into a colour program and what comes out. */
 #ifndef __OPENCL_VERSION__
 #pragma once
-#include "kernels/colour.h"
+#include "kernels/measures.h"
 #include "kernels/operations.h"
 #endif
 
@@ -20,13 +20,36 @@ INLINE struct outcome sample_outcome(const frame_t *frame, const struct shading 
     return outcome;
 }
 
+struct rgb {
+    real red, green, blue;
+};
+
+INLINE struct rgb rgb_of(real red, real green, real blue)
+{
+    struct rgb colour = {red, green, blue};
+    return colour;
+}
+
 INLINE word component_byte(real component)
 {
     return w_truncate(r_fma(real_clamp(component), r_splat(255), r_splat(0.5F)));
 }
 
-INLINE word pack_colour(real red, real green, real blue)
+INLINE real component_light(GLOBAL const struct gamma *gamma, bool fine, real component)
 {
-    return component_byte(red) | component_byte(green) << 8 | component_byte(blue) << 16 |
-           OPAQUE_BLACK;
+    if (!fine)
+        return r_from_int(w_lookup(gamma->to_linear, component_byte(component)));
+    real place = real_clamp(component) * (scalar)FINE_STEPS;
+    word index = w_truncate(place);
+    real from = r_from_int(w_lookup(gamma->to_fine_linear, index));
+    real to = r_from_int(w_lookup(gamma->to_fine_linear, index + 1));
+    return r_fma(to - from, place - r_floor(place), from) * (scalar)0x1p-8F;
+}
+
+/* From a program's sRGB to linear light. */
+INLINE struct rgb rgb_light(GLOBAL const struct gamma *gamma, bool fine, struct rgb colour)
+{
+    return rgb_of(component_light(gamma, fine, colour.red),
+                  component_light(gamma, fine, colour.green),
+                  component_light(gamma, fine, colour.blue));
 }

@@ -5,8 +5,8 @@
 #include "kernels/step.h"
 #endif
 
-/* A sampler gives (u, v) as kernels/frame.h defines them. column and row are whole numbers below
- * 2^23, so on the grid u and v are exact in either precision. */
+/* A sampler gives (u, v) as kernels/frame.h defines them. column and row are below 2^23, and
+ * whole, so on the grid u and v are exact in either precision. A list may also have eighths. */
 INLINE struct point grid_offset(const frame_t *frame, real column, real row)
 {
     struct point offset = {column + column + (scalar)(1 - frame->columns),
@@ -26,8 +26,10 @@ INLINE word hash_of(word column, word row)
 /* Moves the sample to one of 256 by 256 places in its cell. */
 SELDOM struct point jittered_offset(const frame_t *frame, real column, real row)
 {
-    word hash = hash_of(w_truncate(column), w_truncate(row));
-    struct point offset = grid_offset(frame, column, row);
+    word hash =
+        hash_of(w_truncate(column * (scalar)LIST_UNITS), w_truncate(row * (scalar)LIST_UNITS));
+    struct point offset =
+        grid_offset(frame, r_floor(column + (scalar)0.5F), r_floor(row + (scalar)0.5F));
     offset.x += (r_from_int(hash & 255) - (scalar)127.5F) * (scalar)0x1p-7F;
     offset.y += (r_from_int(hash >> 24) - (scalar)127.5F) * (scalar)0x1p-7F;
     return offset;

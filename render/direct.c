@@ -1,7 +1,6 @@
-/* The method that iterates each sample by itself, and the shader for palettes. A quadratic formula
+/* The method that iterates each sample by itself. A quadratic formula
  * has kernels of its own; any other is interpreted on the CPU, and compiled for a device. */
 #include "kernels/opencl/direct.h"
-#include "kernels/cpu/shade.h"
 #include "kernels/cpu/wavefront.h"
 #include "render/formula/program.h"
 #include "render/method.h"
@@ -73,19 +72,3 @@ const struct method direct_method = {
     .advance = advance,
     .device_code = iterate_code,
 };
-
-static void shade(const struct plan *plan, enum isa isa, const struct block *block,
-                  uint32_t *colours)
-{
-    PICK_VARIANT(shade_kernel, f32, isa)->colour(&plan->shading, plan->palette, block, colours);
-}
-
-static void shade_code(const struct plan *plan, struct device_code *code)
-{
-    (void)plan;
-    code->real_bits = 32;
-    code->files[0] = "kernels/colour.h";
-    code->files[1] = "kernels/opencl/palette.cl";
-}
-
-const struct shader palette_shader = {.shade = shade, .device_code = shade_code};

@@ -3,15 +3,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "render/plan.h"
+#include "render/output.h"
 
 struct engine;
 struct task;
-
-enum output {
-    OUTPUT_PIXELS, /* 4 bytes a pixel */
-    OUTPUT_COUNTS, /* 4 bytes a sample, so `samples` rows for each row of pixels */
-};
 
 struct task_totals {
     uint64_t iterations; /* the counts' sum, an unescaped sample counting as the limit */
@@ -26,7 +21,25 @@ struct task_params {
     void *out;
     size_t stride_bytes;
     struct task_totals *totals; /* set when the output is complete */
+
+    /* The rest is optional. A list gives each sample's column and row, in LIST_UNITS. It takes the
+     * place of the picture's pixels: rect is then its own size, whose width is a multiple of
+     * BLOCK_ALIGN, and each sample is an element of the output. */
+    const int32_t *columns, *rows;
+    /* Planes that start at the rectangle's first sample, and have the output's channels. The task
+     * copies its results to `keep`. The pool can take them from `kept` and not iterate, and the
+     * plan need not then be prepared. */
+    const struct planes *keep, *kept;
 };
+
+/* The samples of a task: a block without its planes. */
+struct block task_block(const struct task_params *params);
+
+/* Samples along the side of one of its pixels. */
+uint32_t task_side(const struct task_params *params);
+
+/* Gives a complete block's results to `keep`, and to an output that no shader makes. */
+void task_give_results(const struct task_params *params, enum isa isa, const struct block *block);
 
 /* Different tasks may run concurrently; each has one caller at a time, on any thread. */
 struct engine_ops {

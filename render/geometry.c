@@ -12,7 +12,9 @@ enum {
     /* A tile's square is written to this many decimal places more than its depth needs. That is
      * exact to beyond the reach of f64, so the tile has the bytes of a picture of that square. */
     TILE_GUARD_DIGITS = 110,
+    TRANSFORM_MAX_LENGTH = 1000,
 };
+#define MAX_STRETCH 1e14    /* beyond it, f64 cannot tell one side of the picture from the other */
 #define MAX_COORDINATE 1e30 /* f32 can still place a sample */
 
 static enum status parse_coordinate(mpfr_t out, mpfr_prec_t bits, const char *text,
@@ -47,10 +49,10 @@ static const char *span_text(const struct view *view)
     return view->span ? view->span : view->span_y;
 }
 
-static long reach_log2(const mpfr_t re, const mpfr_t im, const mpfr_t span)
+static long reach_log2(const mpfr_t re, const mpfr_t im, const mpfr_t span, double scale)
 {
     double centre = fmax(fabs(mpfr_get_d(re, MPFR_RNDN)), fabs(mpfr_get_d(im, MPFR_RNDN)));
-    return ilogb(fmax(1, centre + mpfr_get_d(span, MPFR_RNDN) / 2));
+    return ilogb(fmax(1, centre + mpfr_get_d(span, MPFR_RNDN) * scale / 2));
 }
 
 void geometry_turn(mpfr_t x, mpfr_t y, double degrees)
@@ -67,6 +69,71 @@ void geometry_turn(mpfr_t x, mpfr_t y, double degrees)
     mpfr_fmma(y, x, sine, y, cosine, MPFR_RNDN);
     mpfr_swap(x, turned_x);
     mpfr_clears(sine, cosine, turned_x, NULL);
+}
+
+/* The caller has initialised the entries, at the precision that it wants. */
+static enum status parse_transform(mpfr_t entries[4], const char *text, struct error *err)
+{
+    char copy[TRANSFORM_MAX_LENGTH + 1], *rest = copy;
+    if (snprintf(copy, sizeof copy, "%s", text) > TRANSFORM_MAX_LENGTH)
+        return fail(err, STATUS_TOO_LARGE, "transform", "transform may have at most %d bytes",
+                    TRANSFORM_MAX_LENGTH);
+    size_t count = 0;
+    for (; count < 4 && rest; count++)
+        TRY(decimal_parse(entries[count], strsep(&rest, ","), "transform", err));
+    if (count < 4 || rest)
+        return fail(err, STATUS_INVALID, "transform",
+                    "transform must be four numbers, such as " PLAIN_TRANSFORM);
+    return STATUS_OK;
+}
+
+static bool is_plain(const struct view *view)
+{
+    return strcmp(view->transform, PLAIN_TRANSFORM) == 0;
+}
+
+void geometry_orient(mpfr_t across, mpfr_t down, const struct view *view)
+{
+    if (!view->flip)
+        mpfr_neg(down, down, MPFR_RNDN);
+    if (!is_plain(view)) {
+        mpfr_t m[4];
+        struct error never;
+        mpfr_inits2(mpfr_get_prec(across), m[0], m[1], m[2], m[3], NULL);
+        if (parse_transform(m, view->transform, &never) == STATUS_OK) {
+            mpfr_fmma(m[0], m[0], across, m[1], down, MPFR_RNDN);
+            mpfr_fmma(down, m[2], across, m[3], down, MPFR_RNDN);
+            mpfr_swap(across, m[0]);
+        }
+        mpfr_clears(m[0], m[1], m[2], m[3], NULL);
+    }
+    geometry_turn(across, down, view->rotate);
+}
+
+/* Finds the transform's singular values: the least and the most that it scales a length by. */
+static enum status measure_transform(const struct view *view, double *least, double *most,
+                                     struct error *err)
+{
+    *least = *most = 1;
+    if (is_plain(view))
+        return STATUS_OK;
+    mpfr_t m[4];
+    mpfr_inits2(BASIS_BITS, m[0], m[1], m[2], m[3], NULL);
+    enum status status = parse_transform(m, view->transform, err);
+    double a = mpfr_get_d(m[0], MPFR_RNDN), b = mpfr_get_d(m[1], MPFR_RNDN);
+    double c = mpfr_get_d(m[2], MPFR_RNDN), d = mpfr_get_d(m[3], MPFR_RNDN);
+    mpfr_fmms(m[0], m[0], m[3], m[1], m[2], MPFR_RNDN);
+    *most = (sqrt((a + d) * (a + d) + (b - c) * (b - c)) +
+             sqrt((a - d) * (a - d) + (b + c) * (b + c))) /
+            2;
+    *least = fabs(mpfr_get_d(m[0], MPFR_RNDN)) / *most;
+    mpfr_clears(m[0], m[1], m[2], m[3], NULL);
+    TRY(status);
+    if (!(*least >= 1e-20 && *most <= 1e20 && *most <= *least * MAX_STRETCH))
+        return fail(err, STATUS_INVALID, "transform",
+                    "transform must not flatten the picture: it may scale by 1e-20 to 1e20, and "
+                    "one way by at most 1e14 times as much as the other");
+    return STATUS_OK;
 }
 
 static enum status parse_tile_index(mpz_t out, const char *text, uint32_t zoom, const char *field,
@@ -113,9 +180,7 @@ static enum status write_tile_square(struct geometry *g, const struct view *view
     mpfr_inits2(mpfr_get_prec(g->root_re), re, im, scale, NULL);
     tile_offset(re, g, g->tile_x);
     tile_offset(im, g, g->tile_y);
-    if (!view->flip)
-        mpfr_neg(im, im, MPFR_RNDN);
-    geometry_turn(re, im, view->rotate);
+    geometry_orient(re, im, view);
     mpfr_add(re, re, g->root_re, MPFR_RNDN);
     mpfr_add(im, im, g->root_im, MPFR_RNDN);
 
@@ -151,9 +216,10 @@ static void set_basis(struct geometry *g, const struct view *view)
 {
     mpfr_div_2ui(g->re_u, g->spacing, 1, MPFR_RNDN);
     mpfr_set_zero(g->im_u, 1);
-    geometry_turn(g->re_u, g->im_u, view->rotate);
-    mpfr_mul_si(g->re_v, g->im_u, view->flip ? 1 : -1, MPFR_RNDN);
-    mpfr_mul_si(g->im_v, g->re_u, view->flip ? -1 : 1, MPFR_RNDN);
+    geometry_orient(g->re_u, g->im_u, view);
+    mpfr_set_zero(g->re_v, 1);
+    mpfr_div_si(g->im_v, g->spacing, -2, MPFR_RNDN);
+    geometry_orient(g->re_v, g->im_v, view);
 }
 
 enum status geometry_init(struct geometry *g, const struct view *view, struct error *err)
@@ -162,6 +228,8 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     mpfr_inits2(BASIS_BITS, g->re, g->im, g->re_u, g->re_v, g->im_u, g->im_v, g->span, g->spacing,
                 g->julia_re, g->julia_im, g->root_re, g->root_im, g->root_span, NULL);
     mpz_inits(g->tile_x, g->tile_y, NULL);
+    double least, most;
+    TRY(measure_transform(view, &least, &most, err));
     if (view->tile_x)
         TRY(place_tile(g, view, err));
 
@@ -170,14 +238,19 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     unsigned long across = view->span ? view->width : view->height;
     mpfr_div_ui(g->spacing, g->span, across * view->samples, MPFR_RNDN);
     set_basis(g, view);
+    if (mpfr_get_d(g->span, MPFR_RNDZ) * most > MAX_COORDINATE)
+        return fail(err, STATUS_INVALID, "transform", "transform makes the view wider than 1e30");
+    mpfr_mul_d(g->span, g->span, least, MPFR_RNDN);
+    mpfr_mul_d(g->spacing, g->spacing, least, MPFR_RNDN);
+    g->stretch = most / least;
 
     mpfr_prec_t bits = MAX(0, -mpfr_get_exp(g->spacing)) * (view->julia_re ? 2 : 1) + GUARD_BITS;
     TRY(parse_coordinate(g->re, bits, g->tile ? g->tile_re : view->re, "re", err));
     TRY(parse_coordinate(g->im, bits, g->tile ? g->tile_im : view->im, "im", err));
     TRY(parse_coordinate(g->julia_re, bits, view->julia_re ?: "0", "julia_re", err));
     TRY(parse_coordinate(g->julia_im, bits, view->julia_im ?: "0", "julia_im", err));
-    g->reach_log2 = g->tile ? reach_log2(g->root_re, g->root_im, g->root_span)
-                            : reach_log2(g->re, g->im, g->span);
+    g->reach_log2 = g->tile ? reach_log2(g->root_re, g->root_im, g->root_span, most)
+                            : reach_log2(g->re, g->im, g->span, g->stretch);
     return STATUS_OK;
 }
 

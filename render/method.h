@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "kernels/cpu/block.h"
+#include "kernels/cpu/shade.h"
 #include "kernels/isa.h"
 #include "render/plan.h"
 
@@ -61,9 +61,8 @@ struct method {
 struct shader {
     void (*destroy)(void *data); /* or NULL */
 
-    /* Fills colours, laid out like block->out.count, from a complete block. */
-    void (*shade)(const struct plan *plan, enum isa isa, const struct block *block,
-                  uint32_t *colours);
+    /* Colours a complete block. */
+    void (*shade)(const struct plan *plan, enum isa isa, const struct shade_call *call);
 
     /* The last file defines shade_sample(); the engine appends the kernel that calls it. */
     void (*device_code)(const struct plan *plan, struct device_code *code);

@@ -6,8 +6,10 @@
 #include "render/deep/deep.h"
 #include "render/formula/program.h"
 #include "render/image/palette.h"
+#include "render/image/shading.h"
 #include "render/method.h"
 #include "render/precision.h"
+#include "render/records.h"
 #include "render/util.h"
 
 static void apply_defaults(struct view *view)
@@ -20,6 +22,9 @@ static void apply_defaults(struct view *view)
     if (view->crop.width == 0)
         view->crop = (struct rect){0, 0, view->width, view->height};
     view->formula = view->formula ?: "mandelbrot";
+    view->transform = view->transform ?: PLAIN_TRANSFORM;
+    view->interior = view->interior ?: "000000";
+    view->channels = view->channels ?: "count,smooth";
     view->palette = view->palette ?: palette_name(0);
 }
 
@@ -41,13 +46,16 @@ static uint32_t auto_iterations(const struct geometry *geometry)
     return 512 + 128 * depth + early * early / 2;
 }
 
+/* A view's strings: first those that decide its samples, then the rest. */
+#define SAMPLE_TEXTS(view)                                                        \
+    &(view)->re, &(view)->im, &(view)->span, &(view)->span_y, &(view)->transform, \
+        &(view)->formula, &(view)->julia_re, &(view)->julia_im
+#define OTHER_TEXTS(view) &(view)->palette, &(view)->interior, &(view)->color, &(view)->channels
+
 /* Repoints the view's strings at a copy that the plan owns. */
 static enum status keep_text(struct plan *plan, struct error *err)
 {
-    struct view *view = &plan->view;
-    const char **texts[] = {&view->re,       &view->im,      &view->span,
-                            &view->span_y,   &view->formula, &view->julia_re,
-                            &view->julia_im, &view->palette, &view->color};
+    const char **texts[] = {SAMPLE_TEXTS(&plan->view), OTHER_TEXTS(&plan->view)};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -88,20 +96,6 @@ static enum status choose_method(struct plan *plan, struct error *err)
     return STATUS_OK;
 }
 
-static enum status choose_shader(struct plan *plan, bool *needs_last_z, struct error *err)
-{
-    TRY(palette_fill(plan->palette, plan->view.palette, err));
-    plan->channels = CHANNELS_Z;
-    plan->shader = plan->view.color ? &program_shader : &palette_shader;
-    if (!plan->view.color)
-        return STATUS_OK;
-    struct program *colour = NULL;
-    TRY(program_compile(plan->view.color, PURPOSE_COLOUR, &colour, err));
-    *needs_last_z = colour->needs_last_z;
-    plan->shader_data = colour;
-    return STATUS_OK;
-}
-
 static enum status decide(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
@@ -116,9 +110,10 @@ static enum status decide(struct plan *plan, struct error *err)
         view->formula = plan->formula->name;
 
     bool needs_last_z = false;
-    TRY(choose_shader(plan, &needs_last_z, err));
-    plan->shading = palette_shading(view, plan->formula->degree);
+    TRY(shading_init(plan, &needs_last_z, err));
+    TRY(records_parse(view->channels, &plan->records, err));
     frames_init(plan, view->shortcuts && !needs_last_z);
+    plan->f32.sampler = plan->f64.sampler = view->jitter ? SAMPLER_JITTER : SAMPLER_GRID;
     TRY(choose_method(plan, err));
     TRY(keep_text(plan, err));
     return plan->method->create ? plan->method->create(plan, &plan->method_data, err) : STATUS_OK;
@@ -139,6 +134,32 @@ enum status plan_create(const struct view *view, struct plan **out, struct error
     else
         plan_release(plan);
     return status;
+}
+
+/* A deep tile's reference orbit depends on its place among its neighbours. */
+XXH128_hash_t plan_samples_key(const struct plan *plan)
+{
+    const struct view *view = &plan->view;
+    const struct geometry *geometry = &plan->geometry;
+    const char *const *texts[] = {SAMPLE_TEXTS(view)};
+    struct rect crop = view->crop;
+    const double numbers[] = {view->rotate,
+                              view->flip,
+                              view->precision,
+                              view->math,
+                              crop.x,
+                              crop.y,
+                              crop.width,
+                              crop.height,
+                              geometry->tile,
+                              geometry->tile_z,
+                              (uint32_t)mpz_get_ui(geometry->tile_x),
+                              (uint32_t)mpz_get_ui(geometry->tile_y)};
+    XXH128_hash_t parts[COUNT_OF(texts) + 2] = {XXH3_128bits(numbers, sizeof numbers),
+                                                XXH3_128bits(&plan->f64, sizeof plan->f64)};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        parts[2 + i] = XXH3_128bits(*texts[i], *texts[i] ? strlen(*texts[i]) : 0);
+    return XXH3_128bits(parts, sizeof parts);
 }
 
 struct plan *plan_retain(struct plan *plan)

@@ -3,6 +3,9 @@
 #pragma once
 #include <stdatomic.h>
 
+#include <xxhash.h>
+
+#include "kernels/cpu/records.h"
 #include "kernels/frame.h"
 #include "render/decimal.h"
 #include "render/error.h"
@@ -32,7 +35,8 @@ struct plan {
     void *shader_data;
     unsigned channels; /* the set that the shader reads */
     struct shading shading;
-    uint32_t palette[PALETTE_SIZE];
+    struct palette palette;
+    struct record_layout records;
 
     char *text; /* what the view's strings point into */
     atomic_uint references;
@@ -47,3 +51,18 @@ MUST_USE enum status plan_create(const struct view *view, struct plan **out, str
 /* Any thread. The last release frees; releasing NULL does nothing. */
 struct plan *plan_retain(struct plan *plan);
 void plan_release(struct plan *plan);
+
+/* Whether it has an outline or a relief. */
+static inline bool plan_is_lit(const struct plan *plan)
+{
+    return plan->shading.outline != 0 || plan->shading.relief != 0;
+}
+
+static inline bool plan_is_opaque(const struct plan *plan)
+{
+    return plan->palette.colours[PALETTE_INTERIOR] >> 24 == 255;
+}
+
+/* Equal for plans whose crops have the same samples with the same results, whatever their colours
+ * and whichever channels those read. */
+XXH128_hash_t plan_samples_key(const struct plan *plan);

@@ -178,10 +178,10 @@ static enum status program_share(const struct plan *plan, double *share, struct 
     uint32_t limit = plan->f64.limit;
     uint32_t cost = plan->formula->program->code.routine.cost;
     uint32_t steps = MIN(limit, PROGRAM_WORK / (cost + 8) + 16);
-    uint32_t columns[PROGRAM_SAMPLES], rows[PROGRAM_SAMPLES];
+    int32_t columns[PROGRAM_SAMPLES], rows[PROGRAM_SAMPLES];
     for (uint32_t i = 0; i < PROGRAM_SAMPLES; i++) {
-        columns[i] = probed_column(plan, i);
-        rows[i] = probed_row(plan, i);
+        columns[i] = (int32_t)probed_column(plan, i) * LIST_UNITS;
+        rows[i] = (int32_t)probed_row(plan, i) * LIST_UNITS;
     }
     struct block list = {.width = PROGRAM_SAMPLES,
                          .height = 1,

@@ -5,12 +5,17 @@
 
 const char *const precision_names[] = {"auto", "f32", "f64", "deep", NULL};
 const char *const math_names[] = {"strict", "relaxed", NULL};
+const char *const shading_names[] = {"none", "outline", "relief", "both", NULL};
+const char *const palette_scale_names[] = {"linear", "sqrt", "log", "distance", "histogram", NULL};
 
 const struct view view_defaults = {
     .width = 1024,
     .height = 768,
     .samples = 1,
     .escape_radius = 256,
+    .light = 45,
+    .shading_strength = 0.5,
+    .bits = 8,
     .shortcuts = true,
 };
 
@@ -35,6 +40,32 @@ static enum status check_crop(const struct view *view, struct error *err)
     return STATUS_OK;
 }
 
+static enum status check_colours(const struct view *view, struct error *err)
+{
+    double period = view->palette_period;
+    if (view->palette_scale == PALETTE_LINEAR && period != 0 && !(period >= 1 && period <= 1e9))
+        return fail(err, STATUS_INVALID, "palette_period",
+                    "palette_period must be auto, or from 1 to 1e9 counts");
+    if (period != 0 && !(period >= 1e-6 && period <= 1e9))
+        return fail(err, STATUS_INVALID, "palette_period",
+                    "palette_period must be auto, or from 1e-6 to 1e9");
+    if (!isfinite(view->palette_offset))
+        return fail(err, STATUS_INVALID, "palette_offset",
+                    "palette_offset must be a fraction of the cycle, such as 0.25");
+    if (view->palette_scale == PALETTE_HISTOGRAM && view->tile_x)
+        return fail(
+            err, STATUS_INVALID, "palette_scale",
+            "palette_scale=histogram would give each tile colours of its own: use log or distance");
+    if (!isfinite(view->light))
+        return fail(err, STATUS_INVALID, "light", "light must be a number of degrees");
+    if (!(view->shading_strength >= 0 && view->shading_strength <= 1))
+        return fail(err, STATUS_INVALID, "shading_strength",
+                    "shading_strength must be from 0 to 1");
+    if (view->bits != 8 && view->bits != 16)
+        return fail(err, STATUS_INVALID, "bits", "bits must be 8 or 16");
+    return STATUS_OK;
+}
+
 enum status view_check(const struct view *view, struct error *err)
 {
     TRY(check_size(view->width, VIEW_MAX_SIDE, "width", err));
@@ -49,12 +80,7 @@ enum status view_check(const struct view *view, struct error *err)
         return fail(err, STATUS_INVALID, "escape_radius", "escape_radius must be from 2 to 1e6");
     if (!isfinite(view->rotate))
         return fail(err, STATUS_INVALID, "rotate", "rotate must be a number of degrees");
-    if (view->palette_period != 0 && !(view->palette_period >= 1 && view->palette_period <= 1e9))
-        return fail(err, STATUS_INVALID, "palette_period",
-                    "palette_period must be auto, or from 1 to 1e9 counts");
-    if (!isfinite(view->palette_offset))
-        return fail(err, STATUS_INVALID, "palette_offset",
-                    "palette_offset must be a fraction of the cycle, such as 0.25");
+    TRY(check_colours(view, err));
     if (view->span && view->span_y)
         return fail(err, STATUS_INVALID, "span_y", "give span or span_y, not both");
     if (!view->julia_re != !view->julia_im)

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "kernels/shading.h"
 #include "render/error.h"
 
 /* Raised by every release that changes any picture. */
@@ -19,11 +20,14 @@ enum {
 };
 
 enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_DEEP, PRECISION_COUNT };
+enum shading_kind { SHADING_NONE, SHADING_OUTLINE, SHADING_RELIEF, SHADING_BOTH };
 enum math { MATH_STRICT, MATH_RELAXED };
 
 /* Indexed by the enums above, and ended by NULL. */
 extern const char *const precision_names[];
 extern const char *const math_names[];
+extern const char *const shading_names[];
+extern const char *const palette_scale_names[];
 
 struct rect {
     uint32_t x, y, width, height;
@@ -39,9 +43,11 @@ struct view {
 
     double rotate;
     bool flip;
+    const char *transform; /* NULL: 1,0,0,1 */
     uint32_t width, height;
     struct rect crop; /* all zero: the whole */
     uint32_t samples;
+    bool jitter;
     uint32_t iterations; /* 0: auto */
     double escape_radius;
     const char *formula; /* NULL: mandelbrot */
@@ -50,7 +56,13 @@ struct view {
     const char *palette;   /* NULL: classic */
     double palette_period; /* 0: auto */
     double palette_offset;
+    enum palette_scale palette_scale;
+    const char *interior; /* NULL: 000000 */
     const char *color;
+    enum shading_kind shading;
+    double light, shading_strength;
+    uint32_t bits;
+    const char *channels; /* of OUTPUT_RECORDS; NULL: count,smooth */
 
     enum precision precision;
     enum math math;

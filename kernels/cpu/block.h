@@ -21,9 +21,9 @@ struct planes {
 struct block {
     uint32_t column, row; /* of the first sample, in the uncropped picture */
     uint32_t width, height;
-    /* If not NULL, the block is a list: these give each element's column and row instead. Its width
-     * is then its stride. */
-    const uint32_t *columns, *rows;
+    /* If not NULL, the block is a list: these give each element's column and row instead, in
+     * LIST_UNITS. Its width is then its stride. */
+    const int32_t *columns, *rows;
 
     unsigned channels; /* the set that is wanted, which is known before the planes are */
     /* The stride is a multiple of BLOCK_ALIGN. A kernel may write anything to a row's padding. */

@@ -10,8 +10,9 @@ INLINE struct point block_points(const frame_t *frame, const struct block *block
     real column = i + (scalar)block->column, row = j + (scalar)block->row;
     if (__builtin_expect(block->columns != NULL, false)) {
         word element = w_truncate(r_fma(j, r_splat((scalar)block->out.stride), i));
-        column = r_from_int(w_lookup(block->columns, element));
-        row = r_from_int(w_lookup(block->rows, element));
+        column =
+            r_from_int(w_lookup((const uint32_t *)block->columns, element)) * (ONE / LIST_UNITS);
+        row = r_from_int(w_lookup((const uint32_t *)block->rows, element)) * (ONE / LIST_UNITS);
     }
     return sample_point(frame, column, row);
 }

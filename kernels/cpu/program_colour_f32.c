@@ -31,8 +31,28 @@ static void take_inputs(const frame_t *frame, const struct shading *shading,
     }
 }
 
+static void give_pixels(const struct shade_call *call, size_t at, struct rgb colour)
+{
+    word pixels = component_byte(colour.red) | component_byte(colour.green) << 8 |
+                  component_byte(colour.blue) << 16 | 0xff000000U;
+    if (!call->shading->own_interior)
+        pixels = w_select(w_eq(w_load_counts(call->block->out.count + at), w_splat(0)),
+                          w_splat(call->palette->colours[PALETTE_INTERIOR]), pixels);
+    w_store_counts(call->pixels + at, pixels);
+}
+
+static void give_lights(const struct shade_call *call, size_t at, struct rgb colour)
+{
+    colour = rgb_light(call->gamma, call->shading->fine, colour);
+    for (int lane = 0; lane < LANES; lane++)
+        call->lights[at + lane] = call->shading->own_interior || call->block->out.count[at + lane]
+                                      ? (light){(float)colour.red[lane], (float)colour.green[lane],
+                                                (float)colour.blue[lane], WHITE}
+                                      : call->palette->lights[PALETTE_INTERIOR];
+}
+
 static void shade(const struct routine *routine, const frame_t *frame,
-                  const struct shading *shading, const struct block *block, uint32_t *colours)
+                  const struct shade_call *call)
 {
     struct slot slots[ROUTINE_MAX_SLOTS];
     fill_constants(routine, slots, CHUNK_VECTORS);
@@ -40,14 +60,18 @@ static void shade(const struct routine *routine, const frame_t *frame,
     const real *green = slots[routine->results[1]].vectors;
     const real *blue = slots[routine->results[2]].vectors;
 
-    uint32_t elements = block->out.stride * block->height;
+    uint32_t elements = call->block->out.stride * call->block->height;
     for (uint32_t first = 0; first < elements; first += CHUNK_SAMPLES) {
         size_t vectors = MIN(elements - first, CHUNK_SAMPLES) / LANES;
-        take_inputs(frame, shading, block, first, slots, vectors);
+        take_inputs(frame, call->shading, call->block, first, slots, vectors);
         run_instructions(routine->instructions, routine->instructions + routine->instruction_count,
                          slots, vectors);
-        for (size_t i = 0; i < vectors; i++)
-            w_store_counts(colours + first + i * LANES, pack_colour(red[i], green[i], blue[i]));
+        for (size_t i = 0; i < vectors; i++) {
+            if (call->pixels)
+                give_pixels(call, first + i * LANES, rgb_of(red[i], green[i], blue[i]));
+            else
+                give_lights(call, first + i * LANES, rgb_of(red[i], green[i], blue[i]));
+        }
     }
 }
 

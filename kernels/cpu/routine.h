@@ -5,7 +5,7 @@
 #pragma once
 #include <stdbool.h>
 
-#include "kernels/cpu/block.h"
+#include "kernels/cpu/shade.h"
 #include "kernels/cpu/variant.h"
 #include "kernels/frame.h"
 #include "kernels/program.h"
@@ -59,6 +59,6 @@ DECLARE_VARIANTS(struct formula_kernel, formula_kernel, f64);
 /* As in struct shader. The routine's results are red, green and blue. */
 struct colour_kernel {
     void (*shade)(const struct routine *routine, const struct frame_f32 *frame,
-                  const struct shading *shading, const struct block *block, uint32_t *colours);
+                  const struct shade_call *call);
 };
 DECLARE_VARIANTS(struct colour_kernel, colour_kernel, f32);

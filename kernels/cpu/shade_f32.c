@@ -2,8 +2,10 @@
 
 #include <sys/param.h>
 
-#include "kernels/colour.h"
 #include "kernels/cpu/block_lanes.h"
+#include "kernels/lighting.h"
+#include "kernels/palette.h"
+#include "kernels/resolve.h"
 
 /* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
 static uint64_t total(const struct block *block, uint32_t limit)
@@ -27,60 +29,116 @@ static uint64_t total(const struct block *block, uint32_t limit)
     return sum;
 }
 
-/* In three passes, padding and all: the core overlaps short chains of operations better than one
- * long one, and plain loads beat a vector gather. */
-static void colour(const struct shading *shading, const uint32_t *palette,
-                   const struct block *block, uint32_t *colours)
+enum { RUN = 256 };
+
+/* A run of elements, padding and all, goes through several passes: the core overlaps short chains
+ * of operations better than one long one, and plain loads beat a vector gather. */
+struct run {
+    _Alignas(64) float fractions[RUN];
+    uint32_t phases[RUN], indices[RUN];
+};
+
+INLINE void place_run(const struct shading *shading, const struct palette *palette,
+                      const struct planes *planes, size_t at, size_t length, struct run *run)
 {
-    enum { RUN = 256 };
-    const struct shading constants = *shading; /* copies that no store can alias */
-    const struct block b = *block;
-    uint32_t table[PALETTE_SIZE + 1];
-    memcpy(table, palette, PALETTE_SIZE * sizeof *table);
-    table[PALETTE_SIZE] = OPAQUE_BLACK;
-    size_t elements = (size_t)b.height * b.out.stride;
-    for (size_t at = 0; at < elements; at += RUN) {
-        size_t length = MIN(elements - at, RUN);
-        _Alignas(64) float fractions[RUN];
-        _Alignas(64) uint32_t places[RUN];
-        for (size_t i = 0; i < length; i += LANES) {
-            struct result result = planes_load(&b.out, CHANNELS_ALL, at + i);
-            r_store(fractions + i, smooth_fraction(&constants, result));
-        }
-        for (size_t i = 0; i < length; i += LANES) {
-            word count = w_load_counts(b.out.count + at + i);
-            w_store_counts(places + i, palette_index(&constants, count, r_load(fractions + i)));
-        }
-#pragma GCC unroll 8
-        for (size_t i = 0; i < length; i++)
-            colours[at + i] = table[places[i]];
+    for (size_t i = 0; i < length; i += LANES)
+        r_store(run->fractions + i,
+                smooth_fraction(shading, planes_load(planes, CHANNELS_ALL, at + i)));
+    for (size_t i = 0; i < length; i += LANES) {
+        word count = w_load_counts(planes->count + at + i);
+        real fraction = r_load(run->fractions + i);
+        word phase = __builtin_expect(shading->scale == PALETTE_LINEAR, true)
+                         ? linear_phase(shading, count, fraction)
+                         : scaled_phase(shading, palette, planes_load(planes, CHANNELS_ALL, at + i),
+                                        fraction);
+        w_store_counts(run->indices + i, palette_index(count, phase));
+        if (shading->fine)
+            w_store_counts(run->phases + i, phase);
     }
 }
 
-INLINE void average_row(const struct gamma *gamma, const uint32_t *colours, size_t stride,
-                        uint32_t side, uint32_t width, uint32_t *pixels)
+static void shade_by_palette(const struct shade_call *call)
 {
-    for (uint32_t pixel = 0; pixel < width; pixel++, colours += side) {
-        struct light sum = {0};
-        for (size_t row = 0; row < side; row++)
-            for (size_t column = 0; column < side; column++)
-                light_add(&sum, gamma, colours[row * stride + column]);
-        pixels[pixel] = light_average(sum, gamma, side * side);
+    const struct shading shading = *call->shading; /* copies that no store can alias */
+    const struct planes planes = call->block->out;
+    const struct palette *palette = call->palette;
+    light *lights = call->lights;
+    uint32_t *pixels = call->pixels;
+    size_t elements = (size_t)call->block->height * planes.stride;
+    for (size_t at = 0; at < elements; at += RUN) {
+        size_t length = MIN(elements - at, RUN);
+        struct run run;
+        place_run(&shading, palette, &planes, at, length, &run);
+        if (pixels) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < length; i++)
+                pixels[at + i] = palette->colours[run.indices[i]];
+        } else if (shading.fine) {
+            for (size_t i = 0; i < length; i++)
+                lights[at + i] = fine_palette_light(palette, run.indices[i], run.phases[i]);
+        } else {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < length; i++)
+                lights[at + i] = palette->lights[run.indices[i]];
+        }
     }
+}
+
+static void light_samples(const struct shade_call *call)
+{
+    const struct shading shading = *call->shading;
+    const struct planes planes = call->block->out;
+    light *lights = call->lights;
+    size_t elements = (size_t)call->block->height * planes.stride;
+    for (size_t at = 0; at < elements; at += RUN) {
+        size_t length = MIN(elements - at, RUN);
+        _Alignas(64) float gains[RUN], glows[RUN];
+        for (size_t i = 0; i < length; i += LANES) {
+            struct lighting lighting =
+                sample_lighting(&shading, planes_load(&planes, CHANNELS_ALL, at + i));
+            r_store(gains + i, lighting.gain);
+            r_store(glows + i, lighting.glow);
+        }
+        for (size_t i = 0; i < length; i++)
+            lights[at + i] = apply_lighting(lights[at + i], gains[i], glows[i]);
+    }
+}
+
+INLINE light sum_of_square(const light *lights, size_t stride, uint32_t side)
+{
+    light sum = {0};
+    for (size_t row = 0; row < side; row++)
+        for (size_t column = 0; column < side; column++)
+            sum += lights[row * stride + column];
+    return sum;
 }
 
 /* With a constant side the loops unroll, and the divisions go. */
-static void average(const struct gamma *gamma, const uint32_t *colours, size_t stride,
-                    uint32_t side, uint32_t width, uint32_t *pixels)
-{
-    if (side == 2)
-        average_row(gamma, colours, stride, 2, width, pixels);
-    else if (side == 3)
-        average_row(gamma, colours, stride, 3, width, pixels);
-    else if (side == 4)
-        average_row(gamma, colours, stride, 4, width, pixels);
-    else if (side > 0)
-        average_row(gamma, colours, stride, side, width, pixels);
-}
+#define RESOLVE_ROW(function, type, side)                                                       \
+    for (size_t i = 0; i < width; i++) {                                                        \
+        type pixel =                                                                            \
+            function(gamma, sum_of_square(lights + i * (side), stride, side), (side) * (side)); \
+        memcpy((char *)pixels + i * sizeof pixel, &pixel, sizeof pixel);                        \
+    }
 
-const struct shade_kernel VARIANT(shade_kernel) = {total, colour, average};
+#define AS_ROW_FUNCTION(name, function, type)                                                 \
+    static void function##_row(const struct gamma *gamma, const light *lights, size_t stride, \
+                               uint32_t side, uint32_t width, void *pixels)                   \
+    {                                                                                         \
+        if (side == 1) {                                                                      \
+            RESOLVE_ROW(function, type, 1U)                                                   \
+        } else if (side == 2) {                                                               \
+            RESOLVE_ROW(function, type, 2U)                                                   \
+        } else if (side == 3) {                                                               \
+            RESOLVE_ROW(function, type, 3U)                                                   \
+        } else if (side == 4) {                                                               \
+            RESOLVE_ROW(function, type, 4U)                                                   \
+        } else if (side > 0) {                                                                \
+            RESOLVE_ROW(function, type, side)                                                 \
+        }                                                                                     \
+    }
+EACH_RESOLVE(AS_ROW_FUNCTION)
+
+#define AS_ENTRY(name, function, type) function##_row,
+const struct shade_kernel VARIANT(shade_kernel) = {
+    total, shade_by_palette, light_samples, {EACH_RESOLVE(AS_ENTRY)}};

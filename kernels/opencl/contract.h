@@ -42,8 +42,8 @@ struct tally {
  * A new program is warmed up by a launch on an empty rectangle, with a zeroed frame and tables. */
 #define ITERATE_KERNEL \
     __kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void iterate
-#define ITERATE_ARGUMENTS                                                                \
-    const frame_t frame, const struct launch launch, __global const uint *restrict list, \
+#define ITERATE_ARGUMENTS                                                               \
+    const frame_t frame, const struct launch launch, __global const int *restrict list, \
         __global uint *restrict results, __global void *restrict state, __global uint *unfinished
 
 INLINE bool needs_launch(const struct launch *launch, __global const uint *results, uint i, uint j)
@@ -54,14 +54,14 @@ INLINE bool needs_launch(const struct launch *launch, __global const uint *resul
 
 /* Where sample (i, j) lies. */
 INLINE struct point launch_point(const frame_t *frame, const struct launch *launch,
-                                 __global const uint *list, uint i, uint j)
+                                 __global const int *list, uint i, uint j)
 {
-    uint column = launch->column + i, row = launch->row + j;
+    real column = launch->column + i, row = launch->row + j;
     if (launch->listed) {
-        column = list[j * launch->width + i];
-        row = list[(launch->height + j) * launch->width + i];
+        column = list[j * launch->width + i] * (ONE / LIST_UNITS);
+        row = list[(launch->height + j) * launch->width + i] * (ONE / LIST_UNITS);
     }
-    return sample_point(frame, (real)column, (real)row);
+    return sample_point(frame, column, row);
 }
 
 INLINE void store_result(const struct launch *launch, __global uint *results, uint index,
@@ -88,10 +88,11 @@ INLINE struct result load_result(const struct launch *launch, __global const uin
     return result;
 }
 
-/* A shader, always in f32, defines `SHADE_SAMPLE { ... }`, which returns a colour. */
-#define SHADE_SAMPLE                                                                       \
-    INLINE uint shade_sample(const struct frame_f32 *frame, const struct shading *shading, \
-                             __global const uint *palette, struct point sample,            \
-                             struct result result)
+/* A shader defines `SHADE_SAMPLE { ... }`, which returns the light of the sample at `sample`. */
+#define SHADE_SAMPLE                                                                   \
+    INLINE light shade_sample(const frame_t *frame, const struct shading *shading,     \
+                              __global const struct palette *palette,                  \
+                              __global const struct gamma *gamma, struct point sample, \
+                              struct result result)
 
 #endif

@@ -1,7 +1,11 @@
-/* kernels/opencl/palette.cl: the shader that looks a smooth count up in the palette. */
+/* kernels/opencl/palette.cl: the shader that looks a sample up in the palette. */
 
 SHADE_SAMPLE
 {
-    uint index = palette_index(shading, result.count, smooth_fraction(shading, result));
-    return index < PALETTE_SIZE ? palette[index] : OPAQUE_BLACK;
+    real fraction = smooth_fraction(shading, result);
+    uint phase = shading->scale == PALETTE_LINEAR
+                     ? linear_phase(shading, result.count, fraction)
+                     : scaled_phase(shading, palette, result, fraction);
+    uint index = palette_index(result.count, phase);
+    return shading->fine ? fine_palette_light(palette, index, phase) : palette->lights[index];
 }

@@ -4,5 +4,10 @@ SHADE_SAMPLE
 {
     struct outcome outcome = sample_outcome(frame, shading, result);
     struct point c = start_c(frame, sample);
-    return program_colour(result.z, c, outcome.n, outcome.smooth, outcome.escaped);
+    struct rgb colour =
+        rgb_light(gamma, shading->fine,
+                  program_colour(result.z, c, outcome.n, outcome.smooth, outcome.escaped));
+    if (is_unescaped(result) && !shading->own_interior)
+        return palette->lights[PALETTE_INTERIOR];
+    return (light)((float)colour.red, (float)colour.green, (float)colour.blue, (float)WHITE);
 }

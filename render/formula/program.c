@@ -160,10 +160,8 @@ void executable_device_code(const struct executable *executable, unsigned real_b
     size_t files = 0;
     code->files[files++] = "kernels/elementary.h";
     code->files[files++] = "kernels/operations.h";
-    if (executable->purpose == PURPOSE_COLOUR) {
-        code->files[files++] = "kernels/colour.h";
+    if (executable->purpose == PURPOSE_COLOUR)
         code->files[files++] = "kernels/program_colour.h";
-    }
     code->files[files] = kernel;
     code->generated = executable->opencl;
     code->real_bits = real_bits;

@@ -6,12 +6,10 @@ static void destroy(void *data)
     program_free(data);
 }
 
-static void shade(const struct plan *plan, enum isa isa, const struct block *block,
-                  uint32_t *colours)
+static void shade(const struct plan *plan, enum isa isa, const struct shade_call *call)
 {
     const struct program *program = plan->shader_data;
-    PICK_VARIANT(colour_kernel, f32, isa)
-        ->shade(&program->code.routine, &plan->f32, &plan->shading, block, colours);
+    PICK_VARIANT(colour_kernel, f32, isa)->shade(&program->code.routine, &plan->f32, call);
 }
 
 static void shade_code(const struct plan *plan, struct device_code *code)

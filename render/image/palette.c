@@ -1,10 +1,10 @@
 #include "render/image/palette.h"
 
-#include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "render/image/gamma.h"
+#include "render/image/stops.h"
 #include "render/util.h"
 
 static const struct {
@@ -18,69 +18,23 @@ static const struct {
     {"ice", "0a1226,27477d,6f9fd3,cde8fa,ffffff,b3b8e8,5d5aa6,211e4d"},
     {"rainbow", "e8384a,f58f29,f7df3e,4fc65a,22bfc9,2f6fe0,7a43d1,d23fb0"},
     {"grey", "101010,f8f8f8"},
+    /* Twelve stops each, at equal steps of lightness in Oklab, up and down again. */
+    {"copper",
+     "141a28,0a3b63,026287,048ca6,13b8c2,84dcd2,e0f8ef,e7c488,d5924b,b9632c,903c28,5e2325"},
+    {"aurora",
+     "161326,0f306d,025d80,108994,05b89c,91da9c,ebf3d7,ffa8c5,de74ba,a94eaf,6e3596,372468"},
+    {"dusk", "171a28,253465,31559a,407bc5,5ea4e5,91ccf8,daeffc,f3b492,de8172,b95569,873761,50254d"},
+    {"gold", "21110c,552502,7f4502,a86b0c,c7973f,dec686,f6f3dd,a6cbfe,799feb,5d74c7,464d97,302c5f"},
 };
-static uint32_t named_colours[COUNT_OF(named)][PALETTE_SIZE];
 
 const char *palette_name(size_t index)
 {
     return index < COUNT_OF(named) ? named[index].name : NULL;
 }
 
-/* Reads stops as 0xRRGGBB, from CSS's forms with or without the #. Returns 0 if text is not that.
- */
-static size_t parse_stops(const char *text, uint32_t stops[PALETTE_MAX_STOPS])
-{
-    static const char separators[] = ", \t\r\n#";
-    size_t count = 0;
-    while (*(text += strspn(text, separators))) {
-        size_t length = strcspn(text, separators);
-        if ((length != 3 && length != 6) || strspn(text, "0123456789abcdefABCDEF") != length ||
-            count == PALETTE_MAX_STOPS)
-            return 0;
-        uint32_t rgb = (uint32_t)strtoul(text, NULL, 16);
-        if (length == 3)
-            rgb = ((rgb & 0xf00) << 8 | (rgb & 0xf0) << 4 | (rgb & 0xf)) * 0x11;
-        stops[count++] = rgb;
-        text += length;
-    }
-    return count;
-}
-
-/* A closed Catmull-Rom curve through the stops: straight lines would show a ridge at each one. */
-static void interpolate(uint32_t colours[PALETTE_SIZE], const uint32_t *stops, size_t count)
-{
-    for (size_t i = 0; i < PALETTE_SIZE; i++) {
-        size_t stop = i * count / PALETTE_SIZE;
-        double t = (double)(i * count % PALETTE_SIZE) / PALETTE_SIZE;
-        uint32_t near[4];
-        for (size_t k = 0; k < 4; k++)
-            near[k] = stops[(stop + k + count - 1) % count];
-        colours[i] = 0xff000000;
-        for (int channel = 0; channel < 3; channel++) {
-            double p[4];
-            for (size_t k = 0; k < 4; k++)
-                p[k] = near[k] >> (16 - 8 * channel) & 255;
-            double cubic = 3 * (p[1] - p[2]) + p[3] - p[0];
-            double square = 2 * p[0] - 5 * p[1] + 4 * p[2] - p[3];
-            double value = p[1] + t / 2 * (p[2] - p[0] + t * (square + t * cubic));
-            colours[i] |= (uint32_t)MIN(MAX(value + 0.5, 0), 255) << 8 * channel;
-        }
-    }
-}
-
-static void fill_named(void)
-{
-    uint32_t stops[PALETTE_MAX_STOPS];
-    for (size_t i = 0; i < COUNT_OF(named); i++) {
-        size_t count = parse_stops(named[i].stops, stops);
-        if (count)
-            interpolate(named_colours[i], stops, count);
-    }
-}
-
 static enum status fail_unknown(const char *text, struct error *err)
 {
-    char names[128];
+    char names[16 * COUNT_OF(named)];
     char *end = names;
     for (size_t i = 0; i < COUNT_OF(named); i++)
         end = stpcpy(stpcpy(end, named[i].name), ", ");
@@ -90,59 +44,69 @@ static enum status fail_unknown(const char *text, struct error *err)
                 names, PALETTE_MAX_STOPS, text);
 }
 
-enum status palette_fill(uint32_t colours[PALETTE_SIZE], const char *text, struct error *err)
+static void set_entry(struct palette *palette, size_t index, const double rgba[4], bool fine)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_named);
-    const char *name = strcasecmp(text, "gray") == 0 ? "grey" : text;
-    for (size_t i = 0; i < COUNT_OF(named); i++) {
-        if (strcasecmp(name, named[i].name) == 0) {
-            memcpy(colours, named_colours[i], sizeof named_colours[i]);
-            return STATUS_OK;
-        }
+    double rounded[4];
+    palette->colours[index] = 0;
+    for (int part = 0; part < 4; part++) {
+        uint32_t byte = (uint32_t)(rgba[part] + 0.5);
+        palette->colours[index] |= byte << 8 * part;
+        rounded[part] = byte;
     }
-    uint32_t stops[PALETTE_MAX_STOPS];
-    size_t count = parse_stops(text, stops);
-    if (count < 2)
-        return fail_unknown(text, err);
-    interpolate(colours, stops, count);
+    palette->lights[index] = gamma_light(fine ? rgba : rounded, fine);
+}
+
+static enum status fill_from_stops(struct palette *palette, const char *text, bool fine,
+                                   struct error *err)
+{
+    struct stops stops;
+    double curve[PALETTE_SIZE][3];
+    enum status status = stops_parse(text, &stops, err);
+    if (status != STATUS_OK)
+        return status == STATUS_NOT_FOUND ? fail_unknown(text, err) : status;
+    stops_curve(&stops, curve);
+    for (size_t i = 0; i < PALETTE_SIZE; i++)
+        set_entry(palette, i, (double[]){curve[i][0], curve[i][1], curve[i][2], 255}, fine);
     return STATUS_OK;
 }
 
-/* A log2 good to 2^-24 from exactly rounded operations: each squaring gives one more bit. */
-static double exact_log2(double value)
+/* Filling one takes longer than the rest of a tile's plan. */
+static struct palette named_palettes[COUNT_OF(named)];
+
+static void fill_named(void)
 {
-    int exponent = 0;
-    double mantissa = 2 * frexp(value, &exponent);
-    double result = exponent - 1;
-    for (int bit = 1; bit <= 24; bit++) {
-        mantissa *= mantissa;
-        if (mantissa >= 2) {
-            mantissa /= 2;
-            result += 1.0 / (1 << bit);
-        }
+    struct error never;
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        fill_from_stops(&named_palettes[i], named[i].stops, false, &never);
+}
+
+enum status palette_fill(struct palette *palette, const char *text, bool fine, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const char *name = strcasecmp(text, "gray") == 0 ? "grey" : text;
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        if (strcasecmp(name, named[i].name) != 0)
+            continue;
+        if (fine)
+            return fill_from_stops(palette, named[i].stops, fine, err);
+        pthread_once(&once, fill_named);
+        *palette = named_palettes[i];
+        return STATUS_OK;
     }
-    return result;
+    return fill_from_stops(palette, text, fine, err);
 }
 
-static uint32_t phase_of(double cycles)
+enum status palette_set_interior(struct palette *palette, const char *text, bool fine,
+                                 struct error *err)
 {
-    return (uint32_t)llround((cycles - floor(cycles)) * 0x1p32);
-}
-
-/* By default the logarithm spreads out the low counts of a shallow view, and the linear part keeps
- * colour moving at depth, where counts differ by a tiny fraction of themselves. */
-struct shading palette_shading(const struct view *view, double degree)
-{
-    bool automatic = view->palette_period == 0;
-    double cycles_per_count = 1 / (automatic ? 512 : view->palette_period);
-    double log_radius2 = exact_log2(view->escape_radius * view->escape_radius);
-    return (struct shading){
-        .phase_offset = phase_of(view->palette_offset + (automatic ? 0.4 : 0)),
-        .phase_per_count = phase_of(cycles_per_count),
-        .cycles_per_count = (float)cycles_per_count,
-        .cycles_per_doubling = automatic ? 0.22F : 0,
-        .log_log_radius2 = (float)exact_log2(log_radius2),
-        .degree_scale = (float)(1 / exact_log2(fmax(degree, 1.5))),
-    };
+    uint8_t rgba[4];
+    if (!colour_parse(text, strlen(text), rgba))
+        return fail(
+            err, STATUS_INVALID, "interior",
+            "interior must be a colour such as 000000, or 00000000 with alpha, not \"%.40s\"",
+            text);
+    if (rgba[3] == 0) /* nothing is left of a colour that is wholly transparent */
+        memset(rgba, 0, sizeof rgba);
+    set_entry(palette, PALETTE_INTERIOR, (double[]){rgba[0], rgba[1], rgba[2], rgba[3]}, fine);
+    return STATUS_OK;
 }

@@ -47,15 +47,11 @@ struct plan *must_plan(const struct view *view)
     return plan;
 }
 
-static size_t words_per_side(const struct plan *plan, enum output output)
-{
-    return output == OUTPUT_COUNTS ? plan->view.samples : 1;
-}
-
 size_t output_words(const struct plan *plan, enum output output)
 {
-    size_t side = words_per_side(plan, output);
-    return side * plan->view.crop.width * side * plan->view.crop.height;
+    struct output_layout layout = output_layout(plan, output);
+    return layout.bytes / sizeof(uint32_t) * layout.side * plan->view.crop.width * layout.side *
+           plan->view.crop.height;
 }
 
 uint64_t render_into(struct engine *engine, const struct plan *plan, enum output output,
@@ -67,7 +63,8 @@ uint64_t render_into(struct engine *engine, const struct plan *plan, enum output
             continue;
 
     struct rect crop = plan->view.crop;
-    size_t side = words_per_side(plan, output);
+    struct output_layout layout = output_layout(plan, output);
+    size_t side = layout.side;
     uint32_t pixels = engine->task_samples / (plan->view.samples * plan->view.samples);
     uint32_t height = MAX(8, pixels / crop.width / 8 * 8);
     uint32_t width = pixels / height;
@@ -80,8 +77,8 @@ uint64_t render_into(struct engine *engine, const struct plan *plan, enum output
                 .rect = {crop.x + x, crop.y + y, MIN(width, crop.width - x),
                          MIN(height, crop.height - y)},
                 .output = output,
-                .out = out + (y * side * crop.width + x) * side,
-                .stride_bytes = crop.width * side * sizeof *out,
+                .out = (char *)out + (y * side * crop.width + x) * side * layout.bytes,
+                .stride_bytes = crop.width * side * layout.bytes,
                 .totals = &totals,
             };
             struct task *task = NULL;

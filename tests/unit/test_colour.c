@@ -14,9 +14,9 @@ static double to_linear(double code)
     return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
 }
 
-static double to_srgb(double light)
+static double to_srgb(double linear)
 {
-    return 255 * (light <= 0.0031308 ? light * 12.92 : 1.055 * pow(light, 1 / 2.4) - 0.055);
+    return 255 * (linear <= 0.0031308 ? linear * 12.92 : 1.055 * pow(linear, 1 / 2.4) - 0.055);
 }
 
 static void every_code_survives_linear_light(void **state)
@@ -66,9 +66,9 @@ static void colour_follows_the_smooth_count(void **state)
     view.palette = "#000, #fff";
     view.palette_period = 3;
     view.palette_offset = 0.25;
-    uint32_t palette[PALETTE_SIZE];
+    struct palette palette;
     struct error err;
-    assert_int_equal(palette_fill(palette, view.palette, &err), STATUS_OK);
+    assert_int_equal(palette_fill(&palette, view.palette, false, &err), STATUS_OK);
     uint32_t *pixels = render_view(cpu, &view, OUTPUT_PIXELS);
     for (int i = 0; i < WIDTH; i++) {
         double c = 0.3 + (i + 0.5) * 2 / WIDTH, z = 0;
@@ -76,7 +76,7 @@ static void colour_follows_the_smooth_count(void **state)
         for (; z <= 256; count++)
             z = z * z + c;
         double cycles = (count - log2(log(z) / log(256))) / 3 + 0.25;
-        int expected = (int)(palette[(int)(cycles * PALETTE_SIZE) % PALETTE_SIZE] & 255);
+        int expected = (int)(palette.colours[(int)(cycles * PALETTE_SIZE) % PALETTE_SIZE] & 255);
         assert_true(abs((int)(pixels[i] & 255) - expected) <= 1);
     }
     free(pixels);
@@ -90,11 +90,11 @@ static void a_palette_passes_through_its_stops(void **state)
     static const uint8_t stops[][4] = {
         {255, 0, 0, 255}, {0, 255, 0, 255}, {0, 0, 255, 255}, {0x11, 0x22, 0x33, 255}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        uint32_t palette[PALETTE_SIZE];
+        struct palette palette;
         struct error err;
-        assert_int_equal(palette_fill(palette, forms[i], &err), STATUS_OK);
+        assert_int_equal(palette_fill(&palette, forms[i], false, &err), STATUS_OK);
         for (size_t stop = 0; stop < 4; stop++)
-            assert_memory_equal(&palette[stop * PALETTE_SIZE / 4], stops[stop], 4);
+            assert_memory_equal(&palette.colours[stop * PALETTE_SIZE / 4], stops[stop], 4);
     }
 }
 

@@ -204,8 +204,12 @@ static void long_cycles_are_found_long_before_the_limit(void **state)
     for (size_t i = 0; i < engine_count; i++) {
         uint32_t counts[16 * 16];
         struct task_totals totals;
-        struct task_params params = {plan,   plan->view.crop,    OUTPUT_COUNTS,
-                                     counts, sizeof counts / 16, &totals};
+        struct task_params params = {.plan = plan,
+                                     .rect = plan->view.crop,
+                                     .output = OUTPUT_COUNTS,
+                                     .out = counts,
+                                     .stride_bytes = sizeof counts / 16,
+                                     .totals = &totals};
         struct task *task = NULL;
         struct error err;
         assert_int_equal(engines[i]->ops->start(engines[i], &params, &task, &err), STATUS_OK);

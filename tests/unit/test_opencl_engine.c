@@ -39,8 +39,11 @@ static void an_endless_task_yields_and_can_be_dropped(void **state)
     endless.shortcuts = false;
     struct plan *plan = must_plan(&endless);
     uint32_t out[40 * 30] = {0}, untouched[40 * 30] = {0};
-    struct task_params params = {plan, plan->view.crop,  OUTPUT_PIXELS,
-                                 out,  40 * sizeof *out, &(struct task_totals){0}};
+    struct task_params params = {.plan = plan,
+                                 .rect = plan->view.crop,
+                                 .out = out,
+                                 .stride_bytes = 40 * sizeof *out,
+                                 .totals = &(struct task_totals){0}};
 
     struct task *task;
     struct error err;

@@ -127,7 +127,7 @@ static void emit_results(const struct emitter *emitter, const struct ir_slice *s
     if (purpose == PURPOSE_FORMULA)
         emit_complex(emitter, slice->results);
     else
-        emit_call(emitter, "pack_colour", slice->results, 3, PARTS_REAL);
+        emit_call(emitter, "rgb_of", slice->results, 3, PARTS_REAL);
     fputs(";\n", emitter->out);
 }
 
@@ -135,7 +135,7 @@ char *emit_opencl(const struct ir_slice *slice, enum purpose purpose)
 {
     static const char *const heads[] = {
         [PURPOSE_FORMULA] = "struct point program_step(struct point z, struct point c, real n)",
-        [PURPOSE_COLOUR] = ("word program_colour(struct point z, struct point c, real n, "
+        [PURPOSE_COLOUR] = ("struct rgb program_colour(struct point z, struct point c, real n, "
                             "real smooth, real escaped)"),
         [PURPOSE_TRACE] =
             "void program_trace(struct point z, struct point c, real n, GLOBAL real *results)"};

@@ -15,8 +15,8 @@ enum {
     MAX_PLATFORM_DEVICES = 64,
     MAX_TASK_SAMPLES = 1 << 22,
     MIN_TASK_SAMPLES = 1 << 12,
-    SAMPLE_BYTES = 128, /* no method needs more */
-    RESULT_BYTES = 16,  /* of a sample, in pinned host memory */
+    SAMPLE_BYTES = 160, /* no method needs more */
+    RESULT_BYTES = 32,  /* of a sample, in pinned host memory */
     HELD_TASKS = 16,    /* a task that is overtaken keeps its memory */
 };
 

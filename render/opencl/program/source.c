@@ -8,8 +8,11 @@
 extern const struct embedded_file kernel_files[];
 
 static const char *const prelude[] = {
-    "kernels/dialect.h",   "kernels/frame.h",    "kernels/step.h",   "kernels/sampler.h",
-    "kernels/estimates.h", "kernels/channels.h", "kernels/result.h", "kernels/opencl/contract.h"};
+    "kernels/dialect.h", "kernels/frame.h",     "kernels/step.h",
+    "kernels/sampler.h", "kernels/estimates.h", "kernels/channels.h",
+    "kernels/result.h",  "kernels/shading.h",   "kernels/opencl/contract.h"};
+static const char *const shader_prelude[] = {"kernels/measures.h", "kernels/lighting.h",
+                                             "kernels/resolve.h"};
 
 struct recipe method_recipe(const struct plan *plan, unsigned channels)
 {
@@ -41,14 +44,6 @@ static size_t file_count(const struct device_code *code)
     return count;
 }
 
-static bool has_file(const struct device_code *code, const char *name)
-{
-    for (size_t i = 0; i < file_count(code); i++)
-        if (strcmp(code->files[i], name) == 0)
-            return true;
-    return false;
-}
-
 static XXH128_hash_t hash_text(const char *text)
 {
     return XXH3_128bits(text, text ? strlen(text) : 0);
@@ -78,11 +73,12 @@ static enum status paste_file(FILE *out, const char *name, struct error *err)
 
 static enum status paste_all(FILE *out, const struct recipe *recipe, struct error *err)
 {
-    static const char colour[] = "kernels/colour.h";
     const struct device_code *code = &recipe->code;
     fprintf(out, "#define REAL_BITS %u\n%s\n", code->real_bits, code->defines);
     for (size_t i = 0; i < COUNT_OF(prelude); i++)
         TRY(paste_file(out, prelude[i], err));
+    for (size_t i = 0; recipe->shader && i < COUNT_OF(shader_prelude); i++)
+        TRY(paste_file(out, shader_prelude[i], err));
 
     size_t count = file_count(code);
     for (size_t i = 0; i + 1 < count; i++)
@@ -92,11 +88,7 @@ static enum status paste_all(FILE *out, const struct recipe *recipe, struct erro
     if (count)
         TRY(paste_file(out, code->files[count - 1], err));
 
-    if (!recipe->shader)
-        return STATUS_OK;
-    if (!has_file(code, colour))
-        TRY(paste_file(out, colour, err));
-    return paste_file(out, "kernels/opencl/shade.cl", err);
+    return recipe->shader ? paste_file(out, "kernels/opencl/shade.cl", err) : STATUS_OK;
 }
 
 enum status recipe_source(const struct recipe *recipe, char **out, struct error *err)

@@ -56,11 +56,17 @@ enum status launch_shade(cl_command_queue queue, cl_kernel kernel, const struct 
                          cl_event *done, struct error *err)
 {
     struct argument arguments[] = {
-        VALUE(*with->f32),     VALUE(with->launch),
-        VALUE(*with->shading), VALUE(with->side),
-        BUFFER(with->list),    BUFFER(with->results),
-        BUFFER(with->palette), BUFFER(with->gamma),
-        BUFFER(with->pixels),  {0},
+        with->shader_bits == 64 ? VALUE(*with->f64) : VALUE(*with->f32),
+        VALUE(with->launch),
+        VALUE(*with->shading),
+        VALUE(with->side),
+        VALUE(with->resolve),
+        BUFFER(with->list),
+        BUFFER(with->results),
+        BUFFER(with->palette),
+        BUFFER(with->gamma),
+        BUFFER(with->pixels),
+        {0},
     };
     struct kernel_call call = {
         .arguments = arguments,
@@ -86,6 +92,7 @@ static enum status launch_on_nothing(cl_context context, cl_command_queue queue,
         .f32 = &f32,
         .f64 = &f64,
         .real_bits = real_bits,
+        .shader_bits = real_bits,
         .samples_per_item = 1,
         .shading = &shading,
         .side = 1,

@@ -11,7 +11,9 @@ struct bindings {
     const struct frame_f64 *f64;
     unsigned real_bits, samples_per_item; /* of the method */
     const struct shading *shading;
+    unsigned shader_bits;
     uint32_t side; /* samples along a pixel */
+    uint32_t resolve;
 
     cl_mem list, results, state, tally, tables[DEVICE_MAX_TABLES];
     cl_mem palette, gamma, pixels;

@@ -19,8 +19,9 @@ struct device_task {
     struct context *context;
     struct task_params params;
     struct recipe recipe;            /* the method's */
-    struct program *method, *shader; /* shader is NULL for counts */
-    size_t row_bytes, rows;          /* of the output */
+    struct program *method, *shader; /* shader is NULL unless the output has colours */
+    struct output_layout layout;
+    struct block block;
 
     struct workspace *workspace; /* NULL until the first round */
     struct bindings bindings;
@@ -35,16 +36,33 @@ struct round {
     cl_event iterated, copied;
 };
 
-/* The workspace's host memory. */
+/* The workspace's host memory. `rest` has the pixels, then the list or the results. */
 struct staging {
     struct tally tally;
-    uint32_t palette[PALETTE_SIZE];
-    char output[];
+    struct palette palette;
+    _Alignas(16) char rest[];
 };
 
-static unsigned channels_of(const struct device_task *task)
+static size_t pixel_bytes(const struct device_task *task)
 {
-    return task->params.output == OUTPUT_COUNTS ? 0 : task->params.plan->channels;
+    return task->shader
+               ? (size_t)task->params.rect.width * task->params.rect.height * task->layout.bytes
+               : 0;
+}
+
+static size_t plane_bytes(const struct device_task *task)
+{
+    return (size_t)task->block.width * task->block.height * sizeof(cl_uint);
+}
+
+static size_t result_bytes(const struct device_task *task)
+{
+    return plane_bytes(task) * (1 + __builtin_popcount(task->block.channels));
+}
+
+static bool fetches_results(const struct device_task *task)
+{
+    return !task->shader || task->params.keep;
 }
 
 static bool is_failure(enum status status)
@@ -57,11 +75,13 @@ static enum status hold_programs(struct device_task *task, struct error *err)
 {
     TRY(context_take(task->device->contexts, &task->context, err));
     struct programs *programs = task->context->programs;
-    task->recipe = method_recipe(task->params.plan, channels_of(task));
+    task->layout = output_layout(task->params.plan, task->params.output);
+    task->recipe = method_recipe(task->params.plan, task->layout.channels);
     enum status status = programs_get(programs, &task->recipe, &task->method, err);
-    if (is_failure(status) || task->params.output == OUTPUT_COUNTS)
+    if (is_failure(status) || !task->layout.shaded)
         return status;
     struct recipe recipe = shader_recipe(task->params.plan);
+    task->bindings.shader_bits = recipe.code.real_bits;
     TRY(programs_get(programs, &recipe, &task->shader, err));
     return status;
 }
@@ -91,11 +111,8 @@ enum status device_task_start(struct engine *engine, const struct task_params *p
     struct device_task *task = malloc(sizeof *task);
     if (!task)
         return fail_memory(err);
-    size_t scale = params->output == OUTPUT_COUNTS ? params->plan->view.samples : 1;
-    *task = (struct device_task){.device = (struct device *)engine,
-                                 .params = *params,
-                                 .row_bytes = params->rect.width * scale * sizeof(uint32_t),
-                                 .rows = params->rect.height * scale};
+    *task = (struct device_task){
+        .device = (struct device *)engine, .params = *params, .block = task_block(params)};
     enum status status = task->status = hold_programs(task, err);
     if (status == STATUS_OK)
         *out = (struct task *)task;
@@ -104,28 +121,39 @@ enum status device_task_start(struct engine *engine, const struct task_params *p
     return status;
 }
 
+static enum status send_list(struct device_task *task, struct error *err)
+{
+    char *staged = ((struct staging *)task->workspace->host.data)->rest + pixel_bytes(task);
+    memcpy(mempcpy(staged, task->block.columns, plane_bytes(task)), task->block.rows,
+           plane_bytes(task));
+    return check_call(clEnqueueWriteBuffer(task->workspace->queue, task->bindings.list, CL_FALSE, 0,
+                                           2 * plane_bytes(task), staged, 0, NULL, NULL),
+                      "send the samples", err);
+}
+
 static enum status set_up(struct device_task *task, struct error *err)
 {
     const struct plan *plan = task->params.plan;
     const struct device_code *code = &task->recipe.code;
-    struct rect rect = task->params.rect;
-    uint32_t side = plan->view.samples;
-    struct launch launch = {rect.x * side,
-                            rect.y * side,
-                            rect.width * side,
-                            rect.height * side,
-                            .channels = channels_of(task),
+    const struct block *block = &task->block;
+    struct launch launch = {block->column,
+                            block->row,
+                            block->width,
+                            block->height,
+                            .listed = block->columns != NULL,
+                            .channels = block->channels,
                             .first = 1};
 
-    size_t samples = (size_t)launch.width * launch.height, output = task->row_bytes * task->rows;
+    size_t list = launch.listed ? 2 * plane_bytes(task) : 0;
+    size_t fetched = fetches_results(task) ? result_bytes(task) + BLOCK_ALIGN * sizeof(cl_uint) : 0;
     struct workspace_sizes sizes = {
-        .device = {[SLOT_RESULTS] =
-                       samples * sizeof(cl_uint) * (1 + __builtin_popcount(launch.channels)),
-                   [SLOT_STATE] = samples * code->state_bytes,
+        .device = {[SLOT_LIST] = list,
+                   [SLOT_RESULTS] = result_bytes(task),
+                   [SLOT_STATE] = (size_t)block->width * block->height * code->state_bytes,
                    [SLOT_TALLY] = sizeof(struct tally),
                    [SLOT_PALETTE] = sizeof plan->palette,
-                   [SLOT_PIXELS] = task->shader ? output : 0},
-        .host = sizeof(struct staging) + output,
+                   [SLOT_PIXELS] = pixel_bytes(task)},
+        .host = sizeof(struct staging) + pixel_bytes(task) + MAX(list, fetched),
     };
     TRY(workspace_take(task->context->workspaces, &sizes, &task->workspace, err));
 
@@ -137,7 +165,10 @@ static enum status set_up(struct device_task *task, struct error *err)
         .real_bits = code->real_bits,
         .samples_per_item = code->samples_per_item,
         .shading = &plan->shading,
-        .side = side,
+        .shader_bits = task->bindings.shader_bits,
+        .side = task_side(&task->params),
+        .resolve = task->layout.resolve,
+        .list = buffers[SLOT_LIST],
         .results = buffers[SLOT_RESULTS],
         .state = buffers[SLOT_STATE],
         .tally = buffers[SLOT_TALLY],
@@ -148,7 +179,7 @@ static enum status set_up(struct device_task *task, struct error *err)
     double start = now_ms();
     TRY(tables_upload(task->context->tables, code, task->bindings.tables, err));
     task->transfer_ms = now_ms() - start;
-    return STATUS_OK;
+    return launch.listed ? send_list(task, err) : STATUS_OK;
 }
 
 static enum status enqueue_delivery(struct device_task *task, cl_event *copied, struct error *err)
@@ -156,16 +187,20 @@ static enum status enqueue_delivery(struct device_task *task, cl_event *copied, 
     cl_command_queue queue = task->workspace->queue;
     struct staging *host = task->workspace->host.data;
     const struct bindings *with = &task->bindings;
-    if (task->shader) {
-        memcpy(host->palette, task->params.plan->palette, sizeof host->palette);
-        TRY(check_call(clEnqueueWriteBuffer(queue, with->palette, CL_FALSE, 0, sizeof host->palette,
-                                            host->palette, 0, NULL, NULL),
-                       "send the palette", err));
-        TRY(launch_shade(queue, task->shader->kernel, with, NULL, err));
-    }
-    return check_call(clEnqueueReadBuffer(queue, task->shader ? with->pixels : with->results,
-                                          CL_FALSE, 0, task->row_bytes * task->rows, host->output,
-                                          0, NULL, copied),
+    if (fetches_results(task))
+        TRY(check_call(clEnqueueReadBuffer(queue, with->results, CL_FALSE, 0, result_bytes(task),
+                                           host->rest + pixel_bytes(task), 0, NULL,
+                                           task->shader ? NULL : copied),
+                       "fetch the samples", err));
+    if (!task->shader)
+        return STATUS_OK;
+    host->palette = task->params.plan->palette;
+    TRY(check_call(clEnqueueWriteBuffer(queue, with->palette, CL_FALSE, 0, sizeof host->palette,
+                                        &host->palette, 0, NULL, NULL),
+                   "send the palette", err));
+    TRY(launch_shade(queue, task->shader->kernel, with, NULL, err));
+    return check_call(clEnqueueReadBuffer(queue, with->pixels, CL_FALSE, 0, pixel_bytes(task),
+                                          host->rest, 0, NULL, copied),
                       "fetch the picture", err);
 }
 
@@ -214,10 +249,18 @@ static enum status note_launch(struct device_task *task, cl_event iterated, stru
 
 static void copy_out(const struct device_task *task)
 {
-    const struct staging *host = task->workspace->host.data;
-    for (size_t row = 0; row < task->rows; row++)
-        memcpy((char *)task->params.out + row * task->params.stride_bytes,
-               host->output + row * task->row_bytes, task->row_bytes);
+    struct staging *host = task->workspace->host.data;
+    const struct task_params *params = &task->params;
+    size_t row_bytes = params->rect.width * task->layout.bytes;
+    for (size_t row = 0; task->shader && row < params->rect.height; row++)
+        memcpy((char *)params->out + row * params->stride_bytes, host->rest + row * row_bytes,
+               row_bytes);
+    if (fetches_results(task)) {
+        struct block block = task->block;
+        block.out = planes_at((uint32_t *)(host->rest + pixel_bytes(task)), block.channels,
+                              block.width, block.height);
+        task_give_results(params, isa_best(ISA_COUNT - 1), &block);
+    }
     *task->params.totals = (struct task_totals){
         .iterations = (uint64_t)host->tally.sum_high << 32 | host->tally.sum_low,
         .transfer_ms = task->transfer_ms,

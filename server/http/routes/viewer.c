@@ -37,12 +37,12 @@ static const char *media_type(const char *name)
 /* NULL if memory ran out. */
 static json_t *palette_json(const char *name, struct error *err)
 {
-    uint32_t colours[PALETTE_SIZE];
-    if (palette_fill(colours, name, err) != STATUS_OK)
+    struct palette palette;
+    if (palette_fill(&palette, name, false, err) != STATUS_OK)
         return NULL;
     json_t *swatch = json_array();
     for (size_t i = 0; i < SWATCH_COLOURS; i++) {
-        uint32_t colour = colours[i * PALETTE_SIZE / SWATCH_COLOURS];
+        uint32_t colour = palette.colours[i * PALETTE_SIZE / SWATCH_COLOURS];
         json_array_append_new(swatch, json_sprintf("#%02x%02x%02x", colour & 255, colour >> 8 & 255,
                                                    colour >> 16 & 255));
     }

@@ -1,0 +1,7 @@
+/* render/image/shading.h: the part of a plan that decides colours. */
+#pragma once
+#include "render/plan.h"
+
+/* Sets the shader, the palette, the shading and the channels that they read, from the plan's view
+ * and formula. Says whether the shader reads the last z of unescaped samples. */
+MUST_USE enum status shading_init(struct plan *plan, bool *needs_last_z, struct error *err);
