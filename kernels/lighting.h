@@ -9,25 +9,28 @@ struct lighting {
     real gain, glow;
 };
 
-/* The set is taken for high ground, so the land faces the way that its slope points. */
+/* The set is taken for high ground, so the land faces the way that its slope points. It is steepest
+ * beside the set, and has lost half of its tilt FOOTHILLS pixels away. */
+#define FOOTHILLS 40
+
 INLINE struct lighting sample_lighting(const struct shading *shading, struct result result)
 {
     struct lighting lighting = {r_splat(1), r_splat(0)};
+    real distance = sample_distance(result);
     if (shading->relief != 0) {
         struct point slope = sample_slope(result);
         real facing = r_fma(slope.x, r_splat(shading->light_x), slope.y * shading->light_y);
-        real lit = clamped(r_fma(facing, r_splat(0.5F), r_splat(0.5F)), 0, 1);
-        real shade = r_fma(lit - ONE, r_splat(shading->relief), r_splat(1));
-        real shine = lit * lit;
-        shine *= shine;
-        lighting.glow = shine * shine * (shading->relief * (scalar)0.25F);
-        lighting.gain = shade * shade * (ONE - lighting.glow);
+        real tilt =
+            reciprocal(r_fma(distance, r_splat(ONE / FOOTHILLS), r_splat(1))) * shading->relief;
+        real lit = clamped(facing * tilt, 0, 1);
+        real shade = clamped(r_fma(facing - (scalar)0.5F, tilt * (scalar)0.67F, r_splat(1)), 0, 1);
+        lighting.glow = lit * lit * lit * (scalar)0.8F;
+        lighting.gain = shade * shade * shade * (ONE - lighting.glow);
     }
     if (shading->outline != 0) {
-        /* Squared, so that the line fades evenly to the eye. */
-        real clear = clamped(sample_distance(result) * shading->outline, 0, 1);
-        lighting.gain *= clear * clear;
-        lighting.glow *= clear * clear;
+        real clear = clamped(distance * shading->outline, 0, 1);
+        lighting.gain *= clear;
+        lighting.glow *= clear;
     }
     lighting.gain = r_select(is_unescaped(result), r_splat(1), lighting.gain);
     lighting.glow = r_select(is_unescaped(result), r_splat(0), lighting.glow);

@@ -4,6 +4,8 @@
 #include "kernels/measures.h"
 #endif
 
+#define NEAREST_DISTANCE 0x1p-6F /* in pixels: nearer samples would only be noise */
+
 /* The whole count enters in integers, so colour stays smooth where f32 could not hold it. */
 INLINE word linear_phase(const struct shading *shading, word count, real fraction)
 {
@@ -42,7 +44,7 @@ INLINE word scaled_phase(const struct shading *shading, GLOBAL const struct pale
     else if (shading->scale == PALETTE_LOG)
         value = rough_log2(value) * LN_OF_2;
     else if (shading->scale == PALETTE_DISTANCE)
-        value = rough_log2(clamped(sample_distance(result), 0x1p-40F, 0x1p60F)) * LN_OF_2;
+        value = rough_log2(clamped(sample_distance(result), NEAREST_DISTANCE, 0x1p60F)) * LN_OF_2;
     else
         value = histogram_rank(shading, palette, result.count, fraction);
     real cycles = value * shading->cycles_per_unit;

@@ -1,6 +1,5 @@
 /* The method that iterates each sample by itself. A quadratic formula
  * has kernels of its own; any other is interpreted on the CPU, and compiled for a device. */
-#include "kernels/opencl/direct.h"
 #include "kernels/cpu/wavefront.h"
 #include "render/formula/program.h"
 #include "render/method.h"
@@ -24,7 +23,10 @@ static void begin(const struct plan *plan, enum isa isa, const struct block *blo
 {
     struct direct_state *direct = state;
     if (plan->formula->quadratic) {
-        const struct wavefront_kernel *kernel = PICK_FOR_PLAN(wavefront_kernel, plan, isa);
+        const struct wavefront_kernel *kernel =
+            block->channels & CHANNELS_GRADIENT
+                ? PICK_FOR_PLAN(derivative_wavefront_kernel, plan, isa)
+                : PICK_FOR_PLAN(wavefront_kernel, plan, isa);
         kernel->begin(direct->kernel, plan_frame(plan), block);
         direct->advance = kernel->advance;
     } else {
@@ -41,14 +43,20 @@ static bool advance(void *state, uint64_t *steps)
     return direct->advance(direct->kernel, steps);
 }
 
-static void quadratic_code(const struct plan *plan, struct device_code *code)
+/* Independent orbits hide the step's latency. Four fit in registers, in f64 too, or two with their
+ * derivatives. A sample keeps its iterate, and the earlier z that reveals a cycle. */
+static void quadratic_code(const struct plan *plan, unsigned channels, struct device_code *code)
 {
-    code->real_bits = plan->real_bits;
-    snprintf(code->defines, sizeof code->defines, "#define FOLDS %u\n#define SAMPLES_PER_ITEM %d\n",
-             plan->formula->folds, DIRECT_SAMPLES_PER_ITEM);
-    code->files[0] = "kernels/opencl/direct.cl";
-    code->samples_per_item = DIRECT_SAMPLES_PER_ITEM;
-    code->state_bytes = DIRECT_STATE_BYTES(code->real_bits);
+    bool derivative = channels & CHANNELS_GRADIENT;
+    *code = (struct device_code){
+        .real_bits = plan->real_bits,
+        .files = {"kernels/iterate.h", "kernels/opencl/direct.cl"},
+        .samples_per_item = derivative ? 2 : 4,
+        .state_bytes = (derivative ? 8 : 4) * plan->real_bits / 8,
+    };
+    snprintf(code->defines, sizeof code->defines,
+             "#define FOLDS %u\n#define DERIVATIVE %d\n#define SAMPLES_PER_ITEM %u\n",
+             plan->formula->folds, derivative, code->samples_per_item);
 }
 
 static void program_code(const struct plan *plan, struct device_code *code)
@@ -62,8 +70,10 @@ static void program_code(const struct plan *plan, struct device_code *code)
 
 static void iterate_code(const struct plan *plan, unsigned channels, struct device_code *code)
 {
-    (void)channels;
-    (plan->formula->quadratic ? quadratic_code : program_code)(plan, code);
+    if (plan->formula->quadratic)
+        quadratic_code(plan, channels, code);
+    else
+        program_code(plan, code);
 }
 
 const struct method direct_method = {

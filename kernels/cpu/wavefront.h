@@ -5,7 +5,7 @@
 #include "kernels/cpu/block.h"
 #include "kernels/cpu/variant.h"
 
-enum { WAVEFRONT_STATE_BYTES = 16384 }; /* aligned to 64 */
+enum { WAVEFRONT_STATE_BYTES = 24576 }; /* aligned to 64 */
 
 struct wavefront_kernel {
     /* frame is the struct frame_f32 or frame_f64 of the variant's precision. */
@@ -17,3 +17,7 @@ struct wavefront_kernel {
 
 DECLARE_VARIANTS(struct wavefront_kernel, wavefront_kernel, f32);
 DECLARE_VARIANTS(struct wavefront_kernel, wavefront_kernel, f64);
+
+/* These give the gradient too. */
+DECLARE_VARIANTS(struct wavefront_kernel, derivative_wavefront_kernel, f32);
+DECLARE_VARIANTS(struct wavefront_kernel, derivative_wavefront_kernel, f64);

@@ -4,19 +4,21 @@
 
 #include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/wavefront.h"
+#include "kernels/iterate.h"
 
 enum {
     PATCH_VECTORS = 4,      /* one above the other */
     PATCH_TESTED_STEPS = 6, /* after its head start: enough to finish a smooth patch */
     PATCH_LEAP = 4,
     PATCH_STEPS = 96, /* at most: the live stage leaps further, and looks for cycles */
-    WIDE_VECTORS = 6, /* enough to hide the latency on two FMA units */
+    WIDE_VECTORS = DERIVATIVE ? 4 : 6, /* enough to hide the latency on two FMA units */
     /* Where runs are short, the widest vectors lose more to packing than to latency. */
     BRISK_VECTORS = VECTOR_BYTES == 64 ? 4 : WIDE_VECTORS,
     LONG_RUN = 1000,
     TAIL_VECTORS = 2, /* for a block's last samples: no slower than one */
     ENDING_VECTORS = 4,
     POOL_ROOM = (WIDE_VECTORS + PATCH_VECTORS + ENDING_VECTORS) * LANES,
+    GIVEN = CHANNELS_Z | (DERIVATIVE ? CHANNELS_GRADIENT : 0),
     SLICE_STEPS = 16384, /* of a group, in one advance() */
 };
 
@@ -24,16 +26,17 @@ enum {
 
 /* A stack of samples. count and index hold words; index is a sample's place in the block. */
 struct pool {
-    scalar x[POOL_ROOM], y[POOL_ROOM], re[POOL_ROOM], im[POOL_ROOM];
+    scalar parts[sizeof(struct iterate) / sizeof(real)][POOL_ROOM], re[POOL_ROOM], im[POOL_ROOM];
     scalar count[POOL_ROOM], index[POOL_ROOM];
     _Alignas(64) int size;
 };
 
 /* One vector of samples. */
 struct lanes {
-    struct point z, c;
-    struct point good; /* z at the last test that it passed */
-    word count;        /* steps up to there */
+    struct point c;
+    struct iterate now;
+    struct iterate good; /* at the last test that it passed */
+    word count;          /* steps up to there */
     mask alive;
 };
 
@@ -71,11 +74,6 @@ INLINE mask first_lanes(int count)
     return r_lt(r_iota(), r_splat((scalar)count));
 }
 
-INLINE struct point point_select(mask m, struct point a, struct point b)
-{
-    return (struct point){r_select(m, a.x, b.x), r_select(m, a.y, b.y)};
-}
-
 /* Whether an escaped orbit could come back inside the radius, unseen, during a leap. */
 INLINE bool must_test_every_step(const frame_t *frame, const struct lanes *group, int vectors)
 {
@@ -87,42 +85,45 @@ INLINE bool must_test_every_step(const frame_t *frame, const struct lanes *group
     return unsafe;
 }
 
-INLINE void leap(unsigned folds, struct lanes *group, int vectors, uint32_t steps)
+INLINE void leap(unsigned folds, const frame_t *frame, struct lanes *group, int vectors,
+                 uint32_t steps)
 {
-    struct point z[WIDE_VECTORS];
+    struct iterate now[WIDE_VECTORS];
     EACH (v, vectors)
-        z[v] = group[v].z;
+        now[v] = group[v].now;
 #pragma GCC unroll 2
     for (uint32_t step = 0; step < steps; step++)
         EACH (v, vectors)
-            z[v] = formula_step(folds, z[v], group[v].c);
+            now[v] = iterate_next(folds, frame, now[v], group[v].c);
     EACH (v, vectors)
-        group[v].z = z[v];
+        group[v].now = now[v];
 }
 
-INLINE void test_leap(struct lanes *lanes, real radius2, uint32_t steps)
+INLINE void test_leap(unsigned folds, struct lanes *lanes, real radius2, uint32_t steps)
 {
-    lanes->alive = m_and(lanes->alive, point_within(lanes->z, radius2));
-    lanes->good = point_select(lanes->alive, lanes->z, lanes->good);
+    lanes->alive = m_and(lanes->alive, point_within(lanes->now.z, radius2));
+    lanes->good = iterate_select(folds, lanes->alive, lanes->now, lanes->good);
     lanes->count = w_select(lanes->alive, lanes->count + steps, lanes->count);
 }
 
 /* One step of a repeated leap. good and count end at the step that escapes. */
-INLINE void tested_step(unsigned folds, struct lanes *lanes, real radius2)
+INLINE void tested_step(unsigned folds, const frame_t *frame, struct lanes *lanes, real radius2)
 {
-    lanes->z = formula_step(folds, lanes->z, lanes->c);
-    lanes->good = point_select(lanes->alive, lanes->z, lanes->good);
+    lanes->now = iterate_next(folds, frame, lanes->now, lanes->c);
+    lanes->good = iterate_select(folds, lanes->alive, lanes->now, lanes->good);
     lanes->count = w_count(lanes->count, lanes->alive);
-    lanes->alive = m_and(lanes->alive, point_within(lanes->z, radius2));
+    lanes->alive = m_and(lanes->alive, point_within(lanes->now.z, radius2));
 }
 
 /* Pushes the chosen lanes as they were at their last good test. */
-INLINE void push(struct pool *pool, const struct lanes *lanes, word index, mask chosen)
+INLINE void push(unsigned folds, struct pool *pool, const struct lanes *lanes, word index,
+                 mask chosen)
 {
     unsigned bits = m_bits(chosen);
     int top = pool->size;
-    r_pack(pool->x + top, lanes->good.x, bits);
-    r_pack(pool->y + top, lanes->good.y, bits);
+    (void)folds;
+#define PACK(number, member) r_pack(pool->parts[number] + top, lanes->good.member, bits);
+    EACH_PART(folds, PACK)
     r_pack(pool->re + top, lanes->c.x, bits);
     r_pack(pool->im + top, lanes->c.y, bits);
     r_pack(pool->count + top, r_from_bits(lanes->count), bits);
@@ -131,12 +132,16 @@ INLINE void push(struct pool *pool, const struct lanes *lanes, word index, mask 
 }
 
 /* Takes up to a group's worth off the pool. */
-INLINE void pop(struct pool *pool, struct lanes *group, word *index, int vectors)
+INLINE void pop(unsigned folds, struct pool *pool, struct lanes *group, word *index, int vectors)
 {
+    (void)folds;
     int first = pool->size > vectors * LANES ? pool->size - vectors * LANES : 0;
     EACH (v, vectors) {
         int at = first + v * LANES;
-        group[v].z = group[v].good = (struct point){r_load(pool->x + at), r_load(pool->y + at)};
+        struct iterate iterate = {0};
+#define UNPACK(number, member) iterate.member = r_load(pool->parts[number] + at);
+        EACH_PART(folds, UNPACK)
+        group[v].now = group[v].good = iterate;
         group[v].c = (struct point){r_load(pool->re + at), r_load(pool->im + at)};
         group[v].count = r_bits(r_load(pool->count + at));
         group[v].alive = first_lanes(pool->size - at);

@@ -11,9 +11,8 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
         bool in_block = w->row + v < block->height;
         struct point sample = block_row_points(frame, block, w->column, in_block ? w->row + v : 0);
         struct point julia = {r_splat(frame->julia_re), r_splat(frame->julia_im)};
-        struct point zero = {r_splat(0), r_splat(0)};
         group[v].c = frame->julia ? julia : sample;
-        group[v].z = group[v].good = frame->julia ? sample : zero;
+        group[v].now = group[v].good = iterate_first(frame, sample);
         group[v].count = w_splat(0);
         group[v].alive = in_block ? inside : first_lanes(0);
     }
@@ -24,24 +23,25 @@ INLINE void load_patch(const struct wavefront *w, struct lanes *group)
 INLINE uint32_t take_head_start(unsigned folds, const struct wavefront *w, struct lanes *group)
 {
     uint32_t steps = w->all_survived - w->all_survived / 16;
-    leap(folds, group, PATCH_VECTORS, steps);
+    leap(folds, &w->frame, group, PATCH_VECTORS, steps);
     mask lost = first_lanes(0);
     EACH (v, PATCH_VECTORS)
         lost = m_or(lost, m_and(group[v].alive,
-                                m_not(point_within(group[v].z, r_splat(w->frame.radius2)))));
+                                m_not(point_within(group[v].now.z, r_splat(w->frame.radius2)))));
     if (m_any(lost)) {
         EACH (v, PATCH_VECTORS)
-            group[v].z = group[v].good;
+            group[v].now = group[v].good;
         return 0;
     }
     EACH (v, PATCH_VECTORS) {
-        group[v].good = group[v].z;
+        group[v].good = group[v].now;
         group[v].count = w_splat(steps);
     }
     return steps;
 }
 
-INLINE void store_patch(struct wavefront *w, const struct lanes *group, const mask *escaped)
+INLINE void store_patch(unsigned folds, struct wavefront *w, const struct lanes *group,
+                        const mask *escaped)
 {
     const struct block block = w->block;
     uint32_t rows = block.height - w->row;
@@ -50,7 +50,7 @@ INLINE void store_patch(struct wavefront *w, const struct lanes *group, const ma
         if ((uint32_t)v >= rows)
             break;
         word count = w_select(escaped[v], group[v].count, w_splat(0));
-        planes_store(&block.out, CHANNELS_Z, at, result_of(count, group[v].good));
+        planes_store(&block.out, GIVEN, at, iterate_result(folds, &w->frame, count, group[v].good));
         at += block.out.stride;
     }
     w->column += LANES;
@@ -60,11 +60,11 @@ INLINE void store_patch(struct wavefront *w, const struct lanes *group, const ma
     }
 }
 
-INLINE void push_patch(struct wavefront *w, const struct lanes *group)
+INLINE void push_patch(unsigned folds, struct wavefront *w, const struct lanes *group)
 {
     EACH (v, PATCH_VECTORS) {
         scalar_word first = (w->row + v) * w->block.out.stride + w->column;
-        push(&w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive);
+        push(folds, &w->live, &group[v], w_truncate(r_iota()) + first, group[v].alive);
     }
 }
 
@@ -92,7 +92,7 @@ INLINE uint32_t run_patch(unsigned folds, struct wavefront *w)
     int alive = all;
     for (int step = 0; step < PATCH_TESTED_STEPS && alive && run < most; step++) {
         EACH (v, PATCH_VECTORS)
-            tested_step(folds, &group[v], radius2);
+            tested_step(folds, &w->frame, &group[v], radius2);
         alive = count_alive(group, PATCH_VECTORS);
         run++;
         all_survived += alive == all;
@@ -103,26 +103,26 @@ INLINE uint32_t run_patch(unsigned folds, struct wavefront *w)
         EACH (v, PATCH_VECTORS)
             leapt[v] = group[v].alive;
         while (!careful && alive > all / 3 && run + PATCH_LEAP <= most) {
-            leap(folds, group, PATCH_VECTORS, PATCH_LEAP);
+            leap(folds, &w->frame, group, PATCH_VECTORS, PATCH_LEAP);
             EACH (v, PATCH_VECTORS)
-                test_leap(&group[v], radius2, PATCH_LEAP);
+                test_leap(folds, &group[v], radius2, PATCH_LEAP);
             alive = count_alive(group, PATCH_VECTORS);
             run += PATCH_LEAP;
             all_survived += alive == all ? PATCH_LEAP : 0;
         }
         if (alive && run < frame->limit)
-            push_patch(w, group);
+            push_patch(folds, w, group);
         EACH (v, PATCH_VECTORS) {
             escaped[v] = m_and(escaped[v], m_not(group[v].alive));
             group[v].alive = m_and(leapt[v], m_not(group[v].alive));
-            group[v].z = group[v].good;
+            group[v].now = group[v].good;
         }
 #pragma GCC unroll 1
         for (int step = alive < all ? PATCH_LEAP : 0; step > 0; step--)
             EACH (v, PATCH_VECTORS)
-                tested_step(folds, &group[v], radius2);
+                tested_step(folds, &w->frame, &group[v], radius2);
     }
-    store_patch(w, group, escaped);
+    store_patch(folds, w, group, escaped);
     w->all_survived = all_survived;
     w->steps += (uint64_t)run * all;
     return run + PATCH_LEAP;

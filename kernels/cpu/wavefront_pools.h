@@ -8,7 +8,7 @@ INLINE void run_ending(unsigned folds, struct wavefront *w)
     struct lanes group[ENDING_VECTORS];
     word index[ENDING_VECTORS];
     int size = w->ending.size;
-    pop(&w->ending, group, index, ENDING_VECTORS);
+    pop(folds, &w->ending, group, index, ENDING_VECTORS);
     size -= w->ending.size;
     real radius2 = r_splat(w->frame.radius2);
     word limit = w_splat(w->frame.limit);
@@ -21,19 +21,19 @@ INLINE void run_ending(unsigned folds, struct wavefront *w)
         if (!m_any(any))
             break;
         EACH (v, ENDING_VECTORS)
-            tested_step(folds, &group[v], radius2);
+            tested_step(folds, &w->frame, &group[v], radius2);
     }
 
     const struct planes out = w->block.out;
     EACH (v, ENDING_VECTORS) {
         /* A Julia sample may start outside the radius, but by now each has taken a step. */
-        mask unescaped = point_within(group[v].good, radius2);
-        struct result result =
-            result_of(w_select(unescaped, w_splat(0), group[v].count), group[v].good);
+        mask unescaped = point_within(group[v].good.z, radius2);
+        struct result result = iterate_result(
+            folds, &w->frame, w_select(unescaped, w_splat(0), group[v].count), group[v].good);
         if (size >= (v + 1) * LANES)
-            planes_scatter(&out, CHANNELS_Z, index[v], LANES, result);
+            planes_scatter(&out, GIVEN, index[v], LANES, result);
         else
-            planes_scatter(&out, CHANNELS_Z, index[v], size - v * LANES, result);
+            planes_scatter(&out, GIVEN, index[v], size - v * LANES, result);
     }
 }
 
@@ -53,12 +53,12 @@ INLINE void drop_cycles(struct lanes *group, const struct point *earlier, int ve
 {
     mask near = first_lanes(0);
     EACH (v, vectors)
-        near =
-            m_or(near, m_and(group[v].alive, r_le(r_abs(group[v].z.x - earlier[v].x), tolerance)));
+        near = m_or(near,
+                    m_and(group[v].alive, r_le(r_abs(group[v].now.z.x - earlier[v].x), tolerance)));
     if (!m_any(near))
         return;
     EACH (v, vectors) {
-        mask cycled = m_and(group[v].alive, has_returned(group[v].z, earlier[v], tolerance));
+        mask cycled = m_and(group[v].alive, has_returned(group[v].now.z, earlier[v], tolerance));
         group[v].alive = m_and(group[v].alive, m_not(cycled));
         group[v].count = w_select(cycled, w_splat(0), group[v].count);
     }
@@ -72,12 +72,12 @@ INLINE uint32_t leap_live(unsigned folds, const frame_t *frame, struct lanes *gr
     uint32_t left = frame->limit - (uint32_t)group[0].count[0];
     if (left > 0 && left < steps && m_bits(group[0].alive) & 1)
         steps = left;
-    leap(folds, group, vectors, steps);
+    leap(folds, frame, group, vectors, steps);
 
     word room = w_splat((scalar_word)((scalar_int)frame->limit - (scalar_int)steps + 1));
     EACH (v, vectors) {
         group[v].alive = m_and(group[v].alive, w_lt(group[v].count, room));
-        test_leap(&group[v], r_splat(frame->radius2), steps);
+        test_leap(folds, &group[v], r_splat(frame->radius2), steps);
     }
     if (steps == left)
         EACH (v, vectors)
@@ -86,7 +86,7 @@ INLINE uint32_t leap_live(unsigned folds, const frame_t *frame, struct lanes *gr
 }
 
 /* Resumes the group that is in flight, or takes a new one off the pool. */
-INLINE void take_off(struct wavefront *w, struct lanes *group, int vectors)
+INLINE void take_off(unsigned folds, struct wavefront *w, struct lanes *group, int vectors)
 {
     struct flight *flight = &w->flight;
     if (flight->vectors) {
@@ -94,9 +94,9 @@ INLINE void take_off(struct wavefront *w, struct lanes *group, int vectors)
             group[v] = flight->lanes[v];
         return;
     }
-    pop(&w->live, group, flight->index, vectors);
+    pop(folds, &w->live, group, flight->index, vectors);
     EACH (v, vectors) {
-        flight->earlier[v] = group[v].z;
+        flight->earlier[v] = group[v].now.z;
         group[v].count = w_select(group[v].alive, group[v].count, w_splat(0));
     }
     flight->run = 0;
@@ -110,7 +110,7 @@ INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int e
     struct flight *flight = &w->flight;
     const uint32_t expected = flight->run / 2;
     struct lanes group[WIDE_VECTORS];
-    take_off(w, group, vectors);
+    take_off(folds, w, group, vectors);
 
     bool careful = must_test_every_step(frame, group, vectors);
     int alive = count_alive(group, vectors);
@@ -126,7 +126,7 @@ INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int e
         /* Brent's method: renewal at each power of two brings ever longer cycles into view. */
         if ((before ^ run) > (before | 31))
             EACH (v, vectors)
-                flight->earlier[v] = group[v].z;
+                flight->earlier[v] = group[v].now.z;
         alive = count_alive(group, vectors);
     } while (alive > enough && run - start < SLICE_STEPS);
 
@@ -140,8 +140,8 @@ INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int e
     EACH (v, vectors) {
         /* A cycling sample already has the 0 that its patch stored. */
         mask resolved = w_eq(group[v].count, w_splat(0));
-        push(&w->live, &group[v], flight->index[v], group[v].alive);
-        push(&w->ending, &group[v], flight->index[v], m_not(m_or(group[v].alive, resolved)));
+        push(folds, &w->live, &group[v], flight->index[v], group[v].alive);
+        push(folds, &w->ending, &group[v], flight->index[v], m_not(m_or(group[v].alive, resolved)));
     }
     return run - start;
 }

@@ -1,4 +1,4 @@
-/* kernels/opencl/direct.cl: the built-in formulas in f32 and f64. Needs FOLDS and
+/* kernels/opencl/direct.cl: the built-in formulas in f32 and f64. Needs FOLDS, DERIVATIVE and
  * SAMPLES_PER_ITEM.
  *
  * A work-item runs its samples side by side in bursts of steps with no test, and remembers for each
@@ -11,29 +11,27 @@
 
 struct orbit {
     struct point c;
-    struct point z;       /* has not escaped */
+    struct iterate now;   /* has not escaped */
     struct point earlier; /* a former z */
     uint step;            /* the number of z */
     uint count;           /* COUNT_UNFINISHED until it is known */
 };
 
-/* The state is four planes of reals, so that a warp reads consecutive addresses. */
-struct planes {
-    __global real *first;
-    uint size;
-};
-
-INLINE struct point load_point(struct planes planes, uint plane, uint index)
+/* The state is planes of reals, so that a warp reads consecutive addresses. */
+INLINE void load_orbit(__global const real *state, uint size, struct orbit *orbit)
 {
-    struct point point = {planes.first[plane * planes.size + index],
-                          planes.first[(plane + 1) * planes.size + index]};
-    return point;
+    orbit->earlier.x = state[0];
+    orbit->earlier.y = state[size];
+#define LOAD(number, member) orbit->now.member = state[(2 + number) * size];
+    EACH_PART(FOLDS, LOAD)
 }
 
-INLINE void store_point(struct planes planes, uint plane, uint index, struct point point)
+INLINE void save_orbit(__global real *state, uint size, const struct orbit *orbit)
 {
-    planes.first[plane * planes.size + index] = point.x;
-    planes.first[(plane + 1) * planes.size + index] = point.y;
+    state[0] = orbit->earlier.x;
+    state[size] = orbit->earlier.y;
+#define SAVE(number, member) state[(2 + number) * size] = orbit->now.member;
+    EACH_PART(FOLDS, SAVE)
 }
 
 INLINE struct orbit begin_orbit(const frame_t *frame, struct point sample)
@@ -41,9 +39,8 @@ INLINE struct orbit begin_orbit(const frame_t *frame, struct point sample)
     struct orbit orbit;
     orbit.c.x = frame->julia ? frame->julia_re : sample.x;
     orbit.c.y = frame->julia ? frame->julia_im : sample.y;
-    orbit.z.x = frame->julia ? sample.x : 0;
-    orbit.z.y = frame->julia ? sample.y : 0;
-    orbit.earlier = orbit.z;
+    orbit.now = iterate_first(frame, sample);
+    orbit.earlier = orbit.now.z;
     orbit.step = 0;
     bool inside = FOLDS == FOLD_NONE && frame->shortcuts && !frame->julia && in_main_bulbs(sample);
     orbit.count = inside ? 0 : COUNT_UNFINISHED;
@@ -55,27 +52,26 @@ INLINE struct orbit begin_orbit(const frame_t *frame, struct point sample)
  * loop needs no flags. */
 INLINE void run_bursts(const frame_t *frame, struct orbit *orbits, uint step, uint end)
 {
-    struct point ahead[SAMPLES_PER_ITEM];
+    struct iterate ahead[SAMPLES_PER_ITEM];
     bool some = false;
     EACH (k, SAMPLES_PER_ITEM) {
         bool runs =
             orbits[k].count == COUNT_UNFINISHED && point_within(orbits[k].c, frame->safe_c2);
-        ahead[k].x = runs ? orbits[k].z.x : NAN;
-        ahead[k].y = orbits[k].z.y;
+        ahead[k] = orbits[k].now;
+        ahead[k].z.x = runs ? ahead[k].z.x : NAN;
         some |= runs;
     }
     while (some && end - step >= BURST) {
         EACH (i, BURST)
             EACH (k, SAMPLES_PER_ITEM)
-                ahead[k] = formula_step(FOLDS, ahead[k], orbits[k].c);
+                ahead[k] = iterate_next(FOLDS, frame, ahead[k], orbits[k].c);
         bool doubled = (step ^ (step + BURST)) > step;
         step += BURST;
 
         some = false;
         EACH (k, SAMPLES_PER_ITEM) {
-            bool inside = point_within(ahead[k], frame->radius2);
-            orbits[k].z.x = inside ? ahead[k].x : orbits[k].z.x;
-            orbits[k].z.y = inside ? ahead[k].y : orbits[k].z.y;
+            bool inside = point_within(ahead[k].z, frame->radius2);
+            orbits[k].now = iterate_select(FOLDS, inside, ahead[k], orbits[k].now);
             orbits[k].step = inside ? step : orbits[k].step;
             some |= inside;
         }
@@ -83,13 +79,13 @@ INLINE void run_bursts(const frame_t *frame, struct orbit *orbits, uint step, ui
             continue;
         /* Brent's method: compare with the z at the last power of two. */
         EACH (k, SAMPLES_PER_ITEM) {
-            bool cycled = has_returned(ahead[k], orbits[k].earlier, frame->cycle_tolerance);
+            bool cycled = has_returned(ahead[k].z, orbits[k].earlier, frame->cycle_tolerance);
             orbits[k].count = cycled ? 0 : orbits[k].count;
-            ahead[k].x = cycled ? NAN : ahead[k].x;
+            ahead[k].z.x = cycled ? NAN : ahead[k].z.x;
         }
         if (doubled)
             EACH (k, SAMPLES_PER_ITEM)
-                orbits[k].earlier = orbits[k].z;
+                orbits[k].earlier = orbits[k].now.z;
     }
 }
 
@@ -98,9 +94,9 @@ INLINE void run_tested(const frame_t *frame, struct orbit *orbit, uint end)
 {
     bool inside = true;
     while (inside && orbit->step < end) {
-        orbit->z = formula_step(FOLDS, orbit->z, orbit->c);
+        orbit->now = iterate_next(FOLDS, frame, orbit->now, orbit->c);
         orbit->step++;
-        inside = point_within(orbit->z, frame->radius2);
+        inside = point_within(orbit->now.z, frame->radius2);
     }
     if (!inside)
         orbit->count = orbit->step;
@@ -113,7 +109,7 @@ ITERATE_KERNEL(ITERATE_ARGUMENTS)
     uint i = get_global_id(0), top = get_global_id(1) * SAMPLES_PER_ITEM;
     if (i >= launch.width || top >= launch.height)
         return;
-    struct planes planes = {state, launch.width * launch.height};
+    uint size = launch.width * launch.height;
 
     bool open[SAMPLES_PER_ITEM]; /* whether this launch owes the sample a result */
     bool some = false;
@@ -132,8 +128,7 @@ ITERATE_KERNEL(ITERATE_ARGUMENTS)
         if (!open[k]) {
             orbits[k].count = 0;
         } else if (!launch.first) {
-            orbits[k].z = load_point(planes, 0, index);
-            orbits[k].earlier = load_point(planes, 2, index);
+            load_orbit((__global real *)state + index, size, &orbits[k]);
             orbits[k].step = launch.taken;
         }
     }
@@ -150,11 +145,11 @@ ITERATE_KERNEL(ITERATE_ARGUMENTS)
         uint index = (top + k) * launch.width + i;
         if (orbits[k].count == COUNT_UNFINISHED) {
             results[index] = COUNT_UNFINISHED;
-            store_point(planes, 0, index, orbits[k].z);
-            store_point(planes, 2, index, orbits[k].earlier);
+            save_orbit((__global real *)state + index, size, &orbits[k]);
             more = true;
         } else {
-            store_result(&launch, results, index, result_of(orbits[k].count, orbits[k].z));
+            store_result(&launch, results, index,
+                         iterate_result(FOLDS, &frame, orbits[k].count, orbits[k].now));
         }
     }
     if (more)

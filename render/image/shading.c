@@ -50,7 +50,7 @@ static void set_lighting(struct shading *shading, const struct view *view)
 {
     double strength = view->shading_strength;
     if (view->shading & SHADING_OUTLINE && strength > 0)
-        shading->outline = (float)(1 / fmax(2 * strength, 1e-9));
+        shading->outline = (float)(1 / fmax(strength, 1e-9));
     if (!(view->shading & SHADING_RELIEF))
         return;
     mpfr_t x, y;

@@ -7,6 +7,11 @@
 static const struct view views[] = {
     {.formula = "mandelbrot", .precision = PRECISION_F32, .samples = 2},
     {.formula = "burning_ship", .precision = PRECISION_F64, .julia_re = "-1", .julia_im = "0.1"},
+    {.formula = "burning_ship",
+     .precision = PRECISION_F64,
+     .shading = SHADING_BOTH,
+     .bits = 16,
+     .jitter = true},
     {.formula = EVERY_FUNCTION, .precision = PRECISION_F32, .iterations = 6},
     {.formula = EVERY_FUNCTION,
      .precision = PRECISION_F64,
@@ -35,6 +40,8 @@ bool device_view(size_t index, struct view *view)
     view->samples = MAX(view->samples, 1);
     view->iterations = view->iterations ? view->iterations : 60;
     view->escape_radius = view_defaults.escape_radius;
+    view->bits = view->bits ?: view_defaults.bits;
+    view->shading_strength = view_defaults.shading_strength;
     view->shortcuts = true;
     return true;
 }
