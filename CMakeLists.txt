@@ -8,6 +8,7 @@ endif()
 set(FRACTILE_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined or thread")
 option(FRACTILE_SERVER "Build the program, not just the library" ON)
 option(FRACTILE_TESTS "Build the tests and benchmarks" OFF)
+option(FRACTILE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -15,8 +16,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
 # Contraction would fuse a multiply and an add on one machine and not on another.
-add_compile_options(-g1 -ffp-contract=off -fno-math-errno -Wall -Wextra -Werror -Wshadow -Wformat=2
+add_compile_options(-g1 -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wformat=2
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(FRACTILE_WERROR)
+  add_compile_options(-Werror)
+endif()
 if(FRACTILE_SANITIZE)
   add_compile_options(-fsanitize=${FRACTILE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -55,16 +55,37 @@ static long reach_log2(const mpfr_t re, const mpfr_t im, const mpfr_t span, doub
     return ilogb(fmax(1, centre + mpfr_get_d(span, MPFR_RNDN) * scale / 2));
 }
 
+/* As mpfr_sinu() and mpfr_cosu(), which MPFR 4.1 lacks. Whole quarter turns are taken out first, so
+ * that they are exact. */
+static void sin_cos_degrees(mpfr_t sine, mpfr_t cosine, double degrees)
+{
+    int quarters;
+    double rest = remquo(degrees, 90, &quarters);
+    mpfr_t radians;
+    mpfr_init2(radians, mpfr_get_prec(sine) + GUARD_BITS);
+    mpfr_const_pi(radians, MPFR_RNDN);
+    mpfr_mul_d(radians, radians, rest, MPFR_RNDN);
+    mpfr_div_ui(radians, radians, 180, MPFR_RNDN);
+    mpfr_sin_cos(sine, cosine, radians, MPFR_RNDN);
+    mpfr_clear(radians);
+    for (unsigned turned = 0; turned < (unsigned)quarters % 4; turned++) {
+        mpfr_swap(sine, cosine);
+        mpfr_neg(cosine, cosine, MPFR_RNDN);
+    }
+    /* IEEE 754's signs for sinPi and cosPi. A program can tell 0 from -0. */
+    if (mpfr_zero_p(sine))
+        mpfr_set_zero(sine, degrees < 0 ? -1 : 1);
+    if (mpfr_zero_p(cosine))
+        mpfr_set_zero(cosine, 1);
+}
+
 void geometry_turn(mpfr_t x, mpfr_t y, double degrees)
 {
     if (degrees == 0)
         return;
-    MPFR_DECL_INIT(angle, 53);
-    mpfr_set_d(angle, degrees, MPFR_RNDN);
     mpfr_t sine, cosine, turned_x;
     mpfr_inits2(mpfr_get_prec(x), sine, cosine, turned_x, NULL);
-    mpfr_sinu(sine, angle, 360, MPFR_RNDN);
-    mpfr_cosu(cosine, angle, 360, MPFR_RNDN);
+    sin_cos_degrees(sine, cosine, degrees);
     mpfr_fmms(turned_x, x, cosine, y, sine, MPFR_RNDN);
     mpfr_fmma(y, x, sine, y, cosine, MPFR_RNDN);
     mpfr_swap(x, turned_x);
