@@ -46,10 +46,9 @@ void context_release(struct context *context, enum status outcome)
 static enum status furnish(struct context *context, struct error *err)
 {
     const struct device *device = context->device;
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                          (cl_context_properties)device->platform, 0};
     cl_int code;
-    context->handle = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
+    /* Without naming the platform, which the loader would refuse unless it had found it itself. */
+    context->handle = clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
     TRY(check_call(code, "open the device", err));
     TRY(buffer_create(context->handle, CL_MEM_READ_ONLY, sizeof(struct gamma), gamma_tables(),
                       &context->gamma, err));

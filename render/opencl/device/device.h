@@ -7,7 +7,6 @@
 
 struct device {
     struct engine engine;
-    cl_platform_id platform;
     cl_device_id id;
     bool exact_f32_division; /* it offers correctly rounded division and roots */
     bool host_memory;        /* its buffers are in this process, and so in the memory budget */
@@ -32,7 +31,7 @@ struct context {
 };
 
 /* Describes the usable devices, the best first, up to `cache_dir`. Returns how many, at most
- * `room`. If there is none, why->detail says why. */
+ * `room`. why->detail says why any driver or device gave none, and is otherwise empty. */
 size_t devices_find(struct device *devices, size_t room, struct error *why);
 
 /* STATUS_UNSUPPORTED: the engine is of another kind. */

@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <CL/cl_ext.h>
-
 #include "kernels/opencl/contract.h"
 #include "render/memory.h"
 #include "render/opencl/device/device.h"
+#include "render/opencl/device/drivers.h"
 #include "render/util.h"
 
 enum {
@@ -40,6 +39,13 @@ static struct text text_of(cl_device_id id, cl_device_info name)
 {
     struct text text = {""};
     clGetDeviceInfo(id, name, sizeof text.chars - 1, text.chars, NULL);
+    return text;
+}
+
+static struct text platform_name(cl_platform_id platform)
+{
+    struct text text = {""};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof text.chars - 1, text.chars, NULL);
     return text;
 }
 
@@ -91,7 +97,6 @@ static struct device describe(cl_platform_id platform, cl_device_id id)
                    .clock_mhz = number_of(id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
                    .memory_bytes = number_of(id, CL_DEVICE_GLOBAL_MEM_SIZE),
                    .f64 = number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
-        .platform = platform,
         .id = id,
         .host_memory = number_of(id, CL_DEVICE_HOST_UNIFIED_MEMORY),
         .largest_buffer = number_of(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
@@ -99,11 +104,9 @@ static struct device describe(cl_platform_id platform, cl_device_id id)
             number_of(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     };
     struct engine *engine = &device.engine;
-    struct text runtime = {""};
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof runtime.chars - 1, runtime.chars, NULL);
     snprintf(engine->name, sizeof engine->name, "%.127s", text_of(id, CL_DEVICE_NAME).chars);
     snprintf(engine->vendor, sizeof engine->vendor, "%.63s", text_of(id, CL_DEVICE_VENDOR).chars);
-    snprintf(engine->driver, sizeof engine->driver, "%.63s %.63s", runtime.chars,
+    snprintf(engine->driver, sizeof engine->driver, "%.63s %.63s", platform_name(platform).chars,
              text_of(id, CL_DRIVER_VERSION).chars);
     size_tasks(&device);
     return device;
@@ -137,34 +140,31 @@ static size_t insert(struct device *devices, size_t count, size_t room, const st
     return MIN(count + 1, room);
 }
 
+static void add_cause(struct error *why, const char *subject, const char *cause, const char *detail)
+{
+    struct error before = *why;
+    fail(why, STATUS_UNSUPPORTED, NULL, "%s%s%s %s%s", before.detail, before.detail[0] ? "; " : "",
+         subject, cause, detail);
+}
+
 size_t devices_find(struct device *devices, size_t room, struct error *why)
 {
+    *why = (struct error){0};
     cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
-    if (code != CL_PLATFORM_NOT_FOUND_KHR && check_call(code, "list its platforms", why))
-        return 0;
-    if (platform_count == 0) {
-        fail(why, STATUS_UNSUPPORTED, NULL,
-             "no OpenCL platform is installed: /etc/OpenCL/vendors names no driver that loads");
-        return 0;
-    }
-
-    fail(why, STATUS_UNSUPPORTED, NULL,
-         "the OpenCL drivers found no device: a GPU's needs access to its files in /dev, and PoCL "
-         "needs a writable POCL_CACHE_DIR");
-    size_t count = 0;
-    for (cl_uint p = 0; p < MIN(platform_count, MAX_PLATFORMS); p++) {
+    size_t platform_count = platforms_find(platforms, MAX_PLATFORMS, why), count = 0;
+    for (size_t p = 0; p < platform_count; p++) {
         cl_device_id ids[MAX_PLATFORM_DEVICES];
         cl_uint id_count = 0;
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, ids, &id_count))
-            continue;
+            id_count = 0;
+        struct text name = platform_name(platforms[p]);
+        if (id_count == 0)
+            add_cause(why, name.chars, "found no device: it needs ", platform_needs(name.chars));
         for (cl_uint d = 0; d < MIN(id_count, MAX_PLATFORM_DEVICES); d++) {
             struct device device = describe(platforms[p], ids[d]);
             const char *problem = obstacle(ids[d]);
             if (problem)
-                fail(why, STATUS_UNSUPPORTED, NULL, "the OpenCL device %s %s", device.engine.name,
-                     problem);
+                add_cause(why, device.engine.name, problem, "");
             else
                 count = insert(devices, count, room, &device);
         }
