@@ -11,7 +11,7 @@
 enum { EXIT_USAGE = 2 };
 
 static const struct command *const commands[] = {&serve_command, &render_command, &devices_command,
-                                                 &health_command};
+                                                 &selftest_command, &health_command};
 
 static void print_usage(FILE *out)
 {

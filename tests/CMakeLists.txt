@@ -10,7 +10,7 @@ target_compile_definitions(test_support PUBLIC TESTS_DIR="${CMAKE_CURRENT_SOURCE
 function(add_test_program source library)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  file(STRINGS ${source} server_includes REGEX "^#include \"server/")
+  file(STRINGS ${source} server_includes REGEX "^#include \"(server/|.*selftest)")
   target_link_libraries(${name} PRIVATE ${library} $<$<BOOL:${server_includes}>:server>)
 endfunction()
 

@@ -20,6 +20,8 @@ static enum status open_engines(struct manager *manager, const struct manager_op
                                 struct error *err)
 {
     TRY(cpu_isa(&manager->isa, err));
+    if (options->without_vectors)
+        manager->isa = ISA_SCALAR;
     struct engine *engines[MAX_ENGINES];
     engines[POOL] = cpu_engine_create(manager->isa, options->threads ?: cpu_cores());
     if (!engines[POOL])

@@ -16,6 +16,7 @@ struct manager_options {
     unsigned threads;      /* 0: every core that the process may use */
     unsigned queue_limit;  /* unfinished jobs; 0: no limit */
     bool without_opencl;   /* leave the drivers unloaded */
+    bool without_vectors;  /* the pool runs the scalar kernels */
     const char *cache_dir; /* for built OpenCL programs, or NULL */
     /* Further engines, which the manager then owns. They count as OpenCL devices. */
     struct engine *const *extra_engines;

@@ -1,7 +1,12 @@
 #include "render/opencl/once.h"
 
+#include <stdio.h>
+
 #include "render/opencl/contexts.h"
 #include "render/opencl/program/programs.h"
+#include "render/util.h"
+
+enum { GROUP = 128 };
 
 struct holdings {
     struct context *context;
@@ -9,6 +14,7 @@ struct holdings {
     cl_kernel kernel;
     cl_command_queue queue;
     cl_mem input, output;
+    cl_event ran;
 };
 
 static enum status hold_program(struct engine *engine, const struct recipe *recipe,
@@ -22,6 +28,7 @@ static enum status hold_program(struct engine *engine, const struct recipe *reci
 
 static void let_go(struct holdings *held, enum status outcome)
 {
+    event_release(&held->ran);
     buffer_release(&held->input);
     buffer_release(&held->output);
     if (held->queue)
@@ -42,6 +49,29 @@ enum status opencl_build(struct engine *engine, const struct device_code *code, 
         *build_ms = held.program->build_ms;
     let_go(&held, status);
     return status;
+}
+
+static void list_flaws(unsigned flaws, unsigned real_bits, struct flaw_list *list)
+{
+    for (; flaws && list->count < COUNT_OF(list->texts); flaws &= flaws - 1)
+        snprintf(list->texts[list->count++], sizeof list->texts[0], "%s in f%u", first_flaw(flaws),
+                 real_bits);
+}
+
+enum status opencl_flaws(struct engine *engine, struct flaw_list *out, struct error *err)
+{
+    struct device *device;
+    struct context *context;
+    struct flaws flaws;
+    TRY(device_of(engine, &device, err));
+    TRY(context_take(device->contexts, &context, err));
+    enum status status = programs_flaws(context->programs, &flaws, err);
+    context_release(context, status);
+    TRY(status);
+    *out = (struct flaw_list){0};
+    list_flaws(flaws.f32, 32, out);
+    list_flaws(engine->f64 ? flaws.f64 : 0, 64, out);
+    return STATUS_OK;
 }
 
 static enum status run_holding(struct engine *engine, const struct device_code *code,
@@ -67,9 +97,14 @@ static enum status run_holding(struct engine *engine, const struct device_code *
         BUFFER(held->output),
         {0},
     };
-    struct kernel_call call = {.arguments = arguments, .items = {1, 1}, .group = {1, 1}};
-    TRY(kernel_enqueue(held->queue, held->kernel, &call, NULL, err));
+    struct kernel_call call = {arguments, .items = {MAX(run->items, 1), 1},
+                               .group = {run->items ? GROUP : 1, 1}};
+    TRY(kernel_enqueue(held->queue, held->kernel, &call, &held->ran, err));
     TRY(queue_wait(held->queue, err));
+    if (run->device_ms) {
+        *run->device_ms = 0;
+        TRY(event_add_time(held->ran, run->device_ms, err));
+    }
     return check_call(clEnqueueReadBuffer(held->queue, held->output, CL_TRUE, 0, run->output_size,
                                           run->output, 0, NULL, NULL),
                       "fetch a result", err);

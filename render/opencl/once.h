@@ -13,7 +13,14 @@
 MUST_USE enum status opencl_build(struct engine *engine, const struct device_code *code,
                                   bool shader, enum math math, double *build_ms, struct error *err);
 
-/* One work-item of
+/* The answers that a device got wrong in its test of known answers. */
+struct flaw_list {
+    unsigned count;
+    char texts[16][64]; /* such as "it mishandles NaN in f32" */
+};
+MUST_USE enum status opencl_flaws(struct engine *engine, struct flaw_list *out, struct error *err);
+
+/* One launch of
  *     __kernel void NAME(const frame_t frame, __global const IN *input, __global OUT *output)
  * The caller waits for it and nothing can stop it, so it should end within milliseconds. */
 struct single_run {
@@ -23,6 +30,8 @@ struct single_run {
     size_t input_size;
     void *output; /* the kernel finds what was here, and so can resume */
     size_t output_size;
+    size_t items;      /* in whole groups of 128; 0: one work-item */
+    double *device_ms; /* receives the kernel's time; may be NULL */
 };
 
 MUST_USE enum status opencl_run_once(struct engine *engine, const struct device_code *code,

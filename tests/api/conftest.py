@@ -1,7 +1,10 @@
 import itertools
+import os
 
 import pytest
-from support import Server
+from support import POCL, Server
+
+os.environ |= POCL
 
 
 @pytest.fixture(scope="session")

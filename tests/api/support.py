@@ -22,6 +22,9 @@ FRACTILE = Path(os.environ.get("FRACTILE_BIN", ROOT / "build/release/fractile"))
 SCENES = json.loads((ROOT / "tests/scenes.json").read_text())
 TIMEOUT = 60
 
+# What the tests start loads PoCL alone, whichever drivers the host has, unless it is given another.
+POCL = {"OCL_ICD_VENDORS": "libpocl.so.2"}
+
 # Every sample is inside the set, and takes a billion steps: it never ends unless it is cancelled.
 ENDLESS = {"re": "0", "im": "0", "span": "0.1", "iterations": 10**9, "shortcuts": "false"}
 
@@ -41,9 +44,8 @@ def run(*arguments: object, env: Mapping[str, str] | None = None, **options: Any
         [FRACTILE, *map(str, arguments)],
         env={**os.environ, **(env or {})},
         capture_output=True,
-        timeout=TIMEOUT,
         check=False,
-        **options,
+        **{"timeout": TIMEOUT, **options},
     )
 
 

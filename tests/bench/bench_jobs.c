@@ -4,10 +4,9 @@
 
 #include <png.h>
 
-#include "kernels/isa.h"
+#include "kernels/cpu/ceiling.h"
 #include "render/cpu/engine.h"
 #include "render/util.h"
-#include "tests/bench/baselines/loops.h"
 #include "tests/bench/jobs.h"
 #include "tests/bench/stopwatch.h"
 #include "tests/support/harness.h"
@@ -56,14 +55,14 @@ static void race_png_tile(struct manager *manager, const struct scene *scene)
     free(libpng.pixels);
 }
 
-static void *one_ceiling(void *loops)
+static void *one_ceiling(void *kernel)
 {
-    ((const struct loops *)loops)->ceiling(400000000);
+    ((const struct ceiling_kernel *)kernel)->run(400000000);
     return NULL;
 }
 
 struct ceilings {
-    const struct loops *loops;
+    const struct ceiling_kernel *kernel;
     unsigned threads;
 };
 
@@ -72,7 +71,7 @@ static void run_ceilings(void *context)
     const struct ceilings *ceilings = context;
     pthread_t *threads = calloc(ceilings->threads, sizeof *threads);
     for (unsigned i = 0; i < ceilings->threads; i++)
-        pthread_create(&threads[i], NULL, one_ceiling, (void *)ceilings->loops);
+        pthread_create(&threads[i], NULL, one_ceiling, (void *)ceilings->kernel);
     for (unsigned i = 0; i < ceilings->threads; i++)
         pthread_join(threads[i], NULL);
     free(threads);
@@ -93,7 +92,8 @@ static void race_scaling(struct manager *manager, const struct scene *scene)
     one.view.samples = 2;
     struct timed_job pool = one;
     pool.params.engine = "cpu";
-    struct ceilings lone = {PICK_VARIANT(loops, f32, isa), 1}, many = {lone.loops, threads};
+    struct ceilings lone = {PICK_VARIANT(ceiling_kernel, f32, isa), 1},
+                    many = {lone.kernel, threads};
     struct rival rivals[] = {{run_timed_job, &one, 0},
                              {run_timed_job, &pool, 0},
                              {run_ceilings, &lone, 0},

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/cpu/ceiling.h"
 #include "render/cpu/engine.h"
 #include "render/util.h"
 #include "tests/bench/baselines/loops.h"
@@ -11,6 +12,7 @@
 struct heat {
     struct engine *engine;
     const struct loops *loops;
+    const struct ceiling_kernel *ceiling;
     struct plan *plan;
     uint32_t *counts;
     uint64_t iterations;
@@ -37,7 +39,7 @@ static void run_one_vector(void *context)
 static void run_ceiling(void *context)
 {
     struct heat *heat = context;
-    heat->loops->ceiling(heat->iterations);
+    heat->ceiling->run(heat->iterations);
 }
 
 static void load(struct heat *heat, struct view view, enum precision precision, bool shortcuts)
@@ -126,8 +128,10 @@ int main(void)
     struct heat heat = {.engine = cpu_engine_create(isa, 1)};
     printf("%s, %s, one core, counts only\n", heat.engine->name, isa_names[isa]);
     heat.loops = PICK_VARIANT(loops, f32, isa);
+    heat.ceiling = PICK_VARIANT(ceiling_kernel, f32, isa);
     race_precision(&heat, PRECISION_F32);
     heat.loops = PICK_VARIANT(loops, f64, isa);
+    heat.ceiling = PICK_VARIANT(ceiling_kernel, f64, isa);
     race_precision(&heat, PRECISION_F64);
     plan_release(heat.plan);
     free(heat.counts);

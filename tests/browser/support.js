@@ -27,7 +27,10 @@ process.on("exit", () => {
 
 /** Starts a program that cannot outlive the tests, and gives it a stop(). */
 export function startProcess(program, args) {
-  const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(program, args, {
+    stdio: ["ignore", "pipe", "pipe"],
+    env: { ...process.env, OCL_ICD_VENDORS: "libpocl.so.2" }, // whichever drivers the host has
+  });
   createInterface(child.stderr).on(
     "line",
     (line) => line.includes('"level":"info"') || console.error(line),

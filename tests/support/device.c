@@ -5,8 +5,14 @@
 
 struct engine *test_cpu, *test_device;
 
+void use_pocl(void)
+{
+    setenv("OCL_ICD_VENDORS", "libpocl.so.2", true);
+}
+
 struct engine *must_open_device(const char *cache_dir)
 {
+    use_pocl();
     struct engine *device;
     struct error why;
     if (opencl_open(cache_dir, &device, 1, &why) == 0)

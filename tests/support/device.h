@@ -14,7 +14,10 @@
         awaited;                                  \
     })
 
-/* The best device. The caller destroys it. */
+/* Makes PoCL the one driver that this process will load, whichever others the host has. */
+void use_pocl(void);
+
+/* PoCL's device. The caller destroys it. */
 struct engine *must_open_device(const char *cache_dir);
 
 /* The caller releases it. */

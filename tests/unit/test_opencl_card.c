@@ -9,6 +9,7 @@
 
 #include "render/manager/manager.h"
 #include "render/util.h"
+#include "tests/support/device.h"
 #include "tests/support/output.h"
 #include "tests/support/random_view.h"
 
@@ -81,6 +82,7 @@ static int open_manager(void **state)
 {
     (void)state;
     struct error err;
+    use_pocl();
     return (int)manager_create(&(struct manager_options){.threads = 3}, &manager, &err);
 }
 

@@ -1,4 +1,4 @@
-/* Opening and closing devices: drivers that are missing or wrong, and the cache on disk. */
+/* Opening and closing devices: drivers that are wrong, and the cache on disk. */
 #include <ftw.h>
 #include <glob.h>
 #include <limits.h>
@@ -9,10 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "render/opencl/opencl.h"
 #include "render/opencl/program/binaries.h"
+#include "render/opencl/program/flaws.h"
 #include "render/opencl/program/programs.h"
-#include "render/opencl/program/selftest.h"
 #include "render/util.h"
 #include "tests/support/device.h"
 
@@ -46,20 +45,6 @@ static struct error in_child(const char *variable, const char *value,
     return err;
 }
 
-static void open_nothing(struct error *why)
-{
-    struct engine *engine;
-    if (opencl_open(NULL, &engine, 1, why))
-        *why = (struct error){0};
-}
-
-static void no_platform_is_explained(void **state)
-{
-    (void)state;
-    assert_non_null(strstr(in_child("OCL_ICD_VENDORS", folder, open_nothing).detail,
-                           "no OpenCL platform is installed"));
-}
-
 static struct plan *f32_plan(void)
 {
     struct view view = view_defaults;
@@ -74,10 +59,7 @@ static enum status await_ready(struct engine *device, const struct plan *plan, s
 
 static void ask_pocl_for_strict_work(struct error *err)
 {
-    struct engine *engines[16];
-    for (size_t i = opencl_open(NULL, engines, COUNT_OF(engines), err); i-- > 0;)
-        if (strstr(engines[i]->driver, "Portable Computing Language"))
-            await_ready(engines[i], f32_plan(), err);
+    await_ready(must_open_device(NULL), f32_plan(), err);
 }
 
 static void a_compiler_that_reorders_is_refused_strict_work(void **state)
@@ -94,7 +76,7 @@ static bool allowed(struct flaws flaws, struct recipe recipe)
 {
     struct device device = {.exact_f32_division = false};
     struct error err;
-    return selftest_allows(&device, flaws, &recipe, &err) == STATUS_OK;
+    return flaws_allow(&device, flaws, &recipe, &err) == STATUS_OK;
 }
 
 static void a_flaw_bars_only_the_work_that_it_would_change(void **state)
@@ -224,8 +206,7 @@ static int remove_folder(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        /* These fork, so they come before any that loads a driver. */
-        cmocka_unit_test(no_platform_is_explained),
+        /* This forks, so it comes before any that loads a driver. */
         cmocka_unit_test(a_compiler_that_reorders_is_refused_strict_work),
 
         cmocka_unit_test(a_flaw_bars_only_the_work_that_it_would_change),

@@ -6,19 +6,21 @@
 #include "render/opencl/transfer.h"
 #include "render/util.h"
 #include "tests/support/device.h"
-#include "tests/support/device_views.h"
 #include "tests/support/script.h"
+#include "tests/unit/selftest_views.h"
+
+static void picture(const struct view *view)
+{
+    assert_same_bytes(view, 0); /* a step at a time, through the saved state */
+    assert_same_bytes(view, 10000);
+}
 
 static void pictures(void)
 {
     /* oclgrind divides exactly without saying so. The self-test still checks that it does. */
     ((struct device *)test_device)->exact_f32_division = true;
 
-    struct view view;
-    for (size_t i = 0; device_view(i, &view); i++) {
-        assert_same_bytes(&view, 0); /* a step at a time, through the saved state */
-        assert_same_bytes(&view, 10000);
-    }
+    for_each_selftest_view(picture);
 }
 
 static void vectors(void)
@@ -79,8 +81,18 @@ static char *report_of(const char *name)
     return report;
 }
 
+/* Debian 13 has no oclgrind. */
+static void skip_without_oclgrind(void)
+{
+    char *path = run_script("command -v oclgrind", "", "");
+    if (!path)
+        skip();
+    free(path);
+}
+
 static void is_clean(void **name)
 {
+    skip_without_oclgrind();
     char *report = report_of(*name);
     assert_string_equal(report, "exit 0\n");
     free(report);
@@ -89,6 +101,7 @@ static void is_clean(void **name)
 static void a_fault_would_be_seen(void **state)
 {
     (void)state;
+    skip_without_oclgrind();
     char *report = report_of("overrun");
     assert_non_null(strstr(report, "Invalid write"));
     free(report);

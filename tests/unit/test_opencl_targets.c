@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "render/opencl/program/source.h"
-#include "tests/support/device_views.h"
-#include "tests/support/harness.h"
+#include "render/util.h"
 #include "tests/support/script.h"
+#include "tests/unit/selftest_views.h"
 
-/* A driver defines the version itself. */
-#define CLANG                                                   \
-    "clang-15 -x cl -O3 -S -o - - $1 -D__OPENCL_VERSION__=120 " \
+/* Debian 12's or Debian 13's, to match libclc. A driver defines the version itself. */
+#define CLANG                                                                                  \
+    "$(command -v clang-15 || echo clang-19) -x cl -O3 -S -o - - $1 -D__OPENCL_VERSION__=120 " \
     "-Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/"
 
 static const char for_amd[] =
@@ -85,28 +85,33 @@ static void check_nvidia_spills(const struct recipe *recipe)
     free(ptx);
 }
 
+static struct survey {
+    void (*check)(const struct recipe *recipe);
+    XXH128_hash_t seen[128];
+    size_t seen_count;
+} survey;
+
+static void check_new_programs(const struct view *view)
+{
+    struct plan *plan = must_plan(view);
+    struct recipe recipes[] = {method_recipe(plan, plan->channels), shader_recipe(plan)};
+    for (struct recipe *recipe = recipes; recipe < recipes + 2; recipe++) {
+        XXH128_hash_t key = recipe_key(recipe);
+        if (memmem(survey.seen, survey.seen_count * sizeof key, &key, sizeof key))
+            continue;
+        assert_true(survey.seen_count < COUNT_OF(survey.seen));
+        survey.seen[survey.seen_count++] = key;
+        survey.check(recipe);
+    }
+    plan_release(plan);
+}
+
 static void check_every_program(void (*check)(const struct recipe *recipe))
 {
-    enum { MAX_RECIPES = 64 };
-    XXH128_hash_t seen[MAX_RECIPES];
-    size_t seen_count = 0;
     struct recipe base = base_recipe(true, true);
     check(&base);
-
-    struct view view;
-    for (size_t i = 0; device_view(i, &view); i++) {
-        struct plan *plan = must_plan(&view);
-        struct recipe recipes[] = {method_recipe(plan, plan->channels), shader_recipe(plan)};
-        for (struct recipe *recipe = recipes; recipe < recipes + 2; recipe++) {
-            XXH128_hash_t key = recipe_key(recipe);
-            if (memmem(seen, seen_count * sizeof key, &key, sizeof key))
-                continue;
-            assert_true(seen_count < MAX_RECIPES);
-            seen[seen_count++] = key;
-            check(recipe);
-        }
-        plan_release(plan);
-    }
+    survey = (struct survey){.check = check};
+    for_each_selftest_view(check_new_programs);
 }
 
 static void kernels_fit_an_amd_card(void **state)

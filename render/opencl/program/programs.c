@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "render/opencl/program/compiler.h"
-#include "render/opencl/program/selftest.h"
 #include "render/opencl/task/launch.h"
 #include "render/util.h"
 
@@ -60,8 +59,8 @@ static enum status make_program(struct programs *programs, struct entry *entry)
     release_handles(program);
     TRY(compile(&compilation, &program->handle, err));
     if (entry == programs->entries)
-        TRY(selftest_run(programs->context->handle, programs->queue, program->handle,
-                         &programs->flaws, err));
+        TRY(flaws_find(programs->context->handle, programs->queue, program->handle,
+                       &programs->flaws, err));
     return launch_warm_up(programs->context->handle, programs->queue, program->handle,
                           entry->real_bits, &program->kernel, err);
 }
@@ -157,6 +156,11 @@ static enum status request(struct programs *programs, struct entry *entry,
     return err->status;
 }
 
+static enum status request_base(struct programs *programs, struct error *err)
+{
+    return request(programs, programs->entries, &programs->base_recipe, (XXH128_hash_t){0}, err);
+}
+
 static enum status get(struct programs *programs, const struct recipe *recipe, struct program **out,
                        struct error *err)
 {
@@ -165,12 +169,10 @@ static enum status get(struct programs *programs, const struct recipe *recipe, s
         return fail(err, STATUS_UNSUPPORTED, "engine",
                     "%s (%s) has no f64: use precision=f32 or another engine", device->engine.id,
                     device->engine.name);
-    enum status base =
-        request(programs, programs->entries, &programs->base_recipe, (XXH128_hash_t){0}, err);
+    enum status base = request_base(programs, err);
     if (base != STATUS_OK && base != STATUS_WAIT)
         return base;
-    TRY(selftest_allows(device, base == STATUS_OK ? programs->flaws : (struct flaws){0}, recipe,
-                        err));
+    TRY(flaws_allow(device, base == STATUS_OK ? programs->flaws : (struct flaws){0}, recipe, err));
 
     XXH128_hash_t key = recipe_key(recipe);
     struct entry *entry = place_for(programs, key);
@@ -187,6 +189,16 @@ enum status programs_get(struct programs *programs, const struct recipe *recipe,
 {
     pthread_mutex_lock(&programs->lock);
     enum status status = get(programs, recipe, out, err);
+    pthread_mutex_unlock(&programs->lock);
+    return status;
+}
+
+enum status programs_flaws(struct programs *programs, struct flaws *out, struct error *err)
+{
+    pthread_mutex_lock(&programs->lock);
+    enum status status = request_base(programs, err);
+    if (status == STATUS_OK)
+        *out = programs->flaws;
     pthread_mutex_unlock(&programs->lock);
     return status;
 }

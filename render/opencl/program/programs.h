@@ -2,7 +2,7 @@
  * a bounded cache. Every function may be called from any thread. */
 #pragma once
 #include "render/opencl/device/device.h"
-#include "render/opencl/program/source.h"
+#include "render/opencl/program/flaws.h"
 
 /* Built, warmed up, and allowed by the device's self-test. */
 struct program {
@@ -24,6 +24,10 @@ void programs_destroy(struct programs *programs);
  * STATUS_WAIT: it is being built. STATUS_UNSUPPORTED: the device can never run it. */
 MUST_USE enum status programs_get(struct programs *programs, const struct recipe *recipe,
                                   struct program **out, struct error *err);
+
+/* Never waits. STATUS_WAIT: the device has not yet sat its test of known answers. */
+MUST_USE enum status programs_flaws(struct programs *programs, struct flaws *out,
+                                    struct error *err);
 
 /* Releasing NULL does nothing. */
 void programs_release(struct programs *programs, struct program *program);

@@ -10,10 +10,6 @@ struct loops {
     /* Both fill frame->columns by frame->rows counts. The width is a multiple of 16. */
     void (*textbook)(const struct frame_f64 *frame, uint32_t *counts);
     void (*one_vector)(const struct frame_f64 *frame, uint32_t *counts);
-
-    /* The step ceiling: about this many bare steps, on enough independent vectors to keep every
-     * arithmetic unit busy. Returns a number that depends on them all. */
-    double (*ceiling)(uint64_t steps);
 };
 
 DECLARE_VARIANTS(struct loops, loops, f32);

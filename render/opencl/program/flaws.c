@@ -1,4 +1,4 @@
-#include "render/opencl/program/selftest.h"
+#include "render/opencl/program/flaws.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -14,6 +14,11 @@ static const char *const flaw_names[ANSWER_COUNT] = {
     [ANSWER_QUOTIENT] = "its division is not correctly rounded",
     [ANSWER_ROOT] = "its square root is not correctly rounded",
 };
+
+const char *first_flaw(unsigned flaws)
+{
+    return flaw_names[__builtin_ctz(flaws)];
+}
 
 static void set_questions(struct exam *exam)
 {
@@ -59,8 +64,8 @@ static struct flaws mark(const struct exam *exam)
     return flaws;
 }
 
-enum status selftest_run(cl_context context, cl_command_queue queue, cl_program program,
-                         struct flaws *out, struct error *err)
+enum status flaws_find(cl_context context, cl_command_queue queue, cl_program program,
+                       struct flaws *out, struct error *err)
 {
     struct exam exam = {0};
     set_questions(&exam);
@@ -73,8 +78,8 @@ enum status selftest_run(cl_context context, cl_command_queue queue, cl_program 
     return status;
 }
 
-enum status selftest_allows(const struct device *device, struct flaws flaws,
-                            const struct recipe *recipe, struct error *err)
+enum status flaws_allow(const struct device *device, struct flaws flaws,
+                        const struct recipe *recipe, struct error *err)
 {
     const struct device_code *code = &recipe->code;
     unsigned division = 1U << ANSWER_QUOTIENT | 1U << ANSWER_ROOT;
@@ -92,6 +97,5 @@ enum status selftest_allows(const struct device *device, struct flaws flaws,
     return fail(err, STATUS_UNSUPPORTED, "engine",
                 "%s (%s) cannot do strict math in f%u, because %s: use math=relaxed or another "
                 "engine",
-                device->engine.id, device->engine.name, code->real_bits,
-                flaw_names[__builtin_ctz(found)]);
+                device->engine.id, device->engine.name, code->real_bits, first_flaw(found));
 }
