@@ -23,10 +23,14 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Fractile project")
 set(CPACK_PACKAGE_DESCRIPTION
     "Serves pictures and map tiles of the Mandelbrot set and its relatives at any
-depth, with the same bytes from every CPU and OpenCL device. Includes a viewer
-and a command-line renderer.")
+depth, from CPUs and OpenCL devices. Includes a viewer and a command-line
+renderer.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS opencl-icd)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles preinst postinst prerm postrm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${deploy}/debian/)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_INSTALLED_DIRECTORIES ${deploy}/debian/etc etc)
 include(CPack)

@@ -19,11 +19,13 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin fractile \
     && install -d -o fractile -g fractile /data
 
-# Everything that is written goes to /data, so the root can be read-only: the history, and under
-# $HOME the compiled kernels. Some Kubernetes hosts put NVIDIA's driver in /usr/local/nvidia.
+# Everything that is written goes to /data, so the root can be read-only: the history, the compiled
+# kernels, and the temporary files of ROCm's compiler. Some Kubernetes hosts put NVIDIA's driver in
+# /usr/local/nvidia.
 ENV FRACTILE_BIND=0.0.0.0 \
     FRACTILE_DATA_DIR=/data \
     HOME=/data \
+    TMPDIR=/data \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 VOLUME /data

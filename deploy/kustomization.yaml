@@ -6,6 +6,7 @@ resources:
   - kubernetes/namespace.yaml
   - kubernetes/replicas.yaml
   - kubernetes/proxy.yaml
+# components: [kubernetes/k3s] # or kubernetes/amd, or kubernetes/intel
 configMapGenerator:
   - name: fractile-proxy
     files: [nginx/fractile.conf, kubernetes/fractile-replicas.conf]

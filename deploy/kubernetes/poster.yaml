@@ -37,12 +37,14 @@ spec:
         onExitCodes: { operator: In, values: [2] }
   template:
     spec:
+      # runtimeClassName: nvidia # on k3s
       restartPolicy: Never
       enableServiceLinks: false
       automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
         fsGroup: 10001
+        # supplementalGroups: [109] # for AMD and Intel: the number of the nodes' render group
         seccompProfile: { type: RuntimeDefault }
       tolerations:
         - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
@@ -76,7 +78,9 @@ spec:
             - { name: location, mountPath: /poster }
             - { name: strips, mountPath: /strips }
             - { name: home, mountPath: /data }
+            - { name: tmp, mountPath: /tmp }
       volumes:
         - { name: location, configMap: { name: poster } }
         - { name: strips, persistentVolumeClaim: { claimName: poster } }
         - { name: home, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }

@@ -38,10 +38,10 @@ spec:
           resources:
             requests: { cpu: "4", memory: 4Gi }
             limits: { cpu: "4", memory: 4Gi, nvidia.com/gpu: 1 }
-          startupProbe:
+          startupProbe: # --require-gpu first builds kernels, which on a busy host can take minutes
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
-            failureThreshold: 60
+            failureThreshold: 450
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             timeoutSeconds: 5

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack
 
@@ -87,6 +88,30 @@ def test_the_api_server_takes_every_manifest_under_the_restricted_policy(kubectl
             assert (target["kind"], target["name"]) in names
     for volume in (volume for pod in pods for volume in pod["spec"]["volumes"]):
         assert "configMap" not in volume or ("ConfigMap", volume["configMap"]["name"]) in names
+
+
+@pytest.mark.parametrize(
+    ("component", "gpu", "groups", "runtime"),
+    [
+        ("amd", "amd.com/gpu", [109], None),
+        ("intel", "gpu.intel.com/i915", [109], None),
+        ("k3s", "nvidia.com/gpu", None, "nvidia"),
+    ],
+)
+def test_a_component_fits_the_replicas_to_its_host(
+    kubectl, tmp_path, component, gpu, groups, runtime
+):
+    copy = shutil.copytree(DEPLOY, tmp_path / "deploy")
+    with (copy / "kustomization.yaml").open("a") as file:
+        file.write(f"components: [kubernetes/{component}]\n")
+    kubectl("create", "namespace", "fractile")
+    applied = kubectl("apply", "--dry-run=server", "--validate=strict", "-k", copy, "-o", "json")
+    assert applied.returncode == 0, applied.stderr
+    [replicas] = (x for x in json.loads(applied.stdout)["items"] if x["kind"] == "StatefulSet")
+    pod = replicas["spec"]["template"]["spec"]
+    assert set(pod["containers"][0]["resources"]["limits"]) == {"cpu", "memory", gpu}
+    assert pod["securityContext"].get("supplementalGroups") == groups
+    assert pod.get("runtimeClassName") == runtime
 
 
 def test_the_api_server_would_notice_a_misspelt_field(kubectl):

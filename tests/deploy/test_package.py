@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import subprocess
 
@@ -27,8 +28,19 @@ def root(deb):
     return deb.parent / "root"
 
 
-@pytest.fixture(params=["deb", "install"])
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("a bundle")
+    tarball = output(DEPLOY / "make-bundle", BUILD, directory).strip()
+    assert os.path.getsize(tarball) < 40e6
+    output("tar", "-xf", tarball, "--strip-components=1", cwd=directory)
+    return directory
+
+
+@pytest.fixture(params=["deb", "bundle", "install"])
 def prefix(request, tmp_path):
+    if request.param == "bundle":
+        return request.getfixturevalue("bundle")
     if request.param == "deb":
         return request.getfixturevalue("root") / "usr"
     output("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
@@ -59,6 +71,42 @@ def test_the_package_depends_on_each_library_that_the_program_links(deb, root):
     assert "libOpenCL.so.1" in linked
     assert set(linked) <= provided
     assert "pocl" not in depends
+
+
+def test_the_bundle_needs_only_the_hosts_c_and_cpp_runtimes(bundle):
+    found = dict(
+        re.findall(r"(\S+) => (.+?)(?: \(0x.*)?\n", output("ldd", bundle / "bin/fractile"))
+    )
+    outside = {name for name, path in found.items() if not path.startswith(str(bundle))}
+    assert "libOpenCL.so.1" in found
+    assert outside <= {"libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"}
+
+
+def version(text):
+    return tuple(map(int, text.split(".")))
+
+
+@pytest.mark.skipif(version(platform.libc_ver()[1]) > (2, 36), reason="newer than Debian 12")
+def test_the_bundle_suits_the_glibc_of_ubuntu_22_04(bundle):
+    headers = output("objdump", "-p", bundle / "bin/fractile", *bundle.glob("lib/*.so*"))
+    assert max(map(version, re.findall(r"GLIBC_([\d.]+)", headers))) <= (2, 35)
+    assert "GLIBC_ABI_DT_RELR" not in headers
+
+
+@pytest.mark.parametrize("earlier", [None, "FRACTILE_PORT=9000\n"])
+def test_the_package_creates_the_settings_or_keeps_the_operators(deb, tmp_path, earlier):
+    settings = tmp_path / "etc/default/fractile"
+    (tmp_path / "var/lib/dpkg").mkdir(parents=True)
+    if earlier:
+        settings.parent.mkdir(parents=True)
+        settings.write_text(earlier)
+    force = "--force-depends,script-chrootless,not-root"
+    for _ in range(2):  # and an upgrade
+        output("dpkg", "--root", tmp_path, "--log=/dev/null", force, "-i", deb, input="")
+        assert settings.read_text() == (
+            earlier or (DEPLOY / "debian/etc/default/fractile").read_text()
+        )
+        assert os.listdir(settings.parent) == ["fractile"]
 
 
 def test_the_manual_page_is_well_formed_and_has_the_flags(root):
