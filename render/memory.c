@@ -63,6 +63,13 @@ void reservation_release(struct reservation *reservation)
     reservation->bytes = 0;
 }
 
+struct reservation reservation_split(struct reservation *reservation, size_t bytes)
+{
+    struct reservation part = {MIN(bytes, reservation->bytes)};
+    reservation->bytes -= part.bytes;
+    return part;
+}
+
 void memory_set_limit(size_t bytes)
 {
     limit = bytes;

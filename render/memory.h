@@ -21,6 +21,9 @@ MUST_USE enum status reservation_set(struct reservation *reservation, size_t byt
 
 void reservation_release(struct reservation *reservation);
 
+/* Moves up to so many bytes to a new reservation. */
+struct reservation reservation_split(struct reservation *reservation, size_t bytes);
+
 /* There is no limit, which is SIZE_MAX, until one is set. */
 void memory_set_limit(size_t bytes);
 size_t memory_limit(void);

@@ -42,7 +42,7 @@ json_t *devices_json(const struct service *service)
     }
     const struct member members[] = {
         {"host", json_text(service->host)},
-        {"fingerprint", json_hash(model_fingerprint(manager_model(service->manager)))},
+        {"fingerprint", json_hash(manager_fingerprint(service->manager))},
         {"version", json_string(FRACTILE_VERSION)},
         {"render_version", json_integer(RENDER_VERSION)},
         {"threads", json_integer(manager_engine(service->manager, 0)->workers)},

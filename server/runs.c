@@ -39,7 +39,7 @@ struct runs *runs_create(const struct service *service)
     if (!runs)
         return NULL;
     runs->service = service;
-    runs->fingerprint = model_fingerprint(manager_model(service->manager));
+    runs->fingerprint = manager_fingerprint(service->manager);
     pthread_mutex_init(&runs->lock, NULL);
     return runs;
 }

@@ -1,5 +1,6 @@
 #include "render/cpu/host.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
@@ -7,6 +8,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#include <xxhash.h>
 
 /* The whole numbers at the start of a file; those that are missing, or "max", are 0. */
 static void read_numbers(const char *folder, const char *name, long numbers[2])
@@ -19,8 +22,8 @@ static void read_numbers(const char *folder, const char *name, long numbers[2])
     if (file)
         fclose(file);
     char *rest = NULL;
-    numbers[0] = strtol(text, &rest, 10);
-    numbers[1] = strtol(rest, NULL, 10);
+    numbers[0] = strtol(text, &rest, 0);
+    numbers[1] = strtol(rest, NULL, 0);
 }
 
 static double folder_cores(const char *folder, bool v1)
@@ -134,4 +137,37 @@ void cpu_describe(struct engine *engine)
         take_value(line, "vendor_id", engine->vendor, sizeof engine->vendor);
     }
     fclose(file);
+}
+
+/* The bus tells of cards whether or not their drivers are loaded. Their order is left out, since it
+ * may change at a boot. */
+static uint64_t hash_cards(const char *pci_devices)
+{
+    enum { CLASS_DISPLAY = 0x03, CLASS_ACCELERATOR = 0x12 };
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/*", pci_devices);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        long kind[2], model[2][2];
+        read_numbers(found.gl_pathv[i], "class", kind);
+        if (kind[0] >> 16 != CLASS_DISPLAY && kind[0] >> 16 != CLASS_ACCELERATOR)
+            continue;
+        read_numbers(found.gl_pathv[i], "vendor", model[0]);
+        read_numbers(found.gl_pathv[i], "device", model[1]);
+        sum += XXH3_64bits(model, sizeof model);
+    }
+    globfree(&found);
+    return sum;
+}
+
+uint64_t hardware_fingerprint(const char *pci_devices)
+{
+    struct engine cpu = {0};
+    cpu_describe(&cpu);
+    char text[256];
+    int length = snprintf(text, sizeof text, "%s|%s|%ld", cpu.name, cpu.vendor,
+                          sysconf(_SC_NPROCESSORS_CONF));
+    return XXH3_64bits_withSeed(text, (size_t)length, hash_cards(pci_devices));
 }

@@ -21,3 +21,9 @@ MUST_USE enum status cpu_isa(enum isa *out, struct error *err);
 
 /* Fills in the name, the vendor and the memory. */
 void cpu_describe(struct engine *engine);
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+
+/* A hash of the processor, its number of cores and the cards in that folder. No flag, driver or
+ * quota changes it. */
+uint64_t hardware_fingerprint(const char *pci_devices);

@@ -70,13 +70,11 @@ enum status encoder_run(const struct encoder *encoder, void *state, struct strip
                         struct error *err)
 {
     const struct encoder_ops *ops = encoder->ops;
-    enum status status = ops->compress ? STATUS_AGAIN : STATUS_OK;
+    enum status status = STATUS_AGAIN;
     while (status == STATUS_AGAIN)
         status = ops->compress(state, strip, UINT32_MAX, err);
-    TRY(status);
-    do
-        status = ops->write(state, strip, UINT32_MAX, err);
-    while (status == STATUS_AGAIN);
+    if (status == STATUS_OK && ops->join)
+        ops->join(state, strip);
     return status;
 }
 

@@ -19,6 +19,9 @@ struct encoder_params {
     const char *text; /* ASCII to save in the file, or NULL; borrowed during a call only */
 };
 
+/* A strip's height is a multiple of this, but for the last and those of very wide pictures. */
+enum { STRIP_ALIGN = 8 };
+
 struct strip {
     const void *rows;   /* as the engines deliver them, with no gaps */
     uint32_t y, height; /* pixels, from the top of the output */
@@ -28,26 +31,26 @@ struct strip {
     struct chunk out;
 };
 
-/* Upper bounds, in bytes. */
+/* Upper bounds, in bytes. Besides these, a strip may take 1 MB while it is compressed. */
 struct encoder_memory {
-    size_t output; /* of the strip, with the file's head and tail */
-    size_t strip;  /* besides, until the strip is compressed */
-    size_t state;  /* from create() to destroy() */
+    size_t output; /* of one strip */
+    size_t state;  /* once for the picture, its file's head included */
 };
 
-/* compress() and write() work for about budget_us. STATUS_AGAIN: unfinished, call again. */
 struct encoder_ops {
     struct encoder_memory (*memory)(const struct encoder_params *params, uint32_t strip_rows);
     enum status (*create)(const struct encoder_params *params, void **state, struct error *err);
     void (*destroy)(void *state);
 
-    /* What can be done to strips in any order, on several threads at once. Both NULL if nothing. */
+    /* Makes strip->out. Strips come in any order, on several threads at once. It works for about
+     * budget_us. STATUS_AGAIN: unfinished, call again. */
     enum status (*compress)(const void *state, struct strip *strip, uint32_t budget_us,
                             struct error *err);
-    void (*free_strip_state)(void *strip_state);
+    void (*free_strip_state)(void *strip_state); /* NULL if it keeps none */
 
-    /* Then takes the strips in order, and completes strip->out, which may stay empty. */
-    enum status (*write)(void *state, struct strip *strip, uint32_t budget_us, struct error *err);
+    /* Then takes the strips in order, and may add a few bytes to each at once. NULL if it need not.
+     */
+    void (*join)(void *state, struct strip *strip);
 };
 
 struct encoder {
@@ -78,7 +81,7 @@ struct encoder_list {
 };
 struct encoder_list encoder_list(bool tiles_only);
 
-/* Compresses and writes the next strip on this thread, however long it takes. */
+/* Compresses and joins the next strip on this thread, however long it takes. */
 MUST_USE enum status encoder_run(const struct encoder *encoder, void *state, struct strip *strip,
                                  struct error *err);
 

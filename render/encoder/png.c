@@ -24,7 +24,6 @@ enum {
     GROUP_OVERHEAD = 1024,
     HEAD_OVERHEAD = 256, /* all that precedes the first IDAT, but the text's copies */
     TAIL_BYTES = 6 + 2 * (CHUNK_HEAD + CHUNK_CRC),
-    ZLIB_BYTES = 400 << 10, /* what deflateInit2() takes, by the formula in zconf.h */
 };
 
 struct png {
@@ -131,14 +130,9 @@ static size_t deflated_bound(const struct encoder_params *params, uint32_t strip
 
 static struct encoder_memory memory_needed(const struct encoder_params *params, uint32_t strip_rows)
 {
-    size_t chunk = deflated_bound(params, strip_rows) + CHUNK_CRC;
     size_t head = HEAD_OVERHEAD + (params->text ? 2 * strlen(params->text) : 0);
-    return (struct encoder_memory){
-        .output = head + chunk + TAIL_BYTES,
-        .strip = deflater_bytes(params, strip_rows) + chunk +
-                 (params->compression == COMPRESSION_SMALL ? ZLIB_BYTES : 0),
-        .state = head,
-    };
+    return (struct encoder_memory){.output = deflated_bound(params, strip_rows) + CHUNK_CRC,
+                                   .state = 2 * head + TAIL_BYTES};
 }
 
 static enum status create(const struct encoder_params *params, void **state, struct error *err)
@@ -296,23 +290,20 @@ static enum status compress_strip(const void *state, struct strip *strip, uint32
     return STATUS_OK;
 }
 
-static enum status write_strip(void *state, struct strip *strip, uint32_t budget_us,
-                               struct error *err)
+static void join_strip(void *state, struct strip *strip)
 {
-    (void)budget_us, (void)err;
     struct png *png = state;
     const struct png_strip *own = strip->state;
     png->adler = (uint32_t)adler32_combine(png->adler, own->adler,
                                            (z_off_t)(strip->height * row_bytes(&png->params)));
     if (!is_last(png, strip))
-        return STATUS_OK;
+        return;
     static const uint8_t empty_last_block[] = {0x03, 0x00};
     uint8_t *tail = (uint8_t *)strip->out.data + strip->out.size;
     png_save_uint_32(mempcpy(tail + CHUNK_HEAD, empty_last_block, sizeof empty_last_block),
                      png->adler);
     size_t size = frame_chunk(tail, "IDAT", sizeof empty_last_block + sizeof png->adler);
     strip->out.size += size + frame_chunk(tail + size, "IEND", 0);
-    return STATUS_OK;
 }
 
 const struct encoder png_encoder = {
@@ -330,6 +321,6 @@ const struct encoder png_encoder = {
             .destroy = destroy,
             .compress = compress_strip,
             .free_strip_state = free_strip_state,
-            .write = write_strip,
+            .join = join_strip,
         },
 };

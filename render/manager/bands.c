@@ -1,195 +1,276 @@
-/* Cutting a job into bands, and bands into pieces. */
-#include <stdlib.h>
+#include "render/manager/bands.h"
 
-#include "render/manager/internal.h"
+#include <assert.h>
+
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> /* redirects XXH3 to the widest vectors that this CPU has */
+#endif
+
+#include "render/util.h"
 
 enum {
     STRIP_BYTES = 512 << 10, /* the pool's band, which stays in the cache until it is encoded */
     MAX_BAND_BYTES = 16 << 20,
+    MAX_ROW_BYTES = 64 << 20,
     WINDOW_BYTES = 16 << 20, /* how far rendering may run ahead of the output... */
     WINDOW_BANDS = 3,        /* ...or this, if it is more */
-    MIN_PIECE_SAMPLES = VIEW_MAX_SAMPLES * VIEW_MAX_SAMPLES,
-    MIN_SHARE_OF_TASK = 8, /* an engine that works alone takes no less than an eighth of a task */
-    /* Cuts fall on multiples of these, so that vectors and work-groups are full. */
-    CUT_ROWS = 8,
-    CUT_COLUMNS = 16,
 };
 
-static uint32_t samples_per_pixel(const struct job *job)
+static uint32_t strip_rows_for(const struct bands *bands)
 {
-    uint32_t side = job->params.plan->view.samples;
-    return side * side;
+    if (bands->encoder->whole_picture)
+        return bands->crop.height;
+    size_t bytes = MIN(MAX(STRIP_BYTES, bands->row_bytes * STRIP_ALIGN), MAX_BAND_BYTES);
+    size_t rows = MAX(bytes / bands->row_bytes, 1);
+    return MIN(rows < STRIP_ALIGN ? rows : rows - rows % STRIP_ALIGN, bands->crop.height);
 }
 
-static uint64_t round_down_unless_small(uint64_t value, uint32_t multiple)
+static struct encoder_memory encoder_memory(const struct bands *bands)
 {
-    return value < multiple ? MAX(value, 1) : value - value % multiple;
+    const struct encoder_ops *ops = bands->encoder->ops;
+    return ops ? ops->memory(&bands->encoding, bands->strip_rows) : (struct encoder_memory){0};
 }
 
-/* A band is one strip, or as many as fill the largest task of the job's devices. */
-void bands_begin(struct job *job)
+/* The most that so many rows are encoded to. */
+static size_t encoded_bytes(const struct bands *bands, uint32_t rows)
 {
-    uint64_t bytes = MIN(MAX(STRIP_BYTES, job->row_bytes * CUT_ROWS), MAX_BAND_BYTES);
-    job->strip_rows = (uint32_t)round_down_unless_small(bytes / job->row_bytes, CUT_ROWS);
-
-    uint64_t samples = 0;
-    for (size_t i = POOL + 1; i < job->manager->count; i++)
-        if (job->share[i] > 0)
-            samples = MAX(samples, job->manager->stations[i].engine->task_samples);
-    uint64_t rows = MIN(samples / samples_per_pixel(job) / job->params.plan->view.crop.width,
-                        MAX_BAND_BYTES / job->row_bytes);
-    job->band_rows = (uint32_t)MAX(rows / job->strip_rows, 1) * job->strip_rows;
-    job->phase = PHASE_RENDER;
+    return howmany(rows, bands->strip_rows) * encoder_memory(bands).output;
 }
 
-static size_t window_bytes(const struct job *job)
+static size_t band_bytes(const struct bands *bands, uint32_t rows)
 {
-    return MAX(WINDOW_BYTES, WINDOW_BANDS * job->row_bytes * job->band_rows);
+    return rows * bands->row_bytes + encoded_bytes(bands, rows);
 }
 
-bool bands_can_open(const struct job *job)
+static enum status reserve(struct bands *bands, bool stream, struct error *err)
 {
-    return job->rows_opened < job->params.plan->view.crop.height &&
-           job->held_bytes + job->band_rows * job->row_bytes <= window_bytes(job);
+    const struct encoder *encoder = bands->encoder;
+    size_t state = encoder_memory(bands).state;
+    uint32_t height = bands->crop.height;
+    bool keeps_output = !stream && !encoder->no_output && !encoder->whole_picture;
+    /* A band's rows are freed as its output is kept, so it is the larger of the two that counts. */
+    size_t least = keeps_output
+                       ? MAX(height * bands->row_bytes,
+                             state + encoder_memory(bands).output * height / bands->strip_rows)
+                       : state + band_bytes(bands, bands->strip_rows);
+    enum status status = chunks_init(&bands->chunks, stream, least, err);
+    if (status == STATUS_TOO_LARGE)
+        return fail(err, status, NULL,
+                    "the picture needs %zu MB, and the limit is %zu MB (--max-memory-mb): %s",
+                    howmany(least, 1 << 20), memory_limit() >> 20,
+                    keeps_output ? "ask for it with stream=true" : "make it smaller, or crop it");
+    chunks_add_work(&bands->chunks, state);
+    return status;
 }
 
-static struct piece *piece_create(struct band *band, struct rect rect)
+enum status bands_init(struct bands *bands, const struct job_params *params, enum isa isa,
+                       struct error *err)
 {
-    struct piece *piece = malloc(sizeof *piece);
-    if (piece)
-        *piece = (struct piece){.band = band, .rect = rect};
-    return piece;
+    const struct view *view = &params->plan->view;
+    const struct encoder *encoder = params->encoder;
+    struct output_layout layout = output_layout(params->plan, encoder->input);
+    *bands = (struct bands){
+        .encoder = encoder,
+        .encoding = {view->crop.width, view->crop.height, params->compression, isa, params->text},
+        .crop = view->crop,
+        .row_bytes = view->crop.width * layout.bytes * layout.side * layout.side,
+    };
+    TAILQ_INIT(&bands->open);
+    if (bands->row_bytes > MAX_ROW_BYTES)
+        return fail(err, STATUS_TOO_LARGE, "width",
+                    "the samples of one row of pixels pass %d MiB: lower width or samples, or crop",
+                    MAX_ROW_BYTES >> 20);
+    bands->band_rows = bands->strip_rows = strip_rows_for(bands);
+    TRY(reserve(bands, params->stream, err));
+
+    bands->checksum = XXH3_createState();
+    if (!bands->checksum)
+        return fail_memory(err);
+    XXH3_64bits_reset(bands->checksum);
+    if (encoder->ops)
+        TRY(encoder->ops->create(&bands->encoding, &bands->encoder_state, err));
+    bands->encoding.text = NULL;
+    return STATUS_OK;
 }
 
-/* Returns the new band's one piece, which waits with the others. */
-static struct piece *open_band(struct job *job)
+static void free_band(const struct bands *bands, struct band *band)
 {
-    struct rect rect = job->params.plan->view.crop;
-    rect.y += job->rows_opened;
-    rect.height = MIN(job->band_rows, rect.height - job->rows_opened);
-    size_t size = rect.height * job->row_bytes;
-    unsigned strips = job->params.encoder->ops ? howmany(rect.height, job->strip_rows) : 0;
-    struct band *band = malloc(sizeof *band + strips * sizeof *band->strips);
-    struct piece *piece = piece_create(band, rect);
-    void *data = malloc(size);
-    if (!band || !piece || !data) {
-        free(band);
-        free(piece);
-        free(data);
-        return NULL;
+    for (unsigned i = 0; i < band->strip_count; i++)
+        encoder_strip_free(bands->encoder, &band->strips[i].strip);
+    chunk_free(&band->raw);
+    free(band);
+}
+
+void bands_free_work(struct bands *bands)
+{
+    for (struct band *band = TAILQ_FIRST(&bands->open), *next; band; band = next) {
+        next = TAILQ_NEXT(band, link);
+        free_band(bands, band);
     }
-    *band = (struct band){.y = rect.y,
-                          .height = rect.height,
+    TAILQ_INIT(&bands->open);
+    if (bands->encoder_state)
+        bands->encoder->ops->destroy(bands->encoder_state);
+    bands->encoder_state = NULL;
+}
+
+void bands_destroy(struct bands *bands)
+{
+    bands_free_work(bands);
+    XXH3_freeState(bands->checksum);
+    chunks_destroy(&bands->chunks);
+}
+
+void bands_fit_task(struct bands *bands, uint64_t pixels)
+{
+    uint64_t rows = MIN(pixels / bands->crop.width, MAX_BAND_BYTES / bands->row_bytes);
+    bands->band_rows = MAX(rows / bands->strip_rows, 1) * bands->strip_rows;
+}
+
+static size_t window_bytes(const struct bands *bands)
+{
+    return MAX(WINDOW_BYTES, WINDOW_BANDS * bands->row_bytes * bands->band_rows);
+}
+
+uint64_t bands_window_pixels(const struct bands *bands)
+{
+    return window_bytes(bands) / bands->row_bytes * bands->crop.width;
+}
+
+/* Nothing is left that the job could free, so the next strip is within its least reservation. */
+static bool holds_nothing(const struct bands *bands)
+{
+    const struct chunks *chunks = &bands->chunks;
+    return TAILQ_EMPTY(&bands->open) &&
+           (!chunks->stream || chunks->queued_bytes + chunks->lent_bytes == 0);
+}
+
+bool bands_can_open(const struct bands *bands)
+{
+    size_t rows = bands->rows_opened - bands->rows_retired + bands->band_rows;
+    size_t unread = bands->chunks.stream ? bands->chunks.queued_bytes : 0;
+    return bands->rows_opened < bands->crop.height &&
+           (holds_nothing(bands) ||
+            (!bands->chunks.refused && rows * bands->row_bytes + unread <= window_bytes(bands)));
+}
+
+/* A device's band is halved until the budget has room for it. 0 if not even a strip fits. */
+static uint32_t affordable_rows(struct bands *bands)
+{
+    uint32_t left = bands->crop.height - bands->rows_opened;
+    for (uint32_t strips = bands->band_rows / bands->strip_rows; strips > 0; strips /= 2) {
+        uint32_t rows = MIN(strips * bands->strip_rows, left);
+        if (chunks_make_room(&bands->chunks, band_bytes(bands, rows)))
+            return rows;
+    }
+    return holds_nothing(bands) ? MIN(bands->strip_rows, left) : 0;
+}
+
+enum status bands_open(struct bands *bands, struct band **out, struct error *err)
+{
+    struct rect rect = bands->crop;
+    rect.y += bands->rows_opened;
+    rect.height = affordable_rows(bands);
+    if (rect.height == 0)
+        return STATUS_AGAIN;
+    size_t size = rect.height * bands->row_bytes;
+    unsigned strips = bands->encoder->ops ? howmany(rect.height, bands->strip_rows) : 0;
+    struct band *band = malloc(sizeof *band + strips * sizeof *band->strips);
+    char *data = band ? malloc(size) : NULL;
+    if (!data) {
+        free(band);
+        return fail_memory(err);
+    }
+    *band = (struct band){.rect = rect,
                           .raw = {.data = data, .size = size},
                           .pixels_left = rect_pixels(rect),
                           .strip_count = strips,
                           .strips_left = strips};
-    for (uint32_t i = 0, row = 0; i < strips; i++, row += job->strip_rows)
-        band->strips[i] =
-            (struct band_strip){.band = band,
-                                .strip = {.rows = (char *)data + row * job->row_bytes,
-                                          .y = job->rows_opened + row,
-                                          .height = MIN(job->strip_rows, rect.height - row)}};
-    TAILQ_INSERT_TAIL(&job->bands, band, link);
-    TAILQ_INSERT_TAIL(&job->pieces, piece, link);
-    job->rows_opened += rect.height;
-    job->held_bytes += size;
-    return piece;
-}
-
-void band_free(const struct job *job, struct band *band)
-{
-    for (unsigned i = 0; i < band->strip_count; i++)
-        encoder_strip_free(job->params.encoder, &band->strips[i].strip);
-    free(band->raw.data);
-    free(band);
-}
-
-struct piece *bands_waiting_piece(const struct job *job, size_t engine, bool may_start)
-{
-    struct piece *piece;
-    TAILQ_FOREACH (piece, &job->pieces, link)
-        if (piece->task ? piece->engine == engine : may_start)
-            return piece;
-    return NULL;
-}
-
-/* Of what is left to the engines that have not failed. */
-static double share_of(const struct job *job, size_t index)
-{
-    double total = 0;
-    for (size_t i = 0; i < job->manager->count; i++)
-        total += job->share[i];
-    return job->share[index] / total;
-}
-
-/* Pieces shrink as the job nears its end, so that all workers finish together. Beside other engines
- * the window is the end, or a slow engine's piece would keep a fast one from the next band. */
-static uint64_t piece_pixels(const struct job *job, size_t index)
-{
-    const struct engine *engine = job->manager->stations[index].engine;
-    unsigned workers = index == POOL ? job->threads : engine->workers;
-    double share = share_of(job, index), samples = engine->task_samples;
-    uint64_t pixels = job->pixels_unstarted;
-    if (share < 1)
-        pixels =
-            MIN(pixels, window_bytes(job) / job->row_bytes * job->params.plan->view.crop.width);
-    if (workers > 1 || share < 1) {
-        double least = MAX(samples * share / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES);
-        double fair = (double)pixels * samples_per_pixel(job) * share / (2 * workers);
-        samples = MIN(samples, MAX(least, fair));
+    for (uint32_t i = 0, row = 0; i < strips; i++, row += bands->strip_rows) {
+        struct strip strip = {.rows = data + row * bands->row_bytes,
+                              .y = bands->rows_opened + row,
+                              .height = MIN(bands->strip_rows, rect.height - row)};
+        band->strips[i] = (struct band_strip){strip, band, STRIP_NEW};
     }
-    return (uint64_t)samples / samples_per_pixel(job);
+    TAILQ_INSERT_TAIL(&bands->open, band, link);
+    bands->rows_opened += rect.height;
+    chunks_add_work(&bands->chunks, band_bytes(bands, rect.height));
+    *out = band;
+    return STATUS_OK;
 }
 
-/* Leaves `rest`, a part of the piece's rectangle, waiting behind it. */
-static bool split_off(struct job *job, struct piece *piece, struct rect rest)
+void band_count_rendered(struct band *band, struct rect part)
 {
-    if (rect_pixels(rest) == 0)
-        return true;
-    struct piece *remainder = piece_create(piece->band, rest);
-    if (remainder)
-        TAILQ_INSERT_AFTER(&job->pieces, piece, remainder, link);
-    return remainder != NULL;
+    assert(rect_pixels(part) <= band->pixels_left);
+    band->pixels_left -= rect_pixels(part);
 }
 
-static bool cut_to_size(struct job *job, struct piece *piece, uint64_t pixels)
-{
-    struct rect all = piece->rect;
-    if (rect_pixels(all) <= pixels)
-        return true;
-    uint64_t rows = round_down_unless_small(MAX(pixels / all.width, CUT_ROWS), CUT_ROWS);
-    uint32_t height = (uint32_t)MIN(all.height, rows);
-    uint64_t columns = pixels / height;
-    uint32_t width =
-        columns >= all.width ? all.width : (uint32_t)round_down_unless_small(columns, CUT_COLUMNS);
-    piece->rect = (struct rect){all.x, all.y, width, height};
-    struct rect below = {all.x, all.y + height, all.width, all.height - height};
-    struct rect beside = {all.x + width, all.y, all.width - width, height};
-    return split_off(job, piece, below) && split_off(job, piece, beside);
-}
-
-struct piece *bands_take_piece(struct job *job, size_t engine, bool may_start)
-{
-    struct piece *piece = bands_waiting_piece(job, engine, may_start) ?: open_band(job);
-    if (!piece || (!piece->task && !cut_to_size(job, piece, piece_pixels(job, engine))))
-        return NULL;
-    TAILQ_REMOVE(&job->pieces, piece, link);
-    return piece;
-}
-
-struct band_strip *bands_unencoded(const struct job *job)
+struct band_strip *bands_waiting_strip(const struct bands *bands, bool may_start)
 {
     struct band *band;
-    TAILQ_FOREACH (band, &job->bands, link)
+    TAILQ_FOREACH (band, &bands->open, link)
         for (unsigned i = 0; band->pixels_left == 0 && i < band->strip_count; i++)
-            if (!band->strips[i].encoding && !band->strips[i].compressed)
+            if (band->strips[i].state == STRIP_PAUSED ||
+                (band->strips[i].state == STRIP_NEW && may_start))
                 return &band->strips[i];
     return NULL;
 }
 
-bool bands_can_retire(const struct job *job)
+enum status bands_compress(struct bands *bands, struct band_strip *strip, uint32_t budget_us,
+                           pthread_mutex_t *lock, struct error *err)
 {
-    const struct band *first = TAILQ_FIRST(&job->bands);
-    return !job->retiring && first && first->pixels_left == 0 && first->strips_left == 0;
+    strip->state = STRIP_HELD;
+    pthread_mutex_unlock(lock);
+    enum status status =
+        bands->encoder->ops->compress(bands->encoder_state, &strip->strip, budget_us, err);
+    pthread_mutex_lock(lock);
+    strip->state = status == STATUS_OK ? STRIP_COMPRESSED : STRIP_PAUSED;
+    strip->band->strips_left -= status == STATUS_OK;
+    return status;
+}
+
+/* The hash takes rows in order, so it is the one stage that a single thread must do. It begins
+ * while other threads compress. */
+bool bands_can_retire(const struct bands *bands)
+{
+    const struct band *first = TAILQ_FIRST(&bands->open);
+    return !bands->retiring && first && first->pixels_left == 0 &&
+           (first->hashed_bytes < first->raw.size || first->strips_left == 0);
+}
+
+static enum status emit(struct bands *bands, struct band *band, struct error *err)
+{
+    const struct encoder *encoder = bands->encoder;
+    if (!encoder->ops && !encoder->no_output)
+        return chunks_append(&bands->chunks, &band->raw, err);
+    for (unsigned i = 0; i < band->strip_count; i++) {
+        if (encoder->ops->join)
+            encoder->ops->join(bands->encoder_state, &band->strips[i].strip);
+        TRY(chunks_append(&bands->chunks, &band->strips[i].strip.out, err));
+    }
+    return STATUS_OK;
+}
+
+enum status bands_retire(struct bands *bands, pthread_mutex_t *lock, struct error *err)
+{
+    struct band *band = TAILQ_FIRST(&bands->open);
+    assert(band->rect.y == bands->crop.y + bands->rows_retired);
+    size_t size = MIN(band->raw.size - band->hashed_bytes, MAX_BAND_BYTES);
+    if (size > 0) {
+        bands->retiring = true;
+        pthread_mutex_unlock(lock);
+        XXH3_64bits_update(bands->checksum, (char *)band->raw.data + band->hashed_bytes, size);
+        pthread_mutex_lock(lock);
+        bands->retiring = false;
+        band->hashed_bytes += size;
+    }
+    if (band->hashed_bytes < band->raw.size || band->strips_left > 0)
+        return STATUS_AGAIN;
+
+    TRY(emit(bands, band, err));
+    uint32_t rows = band->rect.height;
+    TAILQ_REMOVE(&bands->open, band, link);
+    free_band(bands, band);
+    bands->rows_retired += rows;
+    chunks_drop_work(&bands->chunks, band_bytes(bands, rows));
+    return STATUS_OK;
 }

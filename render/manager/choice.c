@@ -1,17 +1,63 @@
-/* Which engines a job runs on, and why. */
+#include "render/manager/choice.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "render/cpu/engine.h"
-#include "render/manager/internal.h"
-#include "render/method.h"
+#include "render/formula/formula.h"
+#include "render/util.h"
 
-enum { FIRST_RETRY_MS = 1000, MAX_RETRY_DOUBLINGS = 8 };
-enum { MOVING_GAIN = 2 }; /* moving drops the pieces under way, which only a clear gain repays */
+enum {
+    MOVING_GAIN = 2, /* moving drops the pieces under way, which only a clear gain repays */
+    MIN_PIECE_SAMPLES = VIEW_MAX_SAMPLES * VIEW_MAX_SAMPLES,
+    MIN_SHARE_OF_TASK = 8, /* an engine that works alone takes no less than an eighth of a task */
+};
 
-static struct engine *engine_of(const struct job *job, size_t index)
+static bool is_named(const char *name, const char *wanted)
 {
-    return job->manager->stations[index].engine;
+    return strcasecmp(name ?: "auto", wanted) == 0;
+}
+
+static bool names_device(const char *name)
+{
+    static const char prefix[] = "opencl:";
+    if (strncasecmp(name, prefix, strlen(prefix)) != 0)
+        return is_named(name, "opencl") || is_named(name, "gpu");
+    const char *number = name + strlen(prefix);
+    return number[0] && !number[strspn(number, "0123456789")];
+}
+
+static bool answers_to(const struct engine *device, const char *name)
+{
+    return is_named(name, "opencl") || is_named(name, device->id) ||
+           (is_named(name, "gpu") && device->kind == ENGINE_GPU);
+}
+
+enum status choice_find_engine(const struct engines *engines, const char *name, const char *absence,
+                               size_t *index, struct error *err)
+{
+    if (is_named(name, "auto") || is_named(name, "all") || is_named(name, "cpu") ||
+        is_named(name, "single")) {
+        *index = POOL;
+        return STATUS_OK;
+    }
+    if (!names_device(name))
+        return fail(err, STATUS_INVALID, "engine",
+                    "engine must be auto, single, cpu, opencl, opencl:N, gpu or all, not \"%.40s\"",
+                    name);
+    for (size_t i = POOL + 1; i < engines->count; i++) {
+        if (answers_to(engines->states[i].engine, name)) {
+            *index = i;
+            return STATUS_OK;
+        }
+    }
+    return fail(err, STATUS_UNSUPPORTED, "engine", "this host has no engine %.40s: %.400s", name,
+                absence ?: "see the list of its devices");
+}
+
+static const struct engine *engine_at(const struct job_choice *choice, size_t index)
+{
+    return choice->engines->states[index].engine;
 }
 
 static void append(char *text, size_t size, const char *separator, const char *more)
@@ -21,309 +67,264 @@ static void append(char *text, size_t size, const char *separator, const char *m
         text[used] = '\0';
 }
 
-static void add_reason(struct job *job, const char *reason)
+static void add_reason(struct job_choice *choice, const char *reason)
 {
-    append(job->report.reason, sizeof job->report.reason, "; ", reason);
+    append(choice->reason, sizeof choice->reason, "; ", reason);
 }
 
-static void add_failure(struct job *job, size_t engine, const struct error *err)
+static void add_failure(struct job_choice *choice, size_t engine, const struct error *err)
 {
-    char reason[sizeof job->report.reason];
-    snprintf(reason, sizeof reason, "%s %s: %.160s", engine_of(job, engine)->id,
+    char reason[sizeof choice->reason];
+    snprintf(reason, sizeof reason, "%s %s: %.160s", engine_at(choice, engine)->id,
              err->status == STATUS_FAILED ? "failed" : "cannot do it", err->detail);
-    add_reason(job, reason);
+    add_reason(choice, reason);
 }
 
-static void name_engine(struct job *job, const char *name)
+static void give_to(struct job_choice *choice, size_t engine)
 {
-    struct job_report *report = &job->report;
-    snprintf(report->engine, sizeof report->engine, "%s", name);
-    report->threads = job->share[POOL] > 0 ? job->threads : 0;
-    report->device[0] = '\0';
-    for (size_t i = 0; i < job->manager->count; i++)
-        if (job->share[i] > 0)
-            append(report->device, sizeof report->device, " + ", engine_of(job, i)->name);
+    memset(choice->share, 0, sizeof choice->share);
+    choice->share[engine] = 1;
 }
 
-static void give_to(struct job *job, size_t engine)
+static uint32_t samples_per_pixel(const struct job_choice *choice)
 {
-    memset(job->share, 0, sizeof job->share);
-    job->share[engine] = 1;
-    name_engine(job, engine_of(job, engine)->id);
+    return choice->plan->view.samples * choice->plan->view.samples;
 }
 
-static bool is_named(const char *engine, const char *name)
+void choice_init(struct job_choice *choice, struct engines *engines,
+                 const struct job_params *params, size_t named, size_t row_bytes)
 {
-    return strcasecmp(engine ?: "auto", name) == 0;
-}
-
-enum status choice_begin(struct job *job, const char *engine, struct error *err)
-{
-    const struct manager *manager = job->manager;
-    const struct plan *plan = job->params.plan;
-    size_t index = POOL;
-    TRY(manager_find_engine(manager, engine, &index, err));
-    unsigned pool = engine_of(job, POOL)->workers;
-    job->threads = is_named(engine, "single") ? 1 : MIN(job->params.threads ?: pool, pool);
-    job->workload = (struct workload){
+    const struct plan *plan = params->plan;
+    struct rect crop = plan->view.crop;
+    unsigned pool = engines->states[POOL].engine->workers;
+    *choice = (struct job_choice){.engines = engines,
+                                  .plan = plan,
+                                  .output = params->encoder->input,
+                                  .single = is_named(params->engine, "single")};
+    choice->threads = choice->single ? 1 : MIN(params->threads ?: pool, pool);
+    choice->workload = (struct workload){
         .precision = plan->view.precision,
         .program = !plan->formula->quadratic,
-        .samples = (double)rect_pixels(plan->view.crop) * plan->view.samples * plan->view.samples,
-        .bytes = (double)job->row_bytes * plan->view.crop.height,
+        .samples = (double)crop.width * crop.height * samples_per_pixel(choice),
+        .bytes = (double)row_bytes * crop.height,
     };
 
-    if (is_named(engine, "auto") && manager->count > 1) {
-        job->sharing = SHARING_AUTO;
-    } else if (is_named(engine, "all")) {
-        job->sharing = SHARING_ALL;
-        for (size_t i = 0; i < manager->count; i++)
-            job->share[i] = 1;
-        name_engine(job, "all");
-    } else {
-        give_to(job, index);
-        if (is_named(engine, "single"))
-            name_engine(job, "single");
+    bool automatic = is_named(params->engine, "auto");
+    if (automatic && engines->count > 1) {
+        choice->sharing = SHARING_AUTO;
+        return;
     }
-    if (job->sharing != SHARING_AUTO)
-        add_reason(job, is_named(engine, "auto") ? "this host has no other engine" : "requested");
-
-    if (index != POOL || job->sharing == SHARING_ALL)
-        job->phase = PHASE_BUILD;
-    else if (plan->method->prepare || manager->count > 1)
-        job->phase = PHASE_SETUP;
-    else
-        bands_begin(job);
-    return STATUS_OK;
+    choice->sharing = is_named(params->engine, "all") ? SHARING_ALL : SHARING_FORCED;
+    for (size_t i = 0; i < engines->count; i++)
+        choice->share[i] = i == named || choice->sharing == SHARING_ALL;
+    add_reason(choice, automatic ? "this host has no other engine" : "requested");
 }
 
-static void set_aside(struct station *station)
+bool choice_uses_device(const struct job_choice *choice)
 {
-    unsigned doublings = MIN(station->failures, MAX_RETRY_DOUBLINGS);
-    if (station->retry_ms > now_ms())
-        return; /* the same outage, seen by another job */
-    station->retry_ms = now_ms() + (FIRST_RETRY_MS << doublings);
-    station->failures++;
+    return choice_task_pixels(choice) > 0;
 }
 
-bool choice_fail_over(struct job *job, size_t engine, const struct error *err)
+static enum status ask_ready(struct job_choice *choice, size_t engine, struct error *err)
 {
-    if (err->status == STATUS_FAILED)
-        set_aside(&job->manager->stations[engine]);
-    if (job->sharing == SHARING_FORCED || job->phase == PHASE_ENDED)
+    return engines_ask_ready(choice->engines, engine, choice->plan, choice->output, err);
+}
+
+bool choice_fail_over(struct job_choice *choice, size_t engine, const struct error *err)
+{
+    if (choice->sharing == SHARING_FORCED)
         return false;
-    if (job->share[engine] == 0)
-        return true;
-    add_failure(job, engine, err);
-    job->moved = true;
-    job->share[engine] = 0;
-    if (job->sharing == SHARING_AUTO)
-        give_to(job, POOL);
-    else
-        name_engine(job, "all");
+    if (choice->share[engine] == 0)
+        return true; /* another of its workers was first */
+    add_failure(choice, engine, err);
+    choice->moved = true;
+    choice->share[engine] = 0;
+    if (choice->sharing == SHARING_AUTO)
+        give_to(choice, POOL);
     return true;
 }
 
-/* Drops the lock meanwhile, so the job may have ended by the time that it returns. */
-static enum status ask_ready(struct job *job, size_t index, struct error *err)
-{
-    struct engine *engine = engine_of(job, index);
-    if (!engine->ops->ready)
-        return STATUS_OK;
-    pthread_mutex_unlock(&job->manager->lock);
-    enum status status = engine->ops->ready(engine, job->params.plan, job_output(job), err);
-    pthread_mutex_lock(&job->manager->lock);
-    return job->phase == PHASE_ENDED ? fail(err, STATUS_CANCELLED, NULL, "ended") : status;
-}
-
-enum status run_build(struct job *job, struct error *err)
+enum status choice_await_programs(struct job_choice *choice, struct error *err)
 {
     bool building = false;
-    for (size_t i = POOL + 1; i < job->manager->count; i++) {
-        enum status status = job->share[i] > 0 ? ask_ready(job, i, err) : STATUS_OK;
+    for (size_t i = POOL + 1; i < choice->engines->count; i++) {
+        enum status status = choice->share[i] > 0 ? ask_ready(choice, i, err) : STATUS_OK;
         if (status == STATUS_WAIT)
             building = true;
-        else if (status != STATUS_OK && !choice_fail_over(job, i, err))
+        else if (status != STATUS_OK && !choice_fail_over(choice, i, err))
             return status;
     }
-    if (building)
-        return STATUS_WAIT;
-    if (job->wake_ms > 0) /* it did wait */
-        job->report.timing.compile = now_ms() - job->submitted_ms - job->report.timing.queue;
-    job->phase = PHASE_SETUP;
-    return STATUS_OK;
+    return building ? STATUS_WAIT : STATUS_OK;
 }
 
-static double share_left(const struct job *job)
+static double predict(const struct job_choice *choice, size_t engine)
 {
-    return 1 - (double)job->pixels_done / (double)rect_pixels(job->params.plan->view.crop);
+    struct candidate candidate = {.engine = engine, .threads = choice->threads};
+    return model_predict(choice->engines->model, &choice->workload, &candidate);
 }
 
-/* The predicted work that the engine must do before this job's. */
-static double queue_ms(const struct job *job, size_t engine)
+static struct choice ask_model(const struct job_choice *choice, const double *queue_ms,
+                               const char *const *obstacles)
 {
-    double total = 0;
-    const struct job *other;
-    TAILQ_FOREACH (other, &job->manager->jobs, link) {
-        if (other->share[engine] == 0 || (job->params.urgent && !other->params.urgent))
-            continue;
-        /* One that has overrun its prediction is not nearly done. */
-        total += MAX(other->predicted_ms, other->piece_ms) * share_left(other);
-    }
-    return job->params.exclusive ? 0 : total;
-}
-
-static struct candidate candidate_for(const struct job *job, size_t engine)
-{
-    return (struct candidate){.engine = engine, .threads = job->threads};
+    struct candidate candidates[MAX_ENGINES];
+    size_t count = 0;
+    for (size_t i = 0; i < choice->engines->count; i++)
+        if (!obstacles[i])
+            candidates[count++] = (struct candidate){i, choice->threads, queue_ms[i]};
+    struct choice fastest;
+    model_choose(choice->engines->model, &choice->workload, candidates, count, &fastest);
+    return fastest;
 }
 
 /* Only the device that wins is asked to build, so that programs which it would never run cost
  * nothing. While it builds, the choice is made again without it. */
-static enum status choose_fastest(struct job *job, struct error *err)
+static void choose_fastest(struct job_choice *choice, const double *queue_ms)
 {
-    struct manager *manager = job->manager;
-    const char *excuse[MAX_ENGINES] = {0};
-    for (size_t i = POOL + 1; i < manager->count; i++)
-        if (manager->stations[i].retry_ms > now_ms())
-            excuse[i] = "is set aside after a failure";
+    const char *obstacles[MAX_ENGINES] = {0};
+    for (size_t i = POOL + 1; i < choice->engines->count; i++)
+        if (engines_set_aside(choice->engines, i))
+            obstacles[i] = "is set aside after a failure";
 
-    struct choice choice;
+    struct choice fastest;
     size_t unbuilt = POOL;
     for (enum status status = STATUS_WAIT; status != STATUS_OK;) {
-        struct candidate candidates[MAX_ENGINES];
-        size_t count = 0;
-        for (size_t i = 0; i < manager->count; i++) {
-            if (!excuse[i]) {
-                candidates[count] = candidate_for(job, i);
-                candidates[count++].queue_ms = queue_ms(job, i);
-            }
-        }
-        model_choose(manager->model, &job->workload, candidates, count, &choice);
-        status = ask_ready(job, choice.engine, err);
-        if (status == STATUS_CANCELLED)
-            return status;
-        if (status == STATUS_FAILED)
-            set_aside(&manager->stations[choice.engine]);
+        struct error err;
+        fastest = ask_model(choice, queue_ms, obstacles);
+        status = ask_ready(choice, fastest.engine, &err);
         if (status == STATUS_WAIT && unbuilt == POOL)
-            unbuilt = choice.engine;
+            unbuilt = fastest.engine;
         if (status != STATUS_OK)
-            excuse[choice.engine] =
+            obstacles[fastest.engine] =
                 status == STATUS_WAIT ? "is still building its program" : "cannot run it";
     }
 
-    give_to(job, choice.engine);
-    job->predicted_ms = choice.predicted_ms;
+    give_to(choice, fastest.engine);
+    choice->predicted_ms = fastest.predicted_ms;
     if (unbuilt != POOL) {
-        struct candidate awaited = candidate_for(job, unbuilt);
-        job->awaited_ms = model_predict(manager->model, &job->workload, &awaited);
-        if (job->awaited_ms < choice.predicted_ms / MOVING_GAIN)
-            job->awaited = unbuilt;
+        choice->awaited_ms = predict(choice, unbuilt);
+        if (choice->awaited_ms < fastest.predicted_ms / MOVING_GAIN)
+            choice->awaited = unbuilt;
     }
-    add_reason(job, choice.reason);
-    for (size_t i = 0; i < manager->count; i++) {
-        if (excuse[i]) {
-            add_reason(job, engine_of(job, i)->id);
-            append(job->report.reason, sizeof job->report.reason, " ", excuse[i]);
+    add_reason(choice, fastest.reason);
+    for (size_t i = 0; i < choice->engines->count; i++) {
+        if (obstacles[i]) {
+            add_reason(choice, engine_at(choice, i)->id);
+            append(choice->reason, sizeof choice->reason, " ", obstacles[i]);
         }
     }
-    return STATUS_OK;
 }
 
-/* Shares the work among the job's engines in proportion to their predicted speeds. */
-static void divide_work(struct job *job)
+static double total_share(const struct job_choice *choice)
 {
     double total = 0;
-    for (size_t i = 0; i < job->manager->count; i++) {
-        struct candidate candidate = candidate_for(job, i);
-        if (job->share[i] > 0)
-            job->share[i] =
-                1 / MAX(model_predict(job->manager->model, &job->workload, &candidate), 1e-6);
-        total += job->share[i];
-    }
-    for (size_t i = 0; i < job->manager->count; i++)
-        job->share[i] /= total;
-    job->predicted_ms = 1 / total;
+    for (size_t i = 0; i < choice->engines->count; i++)
+        total += choice->share[i];
+    return total;
 }
 
-/* A job that has overrun its prediction is taken to need as long again. */
-static bool pays_to_move(const struct job *job)
+void choice_make(struct job_choice *choice, double steps, const double *queue_ms)
 {
-    double staying_ms = fabs(job->predicted_ms - job->piece_ms / job->threads);
-    return !job->moved && share_left(job) > 0 &&
-           job->awaited_ms * share_left(job) < staying_ms / MOVING_GAIN;
-}
-
-void choice_hand_over(struct job *job)
-{
-    size_t device = job->awaited;
-    struct station *station = &job->manager->stations[device];
-    if (!pays_to_move(job) || station->retry_ms > now_ms())
+    choice->workload.steps = steps;
+    if (choice->sharing == SHARING_AUTO) {
+        choose_fastest(choice, queue_ms);
         return;
-    job->awaited = POOL; /* so that no other worker asks meanwhile */
-    struct error err;
-    enum status status = ask_ready(job, device, &err);
-    if (status == STATUS_WAIT) {
-        job->awaited = device;
-    } else if (status == STATUS_OK && pays_to_move(job)) {
-        char reason[80];
-        snprintf(reason, sizeof reason, "%s took over at %.0f%%, predicted %.0f ms",
-                 station->engine->id, 100 - 100 * share_left(job),
-                 job->awaited_ms * share_left(job));
-        add_reason(job, reason);
-        job->predicted_ms = job->awaited_ms;
-        job->moved = true;
-        give_to(job, device);
-        bands_begin(job);
-    } else if (status != STATUS_OK && status != STATUS_CANCELLED) {
-        if (status == STATUS_FAILED)
-            set_aside(station);
-        add_failure(job, device, &err);
     }
+    /* In proportion to their speeds. */
+    for (size_t i = 0; i < choice->engines->count; i++)
+        if (choice->share[i] > 0)
+            choice->share[i] = 1 / MAX(predict(choice, i), 1e-6);
+    choice->predicted_ms = 1 / total_share(choice);
 }
 
-enum status run_setup(struct job *job, struct error *err)
+bool choice_hand_over(struct job_choice *choice, double share_left, double worked_ms)
 {
-    struct manager *manager = job->manager;
-    const struct plan *plan = job->params.plan;
-    double prepared = job->prepared;
-    pthread_mutex_unlock(&manager->lock);
-    enum status status = plan->method->prepare
-                             ? plan->method->prepare(plan, POOL_SLICE_US, &prepared, err)
-                             : STATUS_OK;
-    double probe_start = now_ms();
-    double steps =
-        status == STATUS_OK && manager->count > 1 ? cpu_probe_steps(engine_of(job, POOL), plan) : 0;
-    pthread_mutex_lock(&manager->lock);
-    job->prepared = status == STATUS_OK ? 1 : prepared;
-    if (status != STATUS_OK || job->phase == PHASE_ENDED)
-        return status;
+    size_t device = choice->awaited;
+    /* A job that has overrun its prediction is taken to need as long again. */
+    double staying_ms = fabs(choice->predicted_ms - worked_ms / choice->threads);
+    double moving_ms = choice->awaited_ms * share_left;
+    if (device == POOL || choice->moved || share_left == 0 ||
+        moving_ms >= staying_ms / MOVING_GAIN || engines_set_aside(choice->engines, device))
+        return false;
 
-    job->workload.steps = steps;
-    if (job->sharing == SHARING_AUTO)
-        TRY(choose_fastest(job, err));
-    else
-        divide_work(job);
-    job->probe_ms = now_ms() - probe_start;
-    bands_begin(job);
-    return STATUS_OK;
+    choice->awaited = POOL; /* so that no other worker asks meanwhile */
+    struct error err;
+    enum status status = ask_ready(choice, device, &err);
+    if (status == STATUS_WAIT)
+        choice->awaited = device;
+    else if (status != STATUS_OK)
+        add_failure(choice, device, &err);
+    if (status != STATUS_OK || choice->moved)
+        return false;
+
+    char reason[80];
+    snprintf(reason, sizeof reason, "%s took over at %.0f%%, predicted %.0f ms",
+             engine_at(choice, device)->id, 100 - 100 * share_left, moving_ms);
+    add_reason(choice, reason);
+    choice->predicted_ms = choice->awaited_ms;
+    choice->moved = true;
+    give_to(choice, device);
+    return true;
 }
 
-void choice_learn(struct job *job)
+static unsigned workers_on(const struct job_choice *choice, size_t engine)
 {
-    struct manager *manager = job->manager;
-    if (manager->count == 1 || job->sharing == SHARING_ALL || job->moved)
+    return engine == POOL ? choice->threads : engine_at(choice, engine)->workers;
+}
+
+/* Pieces shrink as the job nears its end, so that all workers finish together. Beside other engines
+ * the window is the end, or a slow engine's piece would keep a fast one from the next band. */
+uint64_t choice_piece_pixels(const struct job_choice *choice, size_t engine, uint64_t unstarted,
+                             uint64_t window)
+{
+    unsigned workers = workers_on(choice, engine);
+    double share = choice->share[engine] / total_share(choice);
+    double samples = engine_at(choice, engine)->task_samples;
+    if (workers > 1 || share < 1) {
+        uint64_t pixels = share < 1 ? MIN(unstarted, window) : unstarted;
+        double least = MAX(samples * share / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES);
+        double fair = (double)pixels * samples_per_pixel(choice) * share / (2 * workers);
+        samples = MIN(samples, MAX(least, fair));
+    }
+    return (uint64_t)samples / samples_per_pixel(choice);
+}
+
+uint64_t choice_task_pixels(const struct job_choice *choice)
+{
+    uint64_t samples = 0;
+    for (size_t i = POOL + 1; i < choice->engines->count; i++)
+        if (choice->share[i] > 0)
+            samples = MAX(samples, engine_at(choice, i)->task_samples);
+    return samples / samples_per_pixel(choice);
+}
+
+void choice_learn(const struct job_choice *choice, double busy_ms, double worked_ms,
+                  double transfer_ms)
+{
+    if (choice->engines->count == 1 || choice->sharing == SHARING_ALL || choice->moved)
         return;
     size_t engine = 0;
-    while (job->share[engine] == 0)
+    while (choice->share[engine] == 0)
         engine++;
-    /* Among other jobs it had fewer workers than the prediction is for. */
-    unsigned workers = engine == POOL ? job->threads : engine_of(job, engine)->workers;
     struct observation observation = {
         .engine = engine,
-        .threads = job->threads,
-        .workload = job->workload,
-        .busy_ms = job->contended ? job->piece_ms / workers : job->busy_ms,
-        .transfer_ms = job->report.timing.transfer,
+        .threads = choice->threads,
+        .workload = choice->workload,
+        .busy_ms = busy_ms ?: worked_ms / workers_on(choice, engine),
+        .transfer_ms = transfer_ms,
     };
-    model_observe(manager->model, &observation);
+    model_observe(choice->engines->model, &observation);
+}
+
+void choice_describe(const struct job_choice *choice, struct job_report *report)
+{
+    const char *name = choice->single ? "single" : choice->sharing == SHARING_ALL ? "all" : NULL;
+    for (size_t i = 0; i < choice->engines->count; i++) {
+        if (choice->share[i] > 0) {
+            name = name ?: engine_at(choice, i)->id;
+            append(report->device, sizeof report->device, " + ", engine_at(choice, i)->name);
+        }
+    }
+    append(report->engine, sizeof report->engine, "", name ?: "");
+    append(report->reason, sizeof report->reason, "", choice->reason);
+    report->threads = choice->share[POOL] > 0 ? choice->threads : 0;
 }

@@ -1,272 +1,502 @@
-/* A job's life, as its submitter sees it. */
+#include "render/manager/job.h"
+
+#include <assert.h>
 #include <errno.h>
-#include <stdlib.h>
 
-#include "render/manager/internal.h"
+#include "render/cpu/engine.h"
 #include "render/method.h"
+#include "render/util.h"
 
-enum { MAX_ROW_BYTES = 64 << 20 };
+enum { POOL_SLICE_US = 2000, DEVICE_SLICE_US = 8000 };
 
 const char *const job_state_names[] = {"queued", "running", "done", "cancelled", "failed", NULL};
 
-enum output job_output(const struct job *job)
+static void check_invariants(const struct job *job)
 {
-    return job->params.encoder->input;
+    const struct bands *bands = &job->bands;
+    const struct pieces *pieces = &job->pieces;
+    assert(job->piece_workers <= job->workers && job->pool_workers <= job->workers);
+    assert(job->pool_workers <= job->choice.threads);
+    assert(job->phase >= PHASE_RENDER || (job->workers <= 1 && bands->rows_opened == 0));
+    assert(bands->rows_retired <= bands->rows_opened && bands->rows_opened <= bands->crop.height);
+    assert(pieces->pixels_done >= (uint64_t)bands->rows_retired * bands->crop.width);
+    assert(pieces->pixels_done <= (uint64_t)bands->rows_opened * bands->crop.width);
+    assert(pieces->pixels_done + pieces->pixels_unstarted <= rect_pixels(bands->crop));
+    assert(job->params.stream || job->times.stalled_since_ms == 0);
 }
 
-static void job_free(struct job *job)
+/* A job may have ended while a worker had dropped the lock. */
+static void enter(struct job *job, enum phase phase)
 {
-    for (struct queued_chunk *queued; (queued = STAILQ_FIRST(&job->chunks));) {
-        STAILQ_REMOVE_HEAD(&job->chunks, link);
-        free(queued->chunk.data);
-        free(queued);
+    assert(phase > job->phase || job->phase == PHASE_ENDED);
+    job->phase = MAX(job->phase, phase);
+}
+
+enum status job_create(struct engines *engines, const struct job_params *params, size_t named,
+                       struct job **out, struct error *err)
+{
+    struct job *job = calloc(1, sizeof *job);
+    if (!job)
+        return fail_memory(err);
+    job->engines = engines;
+    job->params = *params;
+    job->params.plan = plan_retain(params->plan);
+    job->params.encoder = params->encoder ?: encoders[0];
+    job->times.submitted_ms = now_ms();
+    monotonic_cond_init(&job->changed);
+    pieces_init(&job->pieces, params->plan->view.crop);
+    enum status status = bands_init(&job->bands, &job->params, engines->isa, err);
+    if (status != STATUS_OK) {
+        job_destroy(job);
+        return status;
     }
-    if (job->encoder_state)
-        job->params.encoder->ops->destroy(job->encoder_state);
-    XXH3_freeState(job->checksum);
+    choice_init(&job->choice, engines, &job->params, named, job->bands.row_bytes);
+    job->params.engine = job->params.text = NULL;
+    job->phase = choice_uses_device(&job->choice)                      ? PHASE_BUILD
+                 : params->plan->method->prepare || engines->count > 1 ? PHASE_PREPARE
+                                                                       : PHASE_RENDER;
+    *out = job;
+    return STATUS_OK;
+}
+
+void job_destroy(struct job *job)
+{
+    assert(job->workers == 0 && TAILQ_EMPTY(&job->pieces.waiting));
+    bands_destroy(&job->bands);
     plan_release(job->params.plan);
     pthread_cond_destroy(&job->changed);
     free(job);
 }
 
-static enum status job_init(struct job *job, const struct job_params *params, struct error *err)
+enum job_class job_class(const struct job *job)
 {
-    const struct view *view = &params->plan->view;
-    job->params = *params;
-    job->params.plan = plan_retain(params->plan);
-    job->params.engine = job->params.text = NULL;
-    job->params.encoder = params->encoder ?: encoders[0];
-    job->references = 2;
-    job->submitted_ms = job->served_ms = now_ms();
-    job->pixels_unstarted = rect_pixels(view->crop);
-    monotonic_cond_init(&job->changed);
-    TAILQ_INIT(&job->bands);
-    TAILQ_INIT(&job->pieces);
-    STAILQ_INIT(&job->chunks);
-
-    size_t words = job_output(job) == OUTPUT_COUNTS ? view->samples * view->samples : 1;
-    job->row_bytes = view->crop.width * words * sizeof(uint32_t);
-    if (job->row_bytes > MAX_ROW_BYTES)
-        return fail(err, STATUS_TOO_LARGE, "width",
-                    "the counts of one row of pixels pass %d MiB: lower width or samples, or crop",
-                    MAX_ROW_BYTES >> 20);
-    job->checksum = XXH3_createState();
-    if (!job->checksum)
-        return fail_memory(err);
-    XXH3_64bits_reset(job->checksum);
-    struct encoder_params encoding = {view->crop.width, view->crop.height, params->compression,
-                                      job->manager->isa, params->text};
-    if (job->params.encoder->ops)
-        TRY(job->params.encoder->ops->create(&encoding, &job->encoder_state, err));
-    return choice_begin(job, params->engine, err);
+    if (job->params.priority == PRIORITY_MEMBER)
+        return job->params.urgent ? CLASS_URGENT : CLASS_ORDINARY;
+    return job->params.priority == PRIORITY_GUEST ? CLASS_GUEST : CLASS_BACKGROUND;
 }
 
-static enum status enqueue(struct job *job, struct error *err)
+static void count_tasks(struct job *job, size_t engine, int change)
 {
-    struct manager *manager = job->manager;
-    pthread_mutex_lock(&manager->lock);
-    bool full = manager->queue_limit && manager->job_count >= manager->queue_limit;
-    if (!full) {
-        TAILQ_INSERT_TAIL(&manager->jobs, job, link);
-        manager->job_count++;
+    job->tasks[engine] += change;
+    engines_count_tasks(job->engines, engine, job_class(job), change);
+}
+
+void job_set_priority(struct job *job, enum priority priority)
+{
+    enum job_class before = job_class(job);
+    job->params.priority = priority;
+    for (size_t i = 0; i < job->engines->count; i++) {
+        engines_count_tasks(job->engines, i, before, -(int)job->tasks[i]);
+        engines_count_tasks(job->engines, i, job_class(job), (int)job->tasks[i]);
     }
-    pthread_mutex_unlock(&manager->lock);
-    if (full)
-        return fail(err, STATUS_BUSY, NULL, "the queue is full, with %u renders: try again shortly",
-                    manager->queue_limit);
-    pthread_cond_signal(&manager->stations[POOL].wake); /* every job begins on the pool */
-    return STATUS_OK;
 }
 
-enum status job_submit(struct manager *manager, const struct job_params *params, struct job **out,
-                       struct error *err)
+void job_stop_notifying(struct job *job)
 {
-    struct job *job = calloc(1, sizeof *job);
-    if (!job)
-        return fail_memory(err);
-    job->manager = manager;
-    enum status status = job_init(job, params, err);
-    if (status == STATUS_OK)
-        status = enqueue(job, err);
-    if (status == STATUS_OK)
-        *out = job;
-    else
-        job_free(job);
-    return status;
+    job->params.notify = NULL;
 }
 
-void job_notify(struct job *job)
+static void notify(struct job *job)
 {
     pthread_cond_broadcast(&job->changed);
     if (job->params.notify)
         job->params.notify(job->params.context);
 }
 
-/* The times of a job that has not ended, as they stand. */
-static struct job_timing timing_now(const struct job *job)
+/* An exclusive job cannot wait for the tasks of others, which stand still. */
+static bool may_start(const struct job *job, size_t engine)
 {
-    struct job_timing timing = job->report.timing;
-    double now = now_ms();
-    timing.total = now - job->submitted_ms;
-    if (job->phase == PHASE_BUILD && job->report.state == JOB_RUNNING)
-        timing.compile = timing.total - timing.queue;
-    timing.queue = (job->started_ms ?: now) - job->submitted_ms - timing.compile + job->probe_ms;
-    if (job->started_ms && job->pixels_done < rect_pixels(job->params.plan->view.crop))
-        timing.compute = now - job->started_ms - job->probe_ms;
-    timing.transfer = MIN(timing.transfer, timing.compute);
-    return timing;
+    return engines_have_room(job->engines, engine, job_class(job)) ||
+           (job->params.exclusive &&
+            job->tasks[engine] < job->engines->states[engine].engine->workers);
+}
+
+static struct piece *waiting_piece(const struct job *job, size_t engine, bool or_new)
+{
+    return pieces_waiting(&job->pieces, job->engines->states[engine].engine, or_new);
+}
+
+static bool has_piece_for(const struct job *job, size_t engine)
+{
+    bool room = may_start(job, engine);
+    return job->choice.share[engine] > 0 &&
+           (waiting_piece(job, engine, room) || (room && bands_can_open(&job->bands)));
+}
+
+static struct band_strip *waiting_strip(const struct job *job)
+{
+    return bands_waiting_strip(&job->bands, may_start(job, POOL));
+}
+
+/* Wakes a worker of each engine that the job has work for, but for `awake`. */
+static void wake_workers(const struct job *job, size_t awake)
+{
+    for (size_t i = 0; i < job->engines->count; i++)
+        if (i != awake && job_has_work(job, i))
+            engines_wake_one(job->engines, i);
+}
+
+static double share_left(const struct job *job)
+{
+    return 1 - (double)job->pieces.pixels_done / (double)rect_pixels(job->bands.crop);
+}
+
+static enum status await_programs(struct job *job, struct error *err)
+{
+    enum status status = choice_await_programs(&job->choice, err);
+    if (status == STATUS_WAIT || job->times.compile_ms > 0)
+        job->times.compile_ms = now_ms() - job->times.first_served_ms;
+    TRY(status);
+    enter(job, PHASE_PREPARE);
+    return STATUS_OK;
+}
+
+static enum status prepare(struct job *job, struct error *err)
+{
+    const struct plan *plan = job->params.plan;
+    const struct engines *engines = job->engines;
+    double prepared = job->prepared;
+    pthread_mutex_unlock(&job->engines->lock);
+    enum status status = plan->method->prepare
+                             ? plan->method->prepare(plan, POOL_SLICE_US, &prepared, err)
+                             : STATUS_OK;
+    double probe_start = now_ms();
+    bool probe = status == STATUS_OK && engines->count > 1;
+    double steps = probe ? cpu_probe_steps(engines->states[POOL].engine, plan) : 0;
+    pthread_mutex_lock(&job->engines->lock);
+    job->prepared = status == STATUS_OK ? 1 : prepared;
+    TRY(status);
+    job->steps = steps;
+    job->times.probe_ms = now_ms() - probe_start;
+    enter(job, PHASE_CHOOSE);
+    return STATUS_OK;
+}
+
+static enum status choose(struct job *job, const double *queue_ms)
+{
+    double start = now_ms();
+    choice_make(&job->choice, job->steps, queue_ms);
+    job->times.probe_ms += now_ms() - start;
+    bands_fit_task(&job->bands, choice_task_pixels(&job->choice));
+    enter(job, PHASE_RENDER);
+    return STATUS_OK;
+}
+
+static enum status take_piece(struct job *job, size_t engine, struct piece **out, struct error *err)
+{
+    bool room = may_start(job, engine);
+    if (!waiting_piece(job, engine, room)) {
+        struct band *band;
+        if (job->params.stream && job->bands.rows_opened == 0)
+            notify(job);
+        TRY(bands_open(&job->bands, &band, err));
+        TRY(pieces_add(&job->pieces, band, err));
+    }
+    struct piece *piece = *out = waiting_piece(job, engine, room);
+    uint64_t pixels = choice_piece_pixels(&job->choice, engine, job->pieces.pixels_unstarted,
+                                          bands_window_pixels(&job->bands));
+    TRY(pieces_take(&job->pieces, piece, job->engines->states[engine].engine, pixels, err));
+    if (!piece->task)
+        count_tasks(job, engine, 1);
+    return STATUS_OK;
+}
+
+static enum status advance_piece(struct job *job, size_t engine, struct piece *piece,
+                                 struct error *err)
+{
+    struct job_times *times = &job->times;
+    double start = now_ms();
+    if (job->piece_workers++ == 0)
+        times->busy_since_ms = start;
+    pthread_mutex_unlock(&job->engines->lock);
+    enum status status = piece_advance(piece, job->params.plan, &job->bands,
+                                       engine == POOL ? POOL_SLICE_US : DEVICE_SLICE_US, err);
+    double end = now_ms();
+    pthread_mutex_lock(&job->engines->lock);
+    times->worked_ms += end - start;
+    if (--job->piece_workers == 0)
+        times->busy_ms += end - times->busy_since_ms;
+    if (!piece->task)
+        count_tasks(job, engine, -1);
+    return status;
+}
+
+static void finish_piece(struct job *job, size_t engine, struct piece *piece)
+{
+    engines_note_success(job->engines, engine);
+    job->iterations += piece->totals.iterations;
+    job->times.transfer_ms += piece->totals.transfer_ms;
+    pieces_finish(&job->pieces, piece);
+    if (share_left(job) == 0)
+        job->times.rendered_ms = now_ms();
+}
+
+/* The job has moved from this engine, so the pieces that it began must begin again. */
+static void abandon_tasks(struct job *job, size_t engine)
+{
+    struct error err;
+    for (struct piece *piece; (piece = waiting_piece(job, engine, false)) &&
+                              pieces_take(&job->pieces, piece, NULL, 0, &err) == STATUS_OK;) {
+        pthread_mutex_unlock(&job->engines->lock);
+        piece_drop_task(piece);
+        pthread_mutex_lock(&job->engines->lock);
+        count_tasks(job, engine, -1);
+        pieces_put_back(&job->pieces, piece);
+    }
+}
+
+static enum status render(struct job *job, size_t engine, struct error *err)
+{
+    struct piece *piece;
+    TRY(take_piece(job, engine, &piece, err));
+    wake_workers(job, MAX_ENGINES);
+    enum status status = advance_piece(job, engine, piece, err);
+    if (status == STATUS_OK)
+        finish_piece(job, engine, piece);
+    else
+        pieces_put_back(&job->pieces, piece);
+
+    if (engine != POOL && status != STATUS_OK && status != STATUS_AGAIN && status != STATUS_WAIT) {
+        engines_note_error(job->engines, engine, status);
+        if (choice_fail_over(&job->choice, engine, err))
+            status = STATUS_AGAIN;
+    }
+    if (choice_hand_over(&job->choice, share_left(job), job->times.worked_ms))
+        bands_fit_task(&job->bands, choice_task_pixels(&job->choice));
+    if (job->choice.share[engine] == 0)
+        abandon_tasks(job, engine);
+    return status;
+}
+
+static enum status compress(struct job *job, struct error *err)
+{
+    struct band_strip *strip = waiting_strip(job);
+    if (strip->state == STRIP_NEW)
+        count_tasks(job, POOL, 1);
+    if (strip->band->strips_left > 1 || TAILQ_NEXT(strip->band, link))
+        engines_wake_one(job->engines, POOL);
+    double start = now_ms();
+    enum status status =
+        bands_compress(&job->bands, strip, POOL_SLICE_US, &job->engines->lock, err);
+    job->times.encode_ms += now_ms() - start;
+    if (status == STATUS_OK)
+        count_tasks(job, POOL, -1);
+    return status;
+}
+
+static enum status retire(struct job *job, struct error *err)
+{
+    if (job->bands.encoder->ops && waiting_strip(job))
+        engines_wake_one(job->engines, POOL);
+    TRY(bands_retire(&job->bands, &job->engines->lock, err));
+    if (job->params.stream && job->phase != PHASE_ENDED)
+        notify(job);
+    return STATUS_OK;
+}
+
+enum work { WORK_NONE, WORK_SETUP, WORK_RENDER, WORK_COMPRESS, WORK_RETIRE };
+
+static enum work work_for(const struct job *job, size_t engine)
+{
+    if (job->phase != PHASE_RENDER)
+        return job->phase != PHASE_ENDED && engine == POOL && !job->workers ? WORK_SETUP
+                                                                            : WORK_NONE;
+    if (engine != POOL)
+        return has_piece_for(job, engine) ? WORK_RENDER : WORK_NONE;
+    if (job->pool_workers >= job->choice.threads)
+        return WORK_NONE;
+    if (bands_can_retire(&job->bands))
+        return WORK_RETIRE;
+    /* Encoding waits where it can, so that it stays out of the time to compute. */
+    bool piece = has_piece_for(job, POOL);
+    if ((!piece || job->params.stream) && waiting_strip(job))
+        return WORK_COMPRESS;
+    return piece ? WORK_RENDER : WORK_NONE;
+}
+
+bool job_has_work(const struct job *job, size_t engine)
+{
+    return work_for(job, engine) != WORK_NONE;
+}
+
+static enum status do_work(struct job *job, enum work work, size_t engine, const double *queue_ms,
+                           struct error *err)
+{
+    switch (work) {
+    case WORK_RENDER:
+        return render(job, engine, err);
+    case WORK_COMPRESS:
+        return compress(job, err);
+    case WORK_RETIRE:
+        return retire(job, err);
+    default:
+        assert(work == WORK_SETUP);
+        return job->phase == PHASE_BUILD     ? await_programs(job, err)
+               : job->phase == PHASE_PREPARE ? prepare(job, err)
+                                             : choose(job, queue_ms);
+    }
+}
+
+/* The time limit stands still while a stream can do nothing but wait for its reader. */
+static void note_stall(struct job *job)
+{
+    const struct bands *bands = &job->bands;
+    struct job_times *times = &job->times;
+    bool stalled = job->params.stream && TAILQ_EMPTY(&bands->open) && !bands_can_open(bands);
+    if (stalled && !times->stalled_since_ms) {
+        times->stalled_since_ms = now_ms();
+    } else if (!stalled && times->stalled_since_ms) {
+        times->stalled_ms += now_ms() - times->stalled_since_ms;
+        times->stalled_since_ms = 0;
+    }
+}
+
+enum status job_work(struct job *job, size_t engine, bool alone, const double *queue_ms,
+                     struct error *err)
+{
+    enum work work = work_for(job, engine);
+    struct job_times *times = &job->times;
+    times->first_served_ms = times->first_served_ms ?: now_ms();
+    if (job->phase != PHASE_BUILD)
+        times->started_ms = times->started_ms ?: now_ms();
+    job->contended |= !alone;
+
+    job->workers++;
+    job->pool_workers += engine == POOL;
+    check_invariants(job);
+    enum status status = do_work(job, work, engine, queue_ms, err);
+    job->pool_workers -= engine == POOL;
+    job->workers--;
+    check_invariants(job);
+
+    if (job->phase == PHASE_RENDER) {
+        note_stall(job);
+        wake_workers(job, engine); /* this one looks for more work itself */
+    }
+    bool complete = job->bands.rows_retired == job->bands.crop.height;
+    return status == STATUS_OK && !complete ? STATUS_AGAIN : status;
+}
+
+double job_remaining_ms(const struct job *job)
+{
+    /* One that has overrun its prediction is not nearly done. */
+    return MAX(job->choice.predicted_ms, job->times.worked_ms) * share_left(job);
+}
+
+bool job_is_late(const struct job *job, double now)
+{
+    const struct job_times *times = &job->times;
+    return job->params.time_limit_ms > 0 && !times->stalled_since_ms &&
+           now - times->submitted_ms - times->stalled_ms >= job->params.time_limit_ms;
+}
+
+struct job_timing job_timing(const struct job *job)
+{
+    const struct job_times *times = &job->times;
+    double now = now_ms(), started = times->started_ms ?: now;
+    double compute = (times->rendered_ms ?: now) - started - times->probe_ms;
+    return (struct job_timing){
+        .queue = started - times->submitted_ms - times->compile_ms + times->probe_ms,
+        .compile = times->compile_ms,
+        .compute = compute,
+        .transfer = MIN(times->transfer_ms, compute),
+        .encode = times->encode_ms,
+        .total = now - times->submitted_ms,
+    };
+}
+
+void job_describe(const struct job *job, struct job_report *out)
+{
+    if (job->phase == PHASE_ENDED) {
+        *out = job->last_report;
+    } else {
+        double rendered = 1 - share_left(job);
+        *out = (struct job_report){
+            .state = job->times.first_served_ms ? JOB_RUNNING : JOB_QUEUED,
+            /* Which half takes longer is unknown until both are over. */
+            .progress =
+                job->params.plan->method->prepare ? (job->prepared + rendered) / 2 : rendered,
+            .timing = job_timing(job),
+            .iterations_total = job->iterations,
+        };
+        choice_describe(&job->choice, out);
+    }
+    out->memory_bytes = job->bands.chunks.reservation.bytes;
 }
 
 void job_end(struct job *job, const struct error *err)
 {
-    struct manager *manager = job->manager;
-    if (job->phase == PHASE_ENDED)
-        return;
-    job->report.timing = timing_now(job);
-    job->report.state = !err                              ? JOB_DONE
-                        : err->status == STATUS_CANCELLED ? JOB_CANCELLED
-                                                          : JOB_FAILED;
-    if (err)
-        job->report.error = *err;
-    job->phase = PHASE_ENDED;
-    TAILQ_REMOVE(&manager->jobs, job, link);
-    TAILQ_INSERT_TAIL(&manager->ended, job, link);
-    manager->job_count--;
-    if (manager->exclusive == job) {
-        schedule_share_again(manager);
-    } else if (!job->workers) {
-        pthread_cond_signal(&manager->stations[POOL].wake); /* to reap it */
-    }
-    job_notify(job);
-}
-
-void job_reap(struct job *job)
-{
-    struct manager *manager = job->manager;
-    TAILQ_REMOVE(&manager->ended, job, link);
-    pthread_mutex_unlock(&manager->lock);
-
-    unsigned finished[MAX_ENGINES] = {0};
-    for (struct piece *piece = TAILQ_FIRST(&job->pieces), *next; piece; piece = next) {
-        next = TAILQ_NEXT(piece, link);
-        if (piece->task) {
-            manager->stations[piece->engine].engine->ops->finish(piece->task);
-            finished[piece->engine]++;
-        }
-        free(piece);
-    }
-    for (struct band *band = TAILQ_FIRST(&job->bands), *next; band; band = next) {
-        next = TAILQ_NEXT(band, link);
-        band_free(job, band);
-    }
-
-    pthread_mutex_lock(&manager->lock);
-    for (size_t i = 0; i < manager->count; i++) {
-        manager->stations[i].tasks[job->params.urgent] -= finished[i];
-        if (finished[i])
-            pthread_cond_broadcast(&manager->stations[i].wake);
-    }
-    if (--job->references == 0) {
-        pthread_mutex_unlock(&manager->lock);
-        job_free(job);
-        pthread_mutex_lock(&manager->lock);
-    }
-}
-
-static void take_chunk(struct job *job, struct chunk *chunk)
-{
-    struct queued_chunk *queued = STAILQ_FIRST(&job->chunks);
-    STAILQ_REMOVE_HEAD(&job->chunks, link);
-    *chunk = queued->chunk;
-    free(queued);
-    if (!job->params.stream || job->phase == PHASE_ENDED)
-        return;
-    job->held_bytes -= chunk->size;
-    if (job->stalled_since_ms && bands_can_open(job)) {
-        job->stalled_ms += now_ms() - job->stalled_since_ms;
-        job->stalled_since_ms = 0;
-    }
-    schedule_wake(job);
-}
-
-enum status job_read(struct job *job, struct chunk *chunk, struct error *err)
-{
-    enum status status = STATUS_OK;
-    pthread_mutex_lock(&job->manager->lock);
-    if (job->report.error.status != STATUS_OK) {
-        *err = job->report.error;
-        status = err->status;
-    } else if (!STAILQ_EMPTY(&job->chunks)) {
-        take_chunk(job, chunk);
-    } else if (job->phase == PHASE_ENDED) {
-        *chunk = (struct chunk){0};
+    assert(job->phase != PHASE_ENDED);
+    struct job_report *report = &job->last_report;
+    job_describe(job, report);
+    if (err) {
+        report->state = err->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
+        report->error = *err;
     } else {
-        status = STATUS_WAIT;
+        assert(job->pieces.pixels_unstarted == 0 && TAILQ_EMPTY(&job->bands.open));
+        report->state = JOB_DONE;
+        report->checksum = XXH3_64bits_digest(job->bands.checksum);
+        choice_learn(&job->choice, job->contended ? 0 : job->times.busy_ms, job->times.worked_ms,
+                     report->timing.transfer);
+        chunks_end_work(&job->bands.chunks);
     }
-    pthread_mutex_unlock(&job->manager->lock);
-    return status;
+    enter(job, PHASE_ENDED);
+    notify(job);
+}
+
+void job_free_work(struct job *job)
+{
+    assert(job->phase == PHASE_ENDED && job->workers == 0);
+    pthread_mutex_unlock(&job->engines->lock);
+    pieces_destroy(&job->pieces);
+    bands_free_work(&job->bands);
+    pthread_mutex_lock(&job->engines->lock);
+    chunks_end_work(&job->bands.chunks);
+    chunks_drop_work(&job->bands.chunks, job->bands.chunks.work_bytes);
+    for (size_t i = 0; i < job->engines->count; i++) {
+        if (job->tasks[i]) {
+            count_tasks(job, i, -(int)job->tasks[i]);
+            engines_wake_all(job->engines);
+        }
+    }
+}
+
+/* The reader is done with what it took before, which may let a stream go on. */
+static void resume_stream(struct job *job)
+{
+    if (job->params.stream && job->phase == PHASE_RENDER) {
+        note_stall(job);
+        wake_workers(job, MAX_ENGINES);
+    }
+}
+
+enum status job_take_chunk(struct job *job, struct chunk *chunk, struct error *err)
+{
+    struct chunks *chunks = &job->bands.chunks;
+    chunks_take_back(chunks);
+    if (job->last_report.error.status != STATUS_OK) {
+        *err = job->last_report.error;
+        return err->status;
+    }
+    bool waits = chunks->queued_bytes == 0 && job->phase != PHASE_ENDED;
+    if (!waits)
+        *chunk = chunks->queued_bytes ? chunks_take(chunks) : (struct chunk){0};
+    resume_stream(job);
+    return waits ? STATUS_WAIT : STATUS_OK;
 }
 
 static bool has_answer(const struct job *job)
 {
-    return job->phase == PHASE_ENDED || (job->params.stream && !STAILQ_EMPTY(&job->chunks));
+    return job->phase == PHASE_ENDED || (job->params.stream && job->bands.chunks.queued_bytes);
 }
 
-bool job_wait(struct job *job, double timeout_ms)
+bool job_await_answer(struct job *job, double timeout_ms)
 {
+    chunks_take_back(&job->bands.chunks);
+    resume_stream(job);
     struct timespec deadline = deadline_at(now_ms() + MIN(timeout_ms, 1e12));
-    pthread_mutex_lock(&job->manager->lock);
     while (!has_answer(job) &&
-           pthread_cond_timedwait(&job->changed, &job->manager->lock, &deadline) != ETIMEDOUT)
+           pthread_cond_timedwait(&job->changed, &job->engines->lock, &deadline) != ETIMEDOUT)
         continue;
-    bool answered = has_answer(job);
-    pthread_mutex_unlock(&job->manager->lock);
-    return answered;
-}
-
-void job_report(struct job *job, struct job_report *out)
-{
-    const struct plan *plan = job->params.plan;
-    pthread_mutex_lock(&job->manager->lock);
-    *out = job->report;
-    if (job->phase != PHASE_ENDED)
-        out->timing = timing_now(job);
-    double rendered = (double)job->pixels_done / (double)rect_pixels(plan->view.crop);
-    /* Which half takes longer is unknown until both are over. */
-    out->progress = plan->method->prepare ? (job->prepared + rendered) / 2 : rendered;
-    pthread_mutex_unlock(&job->manager->lock);
-}
-
-static void cancel(struct job *job)
-{
-    static const struct error cancelled = {STATUS_CANCELLED, .detail = "the run was cancelled"};
-    job_end(job, &cancelled);
-}
-
-void job_promote(struct job *job)
-{
-    pthread_mutex_lock(&job->manager->lock);
-    job->params.priority = PRIORITY_MEMBER;
-    pthread_mutex_unlock(&job->manager->lock);
-}
-
-void job_cancel(struct job *job, const struct error *why)
-{
-    pthread_mutex_lock(&job->manager->lock);
-    job_end(job, why);
-    pthread_mutex_unlock(&job->manager->lock);
-}
-
-void job_release(struct job *job)
-{
-    if (!job)
-        return;
-    struct manager *manager = job->manager;
-    pthread_mutex_lock(&manager->lock);
-    job->params.notify = NULL;
-    cancel(job);
-    bool last = --job->references == 0;
-    pthread_mutex_unlock(&manager->lock);
-    if (last)
-        job_free(job);
+    return has_answer(job);
 }

@@ -1,29 +1,66 @@
-/* Finding the engines, and starting and stopping their workers. */
-#include <stdlib.h>
+#include "render/manager/manager.h"
+
+#include <math.h>
 #include <string.h>
 
 #include "render/cpu/engine.h"
 #include "render/image/gamma.h"
-#include "render/manager/internal.h"
+#include "render/manager/queue.h"
 #include "render/opencl/opencl.h"
+#include "render/util.h"
 
-void monotonic_cond_init(pthread_cond_t *cond)
+struct worker {
+    struct manager *manager;
+    size_t engine;
+    pthread_t thread;
+};
+
+struct manager {
+    struct engines engines;
+    struct queue queue;
+    struct error opencl_absence;
+    uint64_t fingerprint;
+
+    struct worker *workers;
+    size_t worker_count;
+    double thread_start_ms;
+    double reported_compute_ms;
+    bool stopping;
+};
+
+static void *run_worker(void *argument)
 {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(cond, &attributes);
-    pthread_condattr_destroy(&attributes);
+    const struct worker *worker = argument;
+    struct manager *manager = worker->manager;
+    pthread_mutex_t *lock = &manager->engines.lock;
+    pthread_cond_t *wake = &manager->engines.states[worker->engine].wake;
+    pthread_mutex_lock(lock);
+    for (;;) {
+        double wake_ms;
+        if (queue_work(&manager->queue, worker->engine, &wake_ms))
+            continue;
+        if (manager->stopping)
+            break;
+        if (isinf(wake_ms)) {
+            pthread_cond_wait(wake, lock);
+        } else {
+            struct timespec deadline = deadline_at(wake_ms);
+            pthread_cond_timedwait(wake, lock, &deadline);
+        }
+    }
+    pthread_mutex_unlock(lock);
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
+    return NULL;
 }
 
 static enum status open_engines(struct manager *manager, const struct manager_options *options,
                                 struct error *err)
 {
-    TRY(cpu_isa(&manager->isa, err));
-    if (options->without_vectors)
-        manager->isa = ISA_SCALAR;
+    enum isa isa = ISA_SCALAR;
+    if (!options->without_vectors)
+        TRY(cpu_isa(&isa, err));
     struct engine *engines[MAX_ENGINES];
-    engines[POOL] = cpu_engine_create(manager->isa, options->threads ?: cpu_cores());
+    engines[POOL] = cpu_engine_create(isa, options->threads ?: cpu_cores());
     if (!engines[POOL])
         return fail_memory(err);
     size_t count = 1;
@@ -35,28 +72,20 @@ static enum status open_engines(struct manager *manager, const struct manager_op
                              &manager->opencl_absence);
     for (size_t i = 0; i < extra; i++)
         engines[count++] = options->extra_engines[i];
-
-    for (size_t i = 0; i < count; i++) {
-        manager->stations[i] = (struct station){.manager = manager, .engine = engines[i]};
-        monotonic_cond_init(&manager->stations[i].wake);
-    }
-    manager->count = count;
-    manager->model = model_create(engines, count);
-    return manager->model ? STATUS_OK : fail_memory(err);
+    return engines_init(&manager->engines, isa, engines, count, err);
 }
 
-static enum status start_workers(struct station *station, struct error *err)
+static enum status start_workers(struct manager *manager, size_t index, struct error *err)
 {
-    station->threads = calloc(station->engine->workers, sizeof *station->threads);
-    if (!station->threads)
-        return fail_memory(err);
-    for (; station->thread_count < station->engine->workers; station->thread_count++) {
-        pthread_t *thread = &station->threads[station->thread_count];
-        int error = pthread_create(thread, NULL, worker_main, station);
+    const struct engine *engine = manager_engine(manager, index);
+    for (unsigned i = 0; i < engine->workers; i++, manager->worker_count++) {
+        struct worker *worker = &manager->workers[manager->worker_count];
+        *worker = (struct worker){.manager = manager, .engine = index};
+        int error = pthread_create(&worker->thread, NULL, run_worker, worker);
         if (error)
-            return fail(err, STATUS_FAILED, NULL, "cannot start thread %u for %s: %s",
-                        station->thread_count + 1, station->engine->id, strerror(error));
-        pthread_setname_np(*thread, station->engine->id);
+            return fail(err, STATUS_FAILED, NULL, "cannot start thread %u for %s: %s", i + 1,
+                        engine->id, strerror(error));
+        pthread_setname_np(worker->thread, engine->id);
     }
     return STATUS_OK;
 }
@@ -65,12 +94,21 @@ static enum status start(struct manager *manager, const struct manager_options *
                          struct error *err)
 {
     TRY(open_engines(manager, options, err));
+    queue_init(&manager->queue, &manager->engines, options->queue_limit);
+    manager->fingerprint = hardware_fingerprint(PCI_DEVICES);
     gamma_tables(); /* not on some request's time */
+
+    size_t workers = manager_engine(manager, POOL)->workers;
+    for (size_t i = POOL + 1; i < manager->engines.count; i++)
+        workers += manager_engine(manager, i)->workers;
+    manager->workers = calloc(workers, sizeof *manager->workers);
+    if (!manager->workers)
+        return fail_memory(err);
     double before = now_ms();
-    TRY(start_workers(&manager->stations[POOL], err));
+    TRY(start_workers(manager, POOL, err));
     manager->thread_start_ms = now_ms() - before;
-    for (size_t i = POOL + 1; i < manager->count; i++)
-        TRY(start_workers(&manager->stations[i], err));
+    for (size_t i = POOL + 1; i < manager->engines.count; i++)
+        TRY(start_workers(manager, i, err));
     return STATUS_OK;
 }
 
@@ -80,10 +118,6 @@ enum status manager_create(const struct manager_options *options, struct manager
     struct manager *manager = calloc(1, sizeof *manager);
     if (!manager)
         return fail_memory(err);
-    pthread_mutex_init(&manager->lock, NULL);
-    TAILQ_INIT(&manager->jobs);
-    TAILQ_INIT(&manager->ended);
-    manager->queue_limit = options->queue_limit;
     enum status status = start(manager, options, err);
     if (status == STATUS_OK)
         *out = manager;
@@ -94,90 +128,144 @@ enum status manager_create(const struct manager_options *options, struct manager
 
 void manager_destroy(struct manager *manager)
 {
-    pthread_mutex_lock(&manager->lock);
-    manager->stopping = true;
-    schedule_wake_all(manager);
-    pthread_mutex_unlock(&manager->lock);
-
-    for (size_t i = 0; i < manager->count; i++)
-        for (unsigned t = 0; t < manager->stations[i].thread_count; t++)
-            pthread_join(manager->stations[i].threads[t], NULL);
-    if (manager->model)
-        model_destroy(manager->model);
-    for (size_t i = 0; i < manager->count; i++) {
-        struct station *station = &manager->stations[i];
-        station->engine->ops->destroy(station->engine);
-        pthread_cond_destroy(&station->wake);
-        free(station->threads);
+    if (manager->worker_count > 0) {
+        pthread_mutex_lock(&manager->engines.lock);
+        manager->stopping = true;
+        engines_wake_all(&manager->engines);
+        pthread_mutex_unlock(&manager->engines.lock);
     }
-    pthread_mutex_destroy(&manager->lock);
+    for (size_t i = 0; i < manager->worker_count; i++)
+        pthread_join(manager->workers[i].thread, NULL);
+    engines_destroy(&manager->engines);
+    free(manager->workers);
     free(manager);
 }
 
 struct engine *manager_engine(const struct manager *manager, size_t index)
 {
-    return index < manager->count ? manager->stations[index].engine : NULL;
+    return index < manager->engines.count ? manager->engines.states[index].engine : NULL;
 }
 
 const char *manager_opencl_absence(const struct manager *manager)
 {
-    return manager->count > 1 ? NULL : manager->opencl_absence.detail;
+    return manager->engines.count > 1 ? NULL : manager->opencl_absence.detail;
 }
 
 struct model *manager_model(const struct manager *manager)
 {
-    return manager->model;
+    return manager->engines.model;
+}
+
+uint64_t manager_fingerprint(const struct manager *manager)
+{
+    return manager->fingerprint;
 }
 
 struct manager_state manager_state(struct manager *manager)
 {
     struct manager_state state = {.thread_start_ms = manager->thread_start_ms};
-    pthread_mutex_lock(&manager->lock);
-    struct job *job;
-    TAILQ_FOREACH (job, &manager->jobs, link)
-        state.running += job->report.state == JOB_RUNNING;
-    state.queued = manager->job_count - state.running;
-    for (size_t i = 0; i < manager->count; i++)
-        state.set_aside[i] = manager->stations[i].retry_ms > now_ms();
-    pthread_mutex_unlock(&manager->lock);
+    pthread_mutex_lock(&manager->engines.lock);
+    double compute_ms = manager->queue.compute_ms;
+    const struct job *job;
+    TAILQ_FOREACH (job, &manager->queue.jobs, entry.link) {
+        state.running += job->times.first_served_ms > 0;
+        compute_ms += job_timing(job).compute;
+    }
+    state.queued = manager->queue.count - state.running;
+    /* A job's probe counts as computing until it is over. */
+    state.compute_ms = manager->reported_compute_ms = MAX(manager->reported_compute_ms, compute_ms);
+    for (size_t i = 0; i < manager->engines.count; i++)
+        state.set_aside[i] = engines_set_aside(&manager->engines, i);
+    pthread_mutex_unlock(&manager->engines.lock);
     return state;
 }
 
-static bool names_device(const char *name)
+void manager_run_alone(struct manager *manager, void (*work)(void *context), void *context)
 {
-    static const char prefix[] = "opencl:";
-    if (strncasecmp(name, prefix, strlen(prefix)) != 0)
-        return strcasecmp(name, "opencl") == 0 || strcasecmp(name, "gpu") == 0;
-    const char *number = name + strlen(prefix);
-    return number[0] && !number[strspn(number, "0123456789")];
-}
-
-static bool device_answers_to(const struct engine *engine, const char *name)
-{
-    return strcasecmp(name, "opencl") == 0 || strcasecmp(name, engine->id) == 0 ||
-           (strcasecmp(name, "gpu") == 0 && engine->kind == ENGINE_GPU);
+    pthread_mutex_lock(&manager->engines.lock);
+    queue_run_alone(&manager->queue, work, context);
+    pthread_mutex_unlock(&manager->engines.lock);
 }
 
 enum status manager_find_engine(const struct manager *manager, const char *name, size_t *index,
                                 struct error *err)
 {
-    static const char *const pool_names[] = {"auto", "all", "cpu", "single"};
-    for (size_t i = 0; i < COUNT_OF(pool_names); i++) {
-        if (!name || strcasecmp(name, pool_names[i]) == 0) {
-            *index = POOL;
-            return STATUS_OK;
-        }
+    return choice_find_engine(&manager->engines, name, manager_opencl_absence(manager), index, err);
+}
+
+enum status manager_check_room(struct manager *manager, enum priority priority, uint64_t client,
+                               struct error *err)
+{
+    pthread_mutex_lock(&manager->engines.lock);
+    enum status status = queue_check_room(&manager->queue, priority, client, err);
+    pthread_mutex_unlock(&manager->engines.lock);
+    return status;
+}
+
+enum status job_submit(struct manager *manager, const struct job_params *params, struct job **out,
+                       struct error *err)
+{
+    size_t named = POOL;
+    struct job *job = NULL;
+    TRY(manager_find_engine(manager, params->engine, &named, err));
+    TRY(job_create(&manager->engines, params, named, &job, err));
+    pthread_mutex_lock(&manager->engines.lock);
+    enum status status = queue_add(&manager->queue, job, err);
+    pthread_mutex_unlock(&manager->engines.lock);
+    if (status != STATUS_OK) {
+        job_destroy(job);
+        return status;
     }
-    if (!names_device(name))
-        return fail(err, STATUS_INVALID, "engine",
-                    "engine must be auto, single, cpu, opencl, opencl:N, gpu or all, not \"%.40s\"",
-                    name);
-    for (size_t i = POOL + 1; i < manager->count; i++) {
-        if (device_answers_to(manager->stations[i].engine, name)) {
-            *index = i;
-            return STATUS_OK;
-        }
-    }
-    return fail(err, STATUS_UNSUPPORTED, "engine", "this host has no engine %.40s: %.400s", name,
-                manager_opencl_absence(manager) ?: "see the list of its devices");
+    engines_wake_one(&manager->engines, POOL); /* where every job begins */
+    *out = job;
+    return STATUS_OK;
+}
+
+enum status job_read(struct job *job, struct chunk *chunk, struct error *err)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    enum status status = job_take_chunk(job, chunk, err);
+    pthread_mutex_unlock(&job->engines->lock);
+    return status;
+}
+
+bool job_wait(struct job *job, double timeout_ms)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    bool answered = job_await_answer(job, timeout_ms);
+    pthread_mutex_unlock(&job->engines->lock);
+    return answered;
+}
+
+void job_report(struct job *job, struct job_report *out)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    job_describe(job, out);
+    pthread_mutex_unlock(&job->engines->lock);
+}
+
+void job_promote(struct job *job)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    queue_promote(job);
+    pthread_mutex_unlock(&job->engines->lock);
+}
+
+void job_cancel(struct job *job, const struct error *why)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    queue_end(job, why);
+    pthread_mutex_unlock(&job->engines->lock);
+}
+
+void job_release(struct job *job)
+{
+    if (!job)
+        return;
+    struct engines *engines = job->engines;
+    pthread_mutex_lock(&engines->lock);
+    bool last = queue_release(job);
+    pthread_mutex_unlock(&engines->lock);
+    if (last)
+        job_destroy(job);
 }

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "render/encoder/encoder.h"
 #include "render/engine.h"
+#include "render/manager/job_params.h"
+#include "render/manager/job_report.h"
 #include "render/manager/model.h"
 
 struct manager;
@@ -37,9 +38,13 @@ const char *manager_opencl_absence(const struct manager *manager);
 
 struct model *manager_model(const struct manager *manager);
 
+/* Of the host's hardware. */
+uint64_t manager_fingerprint(const struct manager *manager);
+
 struct manager_state {
     unsigned queued, running;
     double thread_start_ms;      /* what starting the pool took */
+    double compute_ms;           /* of all jobs, those under way included; it never falls */
     bool set_aside[MAX_ENGINES]; /* it failed lately, so `auto` avoids it for now */
 };
 struct manager_state manager_state(struct manager *manager);
@@ -53,35 +58,11 @@ void manager_run_alone(struct manager *manager, void (*work)(void *context), voi
 MUST_USE enum status manager_find_engine(const struct manager *manager, const char *name,
                                          size_t *index, struct error *err);
 
-enum priority {
-    PRIORITY_MEMBER, /* holds the token, or needs none */
-    PRIORITY_GUEST,
-};
-
-/* Nothing is borrowed past job_submit(), but `context`. */
-struct job_params {
-    struct plan *plan;
-    const char *engine;            /* as in a request; NULL: auto */
-    unsigned threads;              /* of the pool; 0: all */
-    const struct encoder *encoder; /* NULL: the first of the table */
-    enum compression compression;
-    const char *text; /* for an encoder that saves the request, or NULL */
-
-    enum priority priority;
-    uint64_t client; /* of a guest, such as a hash of its address: clients get equal time */
-
-    bool stream;          /* render only a little ahead of job_read(), so memory stays bounded */
-    bool urgent;          /* a tile: it overtakes other work */
-    bool exclusive;       /* a benchmark: once it starts, nothing else runs until it ends */
-    double time_limit_ms; /* from submission, less what a stream waits for its reader; 0: none */
-
-    /* Called when the job ends and, for a stream, when its first pixels are begun and whenever a
-     * chunk is ready. It comes on a manager's thread with the manager locked, so it only signals:
-     * no manager or job function. It is never called once job_release() has returned. May be NULL.
-     */
-    void (*notify)(void *context);
-    void *context;
-};
+/* Says whether the queue would take such a job now, far more cheaply than making its plan. A full
+ * queue takes a member's job, or that of a guest with few, in place of the newest of the guest with
+ * the most. That one fails with STATUS_BUSY. */
+MUST_USE enum status manager_check_room(struct manager *manager, enum priority priority,
+                                        uint64_t client, struct error *err);
 
 /* The caller owns *out until job_release(). The job reserves all the memory that it needs to
  * finish, which unless it is a stream includes its whole output. STATUS_BUSY: the queue or the
@@ -101,34 +82,6 @@ MUST_USE enum status job_read(struct job *job, struct chunk *chunk, struct error
 /* Waits until the job has ended or, for a stream, until job_read() has an answer. Returns false if
  * timeout_ms passed first. */
 bool job_wait(struct job *job, double timeout_ms);
-
-enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_DONE, JOB_CANCELLED, JOB_FAILED };
-extern const char *const job_state_names[];
-
-struct job_timing { /* milliseconds */
-    double queue;
-    double compile;  /* waiting for a device's program */
-    double compute;  /* from the first work to the last pixel in host memory, less `compile` */
-    double transfer; /* the part of `compute` that a device spent on copies */
-    double encode;   /* summed over threads */
-    double total;
-};
-
-struct job_report {
-    enum job_state state;
-    double progress;    /* 0 to 1 */
-    struct error error; /* of a job that was cancelled or failed */
-
-    /* Empty until chosen, which is before the first chunk. */
-    char engine[16]; /* single, cpu, opencl:N or all */
-    char device[256];
-    unsigned threads;
-    char reason[256];
-
-    struct job_timing timing;
-    /* Once done. The checksum is XXH3-64 of the pixels, or of the counts. */
-    uint64_t iterations_total, checksum;
-};
 
 void job_report(struct job *job, struct job_report *out);
 

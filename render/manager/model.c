@@ -28,7 +28,7 @@ enum { EXPORT_VERSION = 3 };
 struct model {
     struct engine *engines[MAX_ENGINES];
     size_t count;
-    uint64_t fingerprint;
+    uint64_t key;
 
     pthread_mutex_t lock; /* of what follows */
     struct cost costs[MAX_ENGINES];
@@ -39,7 +39,7 @@ struct model {
 };
 
 /* Clock rates and memory sizes are left out: drivers report them differently from day to day. */
-static uint64_t fingerprint_of(struct engine *const *engines, size_t count)
+static uint64_t key_of(struct engine *const *engines, size_t count)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
@@ -63,7 +63,7 @@ struct model *model_create(struct engine *const *engines, size_t count)
         model->engines[i] = engines[i];
         cost_guess(&model->costs[i], engines[i]);
     }
-    model->fingerprint = fingerprint_of(engines, model->count);
+    model->key = key_of(engines, model->count);
     model->credit_ms = FIRST_CREDIT_MS;
     pthread_mutex_init(&model->lock, NULL);
     return model;
@@ -113,29 +113,29 @@ static double finish_ms(const struct option *option, double deviations)
     return option->queue_ms + option->run.ms * exp(deviations * option->run.doubt);
 }
 
-static bool on_host_cores(const struct model *model, size_t engine)
+static bool on_host_cores(const struct engine *engine)
 {
-    enum engine_kind kind = model->engines[engine]->kind;
-    return kind == ENGINE_CPU || kind == ENGINE_OPENCL_CPU;
+    return engine->kind == ENGINE_CPU || engine->kind == ENGINE_OPENCL_CPU;
+}
+
+bool engines_share_cores(const struct engine *a, const struct engine *b)
+{
+    return a == b || (on_host_cores(a) && on_host_cores(b));
 }
 
 /* Fills options, the soonest to finish first. Engines on the same cores wait for each other. */
 static void rank(const struct model *model, const struct workload *workload,
                  const struct candidate *candidates, size_t count, struct option *options)
 {
-    double host_queue_ms = 0;
-    for (size_t i = 0; i < count; i++)
-        if (on_host_cores(model, candidates[i].engine))
-            host_queue_ms += candidates[i].queue_ms;
-
     for (size_t i = 0; i < count; i++) {
-        size_t engine = candidates[i].engine;
         struct option option = {
-            .engine = engine,
+            .engine = candidates[i].engine,
             .run = estimate_of(model, workload, &candidates[i]),
-            .queue_ms = on_host_cores(model, engine) ? host_queue_ms : candidates[i].queue_ms,
             .idle = candidates[i].queue_ms == 0,
         };
+        for (const struct candidate *other = candidates; other < candidates + count; other++)
+            if (engines_share_cores(model->engines[option.engine], model->engines[other->engine]))
+                option.queue_ms += other->queue_ms;
         size_t place = i;
         for (; place > 0 && finish_ms(&options[place - 1], 0) > finish_ms(&option, 0); place--)
             options[place] = options[place - 1];
@@ -254,16 +254,16 @@ void model_observe_transfer(struct model *model, size_t engine, double bytes, do
     pthread_mutex_unlock(&model->lock);
 }
 
-uint64_t model_fingerprint(const struct model *model)
+uint64_t model_key(const struct model *model)
 {
-    return model->fingerprint;
+    return model->key;
 }
 
-/* An export is the costs, then this. One comparison checks the bytes, the hardware and the
+/* An export is the costs, then this. One comparison checks the bytes, the key and the
  * version. */
 static uint64_t seal_of(const struct model *model, const void *costs, size_t size)
 {
-    return XXH3_64bits_withSeed(costs, size, model->fingerprint + EXPORT_VERSION);
+    return XXH3_64bits_withSeed(costs, size, model->key + EXPORT_VERSION);
 }
 
 void *model_export(struct model *model, size_t *size)

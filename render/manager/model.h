@@ -2,19 +2,11 @@
  * Every function may be called from any thread. */
 #pragma once
 #include "render/engine.h"
+#include "render/manager/workload.h"
 
 enum { MAX_ENGINES = 17 };
 
 struct model;
-
-/* A job's size, as far as it can be known beforehand. */
-struct workload {
-    enum precision precision;
-    bool program; /* the formula is the user's own */
-    double samples;
-    double steps; /* the probe's estimate */
-    double bytes; /* of raw output */
-};
 
 /* An engine that could start the job now. */
 struct candidate {
@@ -29,14 +21,8 @@ struct choice {
     char reason[256];
 };
 
-/* A job that one engine finished. */
-struct observation {
-    size_t engine;
-    unsigned threads;
-    struct workload workload;
-    double busy_ms; /* wall time for which the engine was at work on it */
-    double transfer_ms;
-};
+/* As the pool and PoCL do, so that each waits for the other's work. */
+bool engines_share_cores(const struct engine *a, const struct engine *b);
 
 /* Engine 0 is the pool. The engines outlive the model. NULL if memory ran out. */
 struct model *model_create(struct engine *const *engines, size_t count);
@@ -56,12 +42,11 @@ void model_observe(struct model *model, const struct observation *observation);
 /* A device copied this much between the host's memory and its own. */
 void model_observe_transfer(struct model *model, size_t engine, double bytes, double ms);
 
-/* Names the hardware: the same for the same engines, drivers and number of cores. */
-uint64_t model_fingerprint(const struct model *model);
+/* What to store the model under: the same for the same engines, drivers and number of threads. */
+uint64_t model_key(const struct model *model);
 
 /* What has been learned, as bytes that the caller frees. NULL if memory ran out. */
 void *model_export(struct model *model, size_t *size);
 
-/* False, with nothing changed, if the bytes are damaged, or come from other hardware or from a
- * release that models costs differently. */
+/* False, with nothing changed, if the bytes are damaged, or come from a model with another key. */
 bool model_import(struct model *model, const void *data, size_t size);

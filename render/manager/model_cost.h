@@ -6,9 +6,12 @@
  *
  * The costs are fitted to a varied sample of the engine's jobs, starting from a guess. They differ
  * by orders of magnitude between devices, and noise is proportional, so the fit is of logarithms.
- * That also keeps each cost positive. */
+ * That also keeps each cost positive. A Kalman filter, which keeps no jobs, is shorter; but on the
+ * simulated engines of test_model.c it missed the target of 1.1 times the best engine's time more
+ * often. */
 #pragma once
-#include "render/manager/model.h"
+#include "render/engine.h"
+#include "render/manager/workload.h"
 
 /* Kinds of work that have costs of their own. */
 enum work { WORK_F32, WORK_F64, WORK_DEEP, WORK_PROGRAM_F32, WORK_PROGRAM_F64, WORK_COUNT };

@@ -133,7 +133,7 @@ enum status load_model(sqlite3 *db, const char *host, struct model *model, struc
     TRY(sql_prepare(db, "SELECT costs FROM models WHERE host = ? AND fingerprint = ?", &query,
                     err));
     sql_bind_text(query, 1, host);
-    sqlite3_bind_int64(query, 2, (int64_t)model_fingerprint(model));
+    sqlite3_bind_int64(query, 2, (int64_t)model_key(model));
     if (sqlite3_step(query) == SQLITE_ROW) {
         const void *costs = sqlite3_column_blob(query, 0);
         model_import(model, costs, (size_t)sqlite3_column_bytes(query, 0));

@@ -217,7 +217,7 @@ enum status store_model(sqlite3 *db, const char *host, struct model *model, stru
     enum status status = sql_prepare(db, "REPLACE INTO models VALUES (?, ?, ?)", &replace, err);
     if (status == STATUS_OK) {
         sql_bind_text(replace, 1, host);
-        sqlite3_bind_int64(replace, 2, (int64_t)model_fingerprint(model));
+        sqlite3_bind_int64(replace, 2, (int64_t)model_key(model));
         sqlite3_bind_blob64(replace, 3, costs, size, SQLITE_STATIC);
         sqlite3_step(replace);
         status = sql_finish(replace, err);

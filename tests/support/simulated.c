@@ -51,8 +51,8 @@ static enum status start(struct engine *engine, const struct task_params *params
     struct device *device = (struct device *)engine;
     struct simulated *simulated = &device->simulated;
     simulated->tasks_started++;
-    if (simulated->refuses_tasks)
-        return fail(err, STATUS_FAILED, NULL, "the card is out of memory");
+    if (simulated->refusal != STATUS_OK)
+        return fail(err, simulated->refusal, NULL, "the card is out of memory");
     struct simulated_task *task = malloc(sizeof *task);
     assert_non_null(task);
     *task = (struct simulated_task){device, *params, .remaining_ms = simulated->launch_ms,

@@ -13,8 +13,8 @@ struct simulated {
     _Atomic double steps_per_ms;
     _Atomic double launch_ms; /* added to each task */
 
-    _Atomic enum status readiness; /* what ready() answers */
-    atomic_bool refuses_tasks;
+    _Atomic enum status readiness;  /* what ready() answers */
+    _Atomic enum status refusal;    /* what start() answers */
     atomic_int tasks_until_failure; /* negative: never. A failing task spoils its output. */
     atomic_uint tasks_started;
 };

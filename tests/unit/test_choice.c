@@ -243,6 +243,22 @@ static void work_that_a_device_cannot_do_is_no_failure(void **state)
     manager_destroy(rig.manager);
 }
 
+static void nor_is_a_task_that_it_has_no_room_for(void **state)
+{
+    (void)state;
+    static const enum status refusals[] = {STATUS_UNSUPPORTED, STATUS_BUSY, STATUS_TOO_LARGE};
+    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
+        struct rig rig = rig_open(BOASTFUL, 0);
+        rig.device->refusal = refusals[i];
+        struct job_report report = render(rig, detailed(), "auto");
+        assert_ran(&report, "cpu", "opencl:0 cannot do it: ");
+        assert_right(rig, detailed(), &report);
+        assert_int_equal(render(rig, detailed(), "opencl").error.status, refusals[i]);
+        assert_false(manager_state(rig.manager).set_aside[1]);
+        manager_destroy(rig.manager);
+    }
+}
+
 static void work_that_fails_part_way_finishes_on_the_pool(void **state)
 {
     (void)state;
@@ -250,7 +266,7 @@ static void work_that_fails_part_way_finishes_on_the_pool(void **state)
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
         for (int tasks = -1; tasks <= 3; tasks++) {
             struct rig rig = rig_open(BOASTFUL, 0);
-            rig.device->refuses_tasks = tasks < 0;
+            rig.device->refusal = tasks < 0 ? STATUS_FAILED : STATUS_OK;
             rig.device->tasks_until_failure = tasks;
             double before_ms = now_ms();
             struct job_report report = render(rig, detailed(), engines[i]);
@@ -335,6 +351,8 @@ static void a_lesson_survives_a_restart_but_not_new_hardware(void **state)
     assert_int_equal(live_once(dir, "gpu-3", BOASTFUL, 1), 0);
     snprintf(file, sizeof file, "%s/" HISTORY_FILE, dir);
     assert_int_equal(unlink(file), 0);
+    snprintf(file, sizeof file, "%s/" HISTORY_FILE "-ids", dir);
+    assert_int_equal(unlink(file), 0);
     assert_int_equal(rmdir(dir), 0);
 }
 
@@ -350,6 +368,7 @@ int main(void)
         cmocka_unit_test(a_device_takes_over_once_its_program_is_built),
         cmocka_unit_test(a_build_that_fails_leaves_the_job_on_the_pool_and_says_so),
         cmocka_unit_test(work_that_a_device_cannot_do_is_no_failure),
+        cmocka_unit_test(nor_is_a_task_that_it_has_no_room_for),
         cmocka_unit_test(work_that_fails_part_way_finishes_on_the_pool),
         cmocka_unit_test(a_forced_device_is_never_swapped),
         cmocka_unit_test(a_failed_device_is_set_aside_for_longer_each_time_and_then_retried),

@@ -8,6 +8,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/manager/manager.h"
+#include "render/util.h"
 #include "tests/support/output.h"
 #include "tests/support/random_view.h"
 
@@ -264,6 +265,74 @@ static void work_run_alone_has_them_too(void **state)
     job_release(running);
 }
 
+static void compute_time_advances_while_a_job_runs(void **state)
+{
+    (void)state;
+    double before = manager_state(manager).compute_ms;
+    struct view view = endless();
+    struct job *job = must_submit(manager, &view, (struct job_params){0});
+    wait_until_running(job);
+    double during = manager_state(manager).compute_ms;
+    job_release(job);
+    assert_true(during > before && manager_state(manager).compute_ms >= during);
+}
+
+/* Ended jobs give their memory back on a worker's thread. */
+static void assert_nothing_reserved(void)
+{
+    for (double end = now_ms() + PATIENCE_MS; memory_reserved() > 0 && now_ms() < end;)
+        usleep(1000);
+    assert_int_equal(memory_reserved(), 0);
+}
+
+static int lift_memory_limit(void **state)
+{
+    (void)state;
+    memory_set_limit(SIZE_MAX);
+    return 0;
+}
+
+static void a_picture_is_made_in_the_least_memory_that_can_hold_it(void **state)
+{
+    (void)state;
+    enum { STRIP = 512 << 10 };
+    struct view view = view_defaults;
+    view.width = view.height = 1024;
+    view.iterations = 20;
+    for (size_t i = 0; i < 4 * COUNT_OF(engines); i++) {
+        struct job_params params = {.engine = engines[i / 4],
+                                    .encoder = i % 2 ? &png_encoder : &rgba_encoder,
+                                    .stream = i / 2 % 2};
+        size_t least = params.stream ? STRIP * (1 + i % 2) : 4 * view.width * view.height;
+        assert_nothing_reserved();
+        memory_set_limit(least * 3 / 4);
+        struct job *job;
+        assert_int_equal(try_submit(manager, &view, params, &job), STATUS_TOO_LARGE);
+        memory_set_limit(least);
+        assert_output(&view, params);
+    }
+}
+
+static void unread_output_keeps_its_memory_from_others(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.width = view.height = 256;
+    assert_nothing_reserved();
+    memory_set_limit(400 << 10);
+    struct job_params params = {.encoder = &rgba_encoder};
+    struct job *job = must_submit(manager, &view, params);
+    assert_true(job_wait(job, PATIENCE_MS));
+    struct chunk chunk;
+    struct error err;
+    assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
+    job_release(job);
+    assert_int_equal(try_submit(manager, &view, params, &job), STATUS_BUSY);
+    chunk_free(&chunk);
+    assert_output(&view, params);
+    assert_nothing_reserved();
+}
+
 static void a_missing_engine_is_refused(void **state)
 {
     (void)state;
@@ -287,6 +356,10 @@ int main(void)
         cmocka_unit_test(an_unread_stream_stops_and_holds_up_nobody),
         cmocka_unit_test(an_exclusive_job_has_the_engines_to_itself),
         cmocka_unit_test(work_run_alone_has_them_too),
+        cmocka_unit_test(compute_time_advances_while_a_job_runs),
+        cmocka_unit_test_teardown(a_picture_is_made_in_the_least_memory_that_can_hold_it,
+                                  lift_memory_limit),
+        cmocka_unit_test_teardown(unread_output_keeps_its_memory_from_others, lift_memory_limit),
         cmocka_unit_test(a_missing_engine_is_refused),
     };
     return cmocka_run_group_tests(tests, open_manager, close_manager);

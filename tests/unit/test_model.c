@@ -291,8 +291,8 @@ static void what_was_learned_is_restored_on_the_same_hardware_alone(void **state
     host_open(&first, &devices[2], ENGINE_GPU, 32);
     host_open(&same, &devices[2], ENGINE_GPU, 32);
     host_open(&other, &devices[2], ENGINE_GPU, 33);
-    assert_int_equal(model_fingerprint(first.model), model_fingerprint(same.model));
-    assert_int_not_equal(model_fingerprint(first.model), model_fingerprint(other.model));
+    assert_int_equal(model_key(first.model), model_key(same.model));
+    assert_int_not_equal(model_key(first.model), model_key(other.model));
     teach(&first);
     size_t size;
     char *bytes = model_export(first.model, &size);

@@ -63,7 +63,7 @@ static enum status read_benchmark(struct benchmark *benchmark, unsigned *kind, u
 
 static enum status begin_answer(struct benchmark *benchmark, struct error *err)
 {
-    json_t *fingerprint = json_hash(model_fingerprint(manager_model(benchmark->manager)));
+    json_t *fingerprint = json_hash(manager_fingerprint(benchmark->manager));
     benchmark->answer = json_pack(
         "{ss so so si so s[] s[]}", "kind", benchmark->kind, "host",
         json_text(exchange_service(benchmark->exchange)->host), "fingerprint", fingerprint,

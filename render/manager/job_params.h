@@ -1,0 +1,35 @@
+/* render/manager/job_params.h: what a job is asked to do. */
+#pragma once
+#include "render/encoder/encoder.h"
+#include "render/plan.h"
+
+/* Each goes before the next. */
+enum priority {
+    PRIORITY_MEMBER, /* holds the token, or needs none */
+    PRIORITY_GUEST,
+    PRIORITY_BACKGROUND, /* nobody waits for it */
+};
+
+/* Nothing is borrowed past job_submit(), but `context`. */
+struct job_params {
+    struct plan *plan;
+    const char *engine;            /* as in a request; NULL: auto */
+    unsigned threads;              /* of the pool; 0: all */
+    const struct encoder *encoder; /* NULL: the first of the table */
+    enum compression compression;
+    const char *text; /* for an encoder that saves the request, or NULL */
+
+    enum priority priority;
+    uint64_t client; /* of a guest, such as a hash of its address: clients get equal time */
+
+    bool stream;          /* render only a little ahead of job_read(), so memory stays bounded */
+    bool urgent;          /* a tile: it overtakes other work of its priority */
+    bool exclusive;       /* a benchmark: once it starts, nothing else runs until it ends */
+    double time_limit_ms; /* from submission, less what a stream waits for its reader; 0: none */
+
+    /* Called when the job ends and, for a stream, when its first pixels are begun and whenever a
+     * chunk is ready. It comes with the manager locked, so it only signals: no manager or job
+     * function. It is never called once job_release() has returned. May be NULL. */
+    void (*notify)(void *context);
+    void *context;
+};
