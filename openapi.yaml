@@ -152,13 +152,18 @@ paths:
       summary: Turn a location file into a request
       description: >
         The body is the file itself: .kfr, .f3.toml, .par, .xpf, a place from DeepDrill or
-        rust-fractal, a PNG from Fractile, or a request in JSON.
-        Its content decides the format. With curl, use --data-binary.
+        rust-fractal, a PNG that holds a place, or a request in JSON. Its content decides the format.
+        A palette (.map, .ugr, .kfp) gives a request that has only `palette`. With curl, use
+        --data-binary.
       parameters:
         - name: entry
           in: query
-          description: One of a .par file's entries, by name or by number. The default is the first.
+          description: One of a .par or .ugr file's entries, by name or by number. The default is the first.
           schema: { type: string }
+        - name: colors
+          in: query
+          description: "`file` reads the file's colours too, and `only` its palette alone."
+          schema: { type: string, enum: [default, file, only], default: default }
       requestBody:
         required: true
         content:
@@ -173,11 +178,39 @@ paths:
                 required: [format, request, warnings]
                 additionalProperties: false
                 properties:
-                  format: { type: string, enum: [kfr, f3, par, xpf, deepdrill, rust-fractal, png, json] }
+                  format: { type: string, enum: [kfr, f3, par, xpf, deepdrill, rust-fractal, png, json, map, ugr, kfp] }
                   request: { $ref: "#/components/schemas/Request" }
                   warnings: { type: array, items: { type: string } }
                   entry: { type: string, description: The entry that was read. }
                   entries: { type: array, items: { type: string }, description: All of them. }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/locations/{name}:
+    parameters:
+      - name: name
+        in: path
+        required: true
+        description: Ends in .kfr for Kalles Fraktaler, or in .f3.toml for Fraktaler 3.
+        schema: { type: string }
+    get:
+      operationId: getSavedLocation
+      summary: Turn a request into a location file
+      parameters:
+        - $ref: "#/components/parameters/Request"
+      responses:
+        "200": { $ref: "#/components/responses/SavedLocation" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: postSavedLocation
+      summary: Turn a request into a location file
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Request" }
+      responses:
+        "200": { $ref: "#/components/responses/SavedLocation" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -522,6 +555,12 @@ components:
       schema: { type: string }
 
   responses:
+    SavedLocation:
+      description: The file, as an attachment.
+      headers:
+        Content-Disposition: { schema: { type: string } }
+      content:
+        text/plain: {}
     Picture:
       description: >
         The picture, or for format=json its record. A stream that fails is cut without a valid

@@ -7,60 +7,12 @@
 #include "render/util.h"
 #include "server/commands/commands.h"
 #include "server/commands/destination.h"
+#include "server/commands/invocation.h"
 #include "server/devices.h"
-#include "server/flags.h"
-#include "server/locations/locations.h"
-#include "server/request/fields.h"
 #include "server/request/values.h"
 #include "server/runs.h"
 
 enum { PROGRESS_MS = 50, BAR_COLUMNS = 40 };
-
-struct invocation {
-    const char *file, *entry, *output;
-    json_t *flags; /* the request's fields */
-};
-
-static enum status read_arguments(struct invocation *invocation, int argc, char **argv,
-                                  struct error *err)
-{
-    enum { OUTPUT, ENTRY, FIELDS };
-    struct flag flags[FIELDS + REQUEST_MAX_FIELDS] = {
-        [OUTPUT] = {"output", .alias = "o"}, [ENTRY] = {.name = "entry"}};
-    for (size_t i = 0; fields[i].name; i++)
-        flags[FIELDS + i] =
-            (struct flag){fields[i].name, .is_switch = fields[i].type == FIELD_BOOL};
-    enum status status = flags_parse(argc, argv, flags, &invocation->file, err);
-    if (status == STATUS_NOT_FOUND) {
-        struct error unknown = *err;
-        return fail_unknown_field(err, unknown.field, (const char *[]){"output", "entry", NULL});
-    }
-    TRY(status);
-
-    for (const struct flag *flag = flags + FIELDS; flag->name; flag++)
-        if (flag->value &&
-            json_object_set_new(invocation->flags, flag->name, json_string(flag->value)))
-            return fail(err, STATUS_INVALID, flag->name, "%s must be UTF-8", flag->name);
-    invocation->output = flags[OUTPUT].value;
-    invocation->entry = flags[ENTRY].value;
-    if (invocation->entry && !invocation->file)
-        return fail(err, STATUS_INVALID, "entry", "--entry needs a file to pick from");
-    return STATUS_OK;
-}
-
-static enum status apply_file(struct request *request, const struct invocation *invocation,
-                              struct error *err)
-{
-    json_t *location;
-    struct location_options options = {.entry = invocation->entry, .overrides = invocation->flags};
-    TRY(location_load(invocation->file, &options, &location, err));
-    const json_t *warnings = json_object_get(location, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        fprintf(stderr, "fractile: warning: %s\n", json_string_value(json_array_get(warnings, i)));
-    enum status status = request_set_json(request, json_object_get(location, "request"), NULL, err);
-    json_decref(location);
-    return status;
-}
 
 /* Whether a name's ending says what is in the file. These do not: frame.001, zoom-1.5e10, a
  * temporary file's random letters, and the endings that any file may have. */
@@ -99,17 +51,14 @@ static enum status apply_ending(struct request *request, const char *output, str
 }
 
 static enum status gather(struct request *request, const struct invocation *invocation,
-                          struct error *err)
+                          const char *output, struct error *err)
 {
-    if (!invocation->output || !*invocation->output)
+    if (!output || !*output)
         return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
-    if (invocation->file)
-        TRY(apply_file(request, invocation, err));
-    if (!json_object_get(invocation->flags, "format"))
-        TRY(apply_ending(request, invocation->output, err));
-    TRY(request_set_json(request, invocation->flags, NULL, err));
-    if (strcmp(invocation->output, "-") == 0 && !request->encoder->no_output &&
-        isatty(STDOUT_FILENO))
+    TRY(invocation_apply(invocation, request, err));
+    if (!json_object_get(invocation->flags, "format") && !location_can_save(output))
+        TRY(apply_ending(request, output, err));
+    if (strcmp(output, "-") == 0 && !request->encoder->no_output && isatty(STDOUT_FILENO))
         return fail(err, STATUS_INVALID, NULL,
                     "stdout is a terminal: redirect it, or give -o FILE");
     request->stream = true;
@@ -209,55 +158,60 @@ static enum status render_to(struct destination *destination, const struct reque
     return status;
 }
 
-static enum status render(int argc, char **argv, struct error *err)
+static enum status save_location(const struct request *request, const char *output,
+                                 struct error *err)
 {
-    struct invocation invocation = {.flags = json_object()};
+    char *text;
+    TRY(location_save(output, request, &text, err));
     struct destination destination = {.fd = -1};
-    struct request request;
-    request_init(&request);
-
-    enum status status = read_arguments(&invocation, argc, argv, err);
+    enum status status = destination_open(&destination, output, err);
     if (status == STATUS_OK)
-        status = gather(&request, &invocation, err);
+        status = destination_write(&destination, text, strlen(text), err);
     if (status == STATUS_OK)
-        status = destination_open(&destination, invocation.output, err);
-    if (status == STATUS_OK)
-        status = render_to(&destination, &request, err);
-
+        status = destination_commit(&destination, err);
     destination_close(&destination);
-    request_free(&request);
-    json_decref(invocation.flags);
+    free(text);
     return status;
 }
 
-static void print_fields(FILE *out)
+static enum status render_file(const struct request *request, const char *output, struct error *err)
 {
-    static const char *const placeholders[] = {
-        [FIELD_DECIMAL] = "X",    [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
-        [FIELD_NAME] = "NAME",    [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
-        [FIELD_BOOL] = "[BOOL]",  [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
-        [FIELD_ENCODER] = "NAME",
-    };
-    struct request defaults;
-    request_init(&defaults);
-    for (const struct field *field = fields; field->name; field++) {
-        char buffer[SCALAR_TEXT_SIZE];
-        json_t *value = field_json(field, &defaults);
-        flag_print_help(out, field->name, placeholders[field->type], field->help,
-                        scalar_text(value, buffer));
-        json_decref(value);
-    }
+    struct destination destination = {.fd = -1};
+    enum status status = destination_open(&destination, output, err);
+    if (status == STATUS_OK)
+        status = render_to(&destination, request, err);
+    destination_close(&destination);
+    return status;
+}
+
+static enum status render(int argc, char **argv, struct error *err)
+{
+    struct flag own[] = {{"output", .alias = "o"}, {0}};
+    struct invocation invocation;
+    struct request request;
+    request_init(&request);
+
+    enum status status = invocation_parse(&invocation, argc, argv, own, err);
+    const char *output = own->value;
+    if (status == STATUS_OK)
+        status = gather(&request, &invocation, output, err);
+    if (status == STATUS_OK && location_can_save(output) &&
+        !json_object_get(invocation.flags, "format"))
+        status = save_location(&request, output, err);
+    else if (status == STATUS_OK)
+        status = render_file(&request, output, err);
+
+    request_free(&request);
+    invocation_free(&invocation);
+    return status;
 }
 
 static void print_help(FILE *out)
 {
-    fputs("FILE is a request in JSON, a .kfr, .f3.toml, .par or .xpf location, one of our\n"
-          "PNGs, or - for standard input. Flags beat the file.\n\nOptions:\n",
-          out);
-    flag_print_help(out, "output", "FILE", "or -o; - is stdout; the ending may name the format",
-                    NULL);
-    flag_print_help(out, "entry", "NAME", "one of the file's entries", "the first");
-    print_fields(out);
+    invocation_print_intro(out);
+    flag_print_help(out, "output", "FILE",
+                    "or -o; - is stdout; the ending may name the format, .kfr or .f3.toml", NULL);
+    invocation_print_flags(out);
 }
 
 const struct command render_command = {

@@ -15,6 +15,7 @@ const struct route routes[] = {
     {"/v1/formulas/check", VERB_POST, route_check_formula, .lane = LANE_SLOW},
     {"/v1/orbit", VERB_GET | VERB_POST, route_orbit, .lane = LANE_SLOW},
     {"/v1/locations", VERB_POST, route_locations, .lane = LANE_QUICK, .takes_file = true},
+    {"/v1/locations/*", VERB_GET | VERB_POST, route_save_location, .lane = LANE_QUICK},
     {"/", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/viewer/*", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/openapi.yaml", VERB_GET, route_openapi, .cross_origin = true},

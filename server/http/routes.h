@@ -36,5 +36,5 @@ route_handler route_render, route_tile, route_tile_in_body, route_tilejson, rout
 route_handler route_openapi, route_healthz, route_readyz, route_metrics;
 route_handler route_runs, route_run, route_cancel_run, route_benchmarks, route_compare;
 route_handler route_check_formula, route_orbit;
-route_handler route_locations;
+route_handler route_locations, route_save_location;
 route_handler route_viewer;

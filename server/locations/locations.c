@@ -4,20 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "render/util.h"
+#include "server/locations/formats.h"
 #include "server/locations/png_text.h"
-#include "server/locations/reading.h"
 
 enum { MAX_TEXT_SIZE = 8 << 20 };
 
-extern const struct location_format json_format, f3_format, deepdrill_format, rust_fractal_format,
-    xpf_format, par_format, kfr_format;
-
-/* The first to recognise a text reads it. */
-static const struct location_format *const formats[] = {
-    &json_format, &f3_format,  &deepdrill_format, &rust_fractal_format,
-    &xpf_format,  &par_format, &kfr_format,
-};
+const char *const colors_names[] = {"default", "file", "only", NULL};
 
 static bool skip(const char **at, const char *end, const char *prefix)
 {
@@ -47,15 +39,36 @@ static char *plain_text(const char *at, size_t size, bool maybe_pasted)
     return text;
 }
 
+static void keep_only_palette(struct reading *reading)
+{
+    json_t *palette = json_incref(json_object_get(reading->request, "palette"));
+    if (!palette && !refused(reading))
+        refuse(reading, 0, "the file holds no palette");
+    json_object_clear(reading->request);
+    json_array_clear(reading->warnings);
+    if (palette)
+        set_member(reading, reading->request, "palette", palette);
+}
+
+static void drop_overridden(struct reading *reading)
+{
+    const char *name;
+    const json_t *value;
+    json_object_foreach((json_t *)reading->options.overrides, name, value)
+    {
+        json_object_del(reading->request, name);
+    }
+}
+
 /* `container` is the format of the file that the text came out of, or NULL. */
 static void read_text(struct reading *reading, char *text, const char *container)
 {
     static const char stripped[] =
         "the file has no line ends: curl -d strips them, so use --data-binary @FILE";
     const struct location_format *format = NULL;
-    for (size_t i = 0; i < COUNT_OF(formats) && !format; i++)
-        if (formats[i]->recognises(text))
-            format = formats[i];
+    for (size_t i = 0; location_formats[i] && !format; i++)
+        if (location_formats[i]->recognises(text))
+            format = location_formats[i];
 
     bool one_line = !container && !strchr(text, '\n');
     if (one_line && format && format->comment && strchr(text, format->comment)) {
@@ -72,7 +85,8 @@ static void read_text(struct reading *reading, char *text, const char *container
         refuse(reading, 0,
                "this is no location file: expected .kfr, .f3.toml, .par, .xpf, a place from "
                "DeepDrill or "
-               "rust-fractal, a request in JSON or a PNG from Fractile");
+               "rust-fractal, a request in JSON or a PNG from Fractile; or a palette, as .map, "
+               ".ugr or .kfp");
     }
     if (one_line && (!format || format->needs_lines) && reading->refusal.status == STATUS_INVALID)
         fail(&reading->refusal, STATUS_INVALID, NULL, "%.400s (%s)", reading->refusal.detail,
@@ -81,6 +95,9 @@ static void read_text(struct reading *reading, char *text, const char *container
         fail(&reading->refusal, STATUS_INVALID, "entry",
              "this file holds one location, so leave `entry` out");
     warn_of_untaken(reading);
+    if (reading->options.colors == COLORS_ONLY)
+        keep_only_palette(reading);
+    drop_overridden(reading);
 }
 
 /* Sets *out even if the file is refused, to what was read until then. */
@@ -110,8 +127,7 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
         read_text(&reading, text, container);
     else
         out_of_memory(&reading);
-    clear_settings(&reading);
-    free(reading.settings);
+    reading_free(&reading);
     free(text);
 
     *out = answer;
@@ -152,6 +168,12 @@ enum status location_read(const void *bytes, size_t size, const struct location_
     enum status status = read_stream(file, options, out, err);
     fclose(file);
     return status;
+}
+
+bool location_is_palette(const json_t *location)
+{
+    const char *format = json_string_value(json_object_get(location, "format"));
+    return names_hold((const char *[]){"map", "ugr", "kfp", NULL}, format);
 }
 
 json_t *location_entries(const void *bytes, size_t size)

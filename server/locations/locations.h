@@ -1,12 +1,20 @@
 /* server/locations/locations.h: a saved place, ours or another program's, as a request. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <jansson.h>
 
 #include "render/error.h"
 
+struct request;
+
+/* Whether to leave out the file's colours, to read them too, or to read its palette alone. */
+enum colors { COLORS_DEFAULT, COLORS_FILE, COLORS_ONLY };
+extern const char *const colors_names[]; /* ended by NULL */
+
 struct location_options {
+    enum colors colors;
     const char *entry;       /* one of a file's many, by name or number; NULL for the first */
     const json_t *overrides; /* fields that will replace the file's, and so go unchecked; or NULL */
 };
@@ -23,9 +31,20 @@ MUST_USE enum status location_read(const void *bytes, size_t size,
                                    const struct location_options *options, json_t **out,
                                    struct error *err);
 
+/* Whether what location_read() gave is a palette, with no place. */
+bool location_is_palette(const json_t *location);
+
 /* The `entries` of a file, even of one that is refused. A new reference, or NULL. */
 json_t *location_entries(const void *bytes, size_t size);
 
 /* As location_read(), from a path, or from standard input if that is "-". */
 MUST_USE enum status location_load(const char *path, const struct location_options *options,
                                    json_t **out, struct error *err);
+
+/* Whether a file's name ends as one does in which a view can be saved. */
+bool location_can_save(const char *name);
+
+/* The text of that file, which the caller frees. STATUS_NOT_FOUND: the name has no such ending.
+ * STATUS_INVALID: the format cannot hold the request's formula. */
+MUST_USE enum status location_save(const char *name, const struct request *request, char **out,
+                                   struct error *err);

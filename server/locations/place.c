@@ -2,10 +2,17 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "render/view.h"
+#include "render/geometry.h"
 
-enum { HEIGHT_DIGITS = 30, MAX_POWER = 64 };
+enum { HEIGHT_DIGITS = 30 };
+
+void place_text(struct reading *reading, const char *field, const char *text)
+{
+    if (text)
+        set_member(reading, reading->request, field, json_text(text));
+}
 
 void place_coordinate(struct reading *reading, const char *field, const struct setting *setting,
                       const char *text)
@@ -49,7 +56,7 @@ void place_view(struct reading *reading, const struct setting *re, const struct 
 }
 
 /* Whole numbers go out without a point, and -0 as 0. Only a refused file has a NaN. */
-static void place_number(struct reading *reading, const char *field, double value)
+void place_number(struct reading *reading, const char *field, double value)
 {
     if (refused(reading))
         return;
@@ -62,6 +69,41 @@ void place_orientation(struct reading *reading, double rotate, bool flip)
 {
     place_number(reading, "rotate", fmod(rotate, 360));
     set_member(reading, reading->request, "flip", json_boolean(flip));
+}
+
+void place_transform(struct reading *reading, const double matrix[4])
+{
+    char parts[4][SCALAR_TEXT_SIZE];
+    for (size_t i = 0; i < 4; i++)
+        if (!(fabs(matrix[i]) < 1e12) && !refused(reading))
+            refuse(reading, 0, "the view is stretched too far");
+    place_text(reading, "transform",
+               compose(reading, "%s,%s,%s,%s", real_text(matrix[0], parts[0]),
+                       real_text(matrix[1] + 0.0, parts[1]), real_text(matrix[2] + 0.0, parts[2]),
+                       real_text(matrix[3], parts[3])));
+}
+
+void turn_of(double degrees, double *x, double *y)
+{
+    mpfr_t cosine, sine;
+    mpfr_inits2(128, cosine, sine, NULL);
+    mpfr_set_ui(cosine, 1, MPFR_RNDN);
+    mpfr_set_ui(sine, 0, MPFR_RNDN);
+    geometry_turn(cosine, sine, isfinite(degrees) ? degrees : 0);
+    *x = mpfr_get_d(cosine, MPFR_RNDN);
+    *y = mpfr_get_d(sine, MPFR_RNDN);
+    mpfr_clears(cosine, sine, NULL);
+}
+
+void place_stretch(struct reading *reading, double amount, double degrees)
+{
+    if (amount == 0)
+        return;
+    double x, y, along = exp2(amount), across = 1 / along;
+    turn_of(degrees, &x, &y);
+    double shear = (along - across) * x * y;
+    place_transform(reading, (double[]){along * x * x + across * y * y, shear, shear,
+                                        along * y * y + across * x * x});
 }
 
 static void place_count(struct reading *reading, const char *field, const char *key, double count,
@@ -106,32 +148,18 @@ void place_escape_radius(struct reading *reading, double radius)
     place_number(reading, "escape_radius", allowed);
 }
 
-static bool beyond_f64(const struct reading *reading)
+void place_extras(struct reading *reading, const char *key)
 {
-    MPFR_DECL_INIT(height, 64);
+    const struct setting *setting = take(reading, key);
+    json_t *extras;
     struct error err;
-    const char *text = json_string_value(json_object_get(reading->request, "span_y"));
-    return text && decimal_parse(height, text, "span_y", &err) == STATUS_OK &&
-           mpfr_cmp_d(height, 1e-13) < 0;
-}
-
-void place_formula(struct reading *reading, enum fold fold, double power)
-{
-    static const struct {
-        const char *square, *base;
-    } folds[] = {
-        [FOLD_NONE] = {"mandelbrot", "z"},
-        [FOLD_ABSOLUTE] = {"burning_ship", "complex(abs(re(z)), abs(im(z)))"},
-        [FOLD_CONJUGATE] = {"tricorn", "conj(z)"},
-    };
-    if (!(power >= 2 && power <= MAX_POWER)) {
-        refuse(reading, 0, "the formula has power %.0f; Fractile reads 2 to %d", power, MAX_POWER);
+    if (!setting)
+        return;
+    if (parse_json_object(setting->value, strlen(setting->value), &extras, &err) != STATUS_OK) {
+        refuse(reading, setting->line, "%s: %s", key, err.detail);
         return;
     }
-    set_member(reading, reading->request, "formula",
-               power == 2 ? json_string(folds[fold].square)
-                          : json_sprintf("%s^%d + c", folds[fold].base, (int)power));
-    if (power != 2 && beyond_f64(reading))
-        add_warning(reading, "deep zoom is for power 2 alone: power %d will lose detail here",
-                    (int)power);
+    if (json_object_update(reading->request, extras))
+        out_of_memory(reading);
+    json_decref(extras);
 }

@@ -4,7 +4,10 @@
 
 enum { HEIGHT_BITS = 160, MAX_ESCAPE_RADIUS = 1000000 };
 
-enum fold { FOLD_NONE, FOLD_ABSOLUTE, FOLD_CONJUGATE }; /* what happens to z before the power */
+/* NULL leaves the field out. */
+void place_text(struct reading *reading, const char *field, const char *text);
+
+void place_number(struct reading *reading, const char *field, double value);
 
 /* Sets a field to the text of a number, to every digit. */
 void place_coordinate(struct reading *reading, const char *field, const struct setting *setting,
@@ -22,6 +25,16 @@ void place_zoom(struct reading *reading, const struct setting *setting, const ch
 
 void place_orientation(struct reading *reading, double rotate, bool flip);
 
+/* The field of that name: a, b, c and d. */
+void place_transform(struct reading *reading, const double matrix[4]);
+
+/* A transform that makes the view 2^amount times as long, and as many times narrower, along the
+ * direction `degrees`. */
+void place_stretch(struct reading *reading, double amount, double degrees);
+
+/* The cosine and sine. Right angles are exact. */
+void turn_of(double degrees, double *x, double *y);
+
 /* The centre, and a zoom at which 1 is a height of 4, as most programs have it. */
 void place_view(struct reading *reading, const struct setting *re, const struct setting *im,
                 const struct setting *zoom);
@@ -34,5 +47,5 @@ void place_iterations(struct reading *reading, const char *key, double absent);
 
 void place_escape_radius(struct reading *reading, double radius);
 
-/* fold(z)^power + c. Call it after the height is known. */
-void place_formula(struct reading *reading, enum fold fold, double power);
+/* Our own fields, which a view that we saved keeps as JSON under `key`. */
+void place_extras(struct reading *reading, const char *key);

@@ -10,6 +10,12 @@
 enum {
     MAX_SETTINGS = 4096,
     MAX_NUMBER_LENGTH = 200000,
+    MAX_TEXTS_SIZE = 1 << 20,
+};
+
+struct kept_text {
+    struct kept_text *next;
+    char text[];
 };
 
 void refuse(struct reading *reading, unsigned line, const char *format, ...)
@@ -59,6 +65,40 @@ void set_member(struct reading *reading, json_t *object, const char *key, json_t
 {
     if (json_object_set_new(object, key, value))
         out_of_memory(reading);
+}
+
+char *compose(struct reading *reading, const char *format, ...)
+{
+    if (reading->texts_size > MAX_TEXTS_SIZE) {
+        fail(&reading->refusal, STATUS_TOO_LARGE, NULL, "the formula is too long");
+        return reading->nothing;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    struct kept_text *kept = malloc(sizeof *kept + (size_t)length + 1);
+    if (!kept) {
+        out_of_memory(reading);
+        return reading->nothing;
+    }
+    va_start(arguments, format);
+    vsnprintf(kept->text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    kept->next = reading->texts;
+    reading->texts = kept;
+    reading->texts_size += sizeof *kept + (size_t)length;
+    return kept->text;
+}
+
+void reading_free(struct reading *reading)
+{
+    clear_settings(reading);
+    free(reading->settings);
+    for (struct kept_text *next; reading->texts; reading->texts = next) {
+        next = reading->texts->next;
+        free(reading->texts);
+    }
 }
 
 size_t trimmed_length(const char *text, size_t length)
@@ -114,6 +154,25 @@ void clear_settings(struct reading *reading)
     reading->setting_count = 0;
 }
 
+static size_t find_from(const struct reading *reading, size_t index, const char *key)
+{
+    while (index < reading->setting_count && strcasecmp(reading->settings[index].key, key))
+        index++;
+    return index;
+}
+
+struct setting *next_section(struct reading *reading, const char *header)
+{
+    size_t start = find_from(reading, reading->section_end, header);
+    reading->section_start = reading->section_end = 0;
+    if (start == reading->setting_count)
+        return NULL;
+    reading->section_start = start;
+    reading->section_end = find_from(reading, start + 1, header);
+    reading->settings[start].taken = true;
+    return &reading->settings[start];
+}
+
 const struct setting *peek(const struct reading *reading, const char *key)
 {
     for (size_t i = reading->setting_count; i-- > 0;)
@@ -125,7 +184,8 @@ const struct setting *peek(const struct reading *reading, const char *key)
 struct setting *take(struct reading *reading, const char *key)
 {
     struct setting *found = NULL;
-    for (size_t i = 0; i < reading->setting_count; i++) {
+    size_t end = reading->section_end ?: reading->setting_count;
+    for (size_t i = reading->section_start; i < end; i++) {
         struct setting *setting = &reading->settings[i];
         if (strcasecmp(setting->key, key))
             continue;
@@ -182,20 +242,6 @@ bool take_flag(struct reading *reading, const char *key)
     refuse(reading, setting->line, "%s is \"%.40s\", which is neither true nor false", key,
            setting->value);
     return false;
-}
-
-void refuse_nonzero(struct reading *reading, const char *key, const char *effect)
-{
-    struct setting *setting = take(reading, key);
-    const char *parts[10];
-    size_t count = setting ? split_numbers(reading, setting, parts, 1, COUNT_OF(parts)) : 0;
-    for (size_t i = 0; i < count; i++) {
-        if (fabs(read_double(reading, setting, parts[i])) > 0) {
-            refuse(reading, setting->line, "%s %.40s %s, which Fractile cannot draw", key, parts[i],
-                   effect);
-            return;
-        }
-    }
 }
 
 void warn_of_untaken(struct reading *reading)

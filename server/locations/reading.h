@@ -23,23 +23,20 @@ struct reading {
     struct location_options options;
     json_t *answer; /* as locations.h describes it; it owns the next two */
     json_t *request, *warnings;
-    struct error refusal; /* its status is STATUS_OK while there is none */
+    struct kept_text *texts; /* what compose() has made */
+    size_t texts_size;       /* in bytes */
+    struct error refusal;    /* its status is STATUS_OK while there is none */
 
     struct setting *settings;
     size_t setting_count;
-    struct setting empty; /* stands in for one that there was no room to add */
+    size_t section_start, section_end; /* if the end is not 0, only these settings are in view */
+    struct setting empty;              /* stands in for one that there was no room to add */
     char nothing[1];
     bool last_wins; /* settings are commands; otherwise a key with two values is refused */
 };
 
-/* `text` ends with a NUL, its lines end with \n alone, and read() may write to it. */
-struct location_format {
-    const char *name;
-    char comment;                         /* starts one that runs to the end of the line, or is 0 */
-    bool needs_lines;                     /* a line end separates its settings */
-    bool (*recognises)(const char *text); /* by something that no other format has */
-    void (*read)(struct reading *reading, char *text);
-};
+/* All but its answer. */
+void reading_free(struct reading *reading);
 
 /* Outcomes. Line 0 is the file as a whole. */
 
@@ -61,6 +58,10 @@ void set_member(struct reading *reading, json_t *object, const char *key, json_t
 
 /* Text */
 
+/* Lasts as long as the reading. Never NULL: it is empty if the file has to be refused. */
+__attribute__((format(printf, 2, 3))) char *compose(struct reading *reading, const char *format,
+                                                    ...);
+
 /* The length of text[0..length) without the spaces that end it. */
 size_t trimmed_length(const char *text, size_t length);
 
@@ -74,6 +75,10 @@ void add_setting(struct reading *reading, const char *key, size_t key_length, co
                  size_t value_length, unsigned line);
 void clear_settings(struct reading *reading);
 
+/* Takes the next setting called `header`, and narrows the view to those from there to the one
+ * after. After the last it gives NULL, and all are in view again. */
+struct setting *next_section(struct reading *reading, const char *header);
+
 /* The last with this key, or NULL. It is still named among those that were ignored. */
 const struct setting *peek(const struct reading *reading, const char *key);
 
@@ -84,9 +89,6 @@ struct setting *take_or(struct reading *reading, const char *key, const char *ab
 double take_number(struct reading *reading, const char *key, double absent);
 double take_integer(struct reading *reading, const char *key, double absent);
 bool take_flag(struct reading *reading, const char *key);
-
-/* Refuses the file if any number of this setting is not 0. `effect` says what it would do. */
-void refuse_nonzero(struct reading *reading, const char *key, const char *effect);
 
 void warn_of_untaken(struct reading *reading);
 

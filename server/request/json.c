@@ -93,6 +93,12 @@ static int digits_needed(double value)
     return digits;
 }
 
+const char *real_text(double value, char buffer[SCALAR_TEXT_SIZE])
+{
+    snprintf(buffer, SCALAR_TEXT_SIZE, "%.*g", digits_needed(value), value);
+    return buffer;
+}
+
 const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
 {
     if (json_is_boolean(value))
@@ -100,8 +106,7 @@ const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE])
     if (json_is_integer(value))
         snprintf(buffer, SCALAR_TEXT_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_real(value))
-        snprintf(buffer, SCALAR_TEXT_SIZE, "%.*g", digits_needed(json_real_value(value)),
-                 json_real_value(value));
+        real_text(json_real_value(value), buffer);
     else
         return json_string_value(value);
     return buffer;

@@ -29,6 +29,9 @@ size_t json_memory(const char *data, size_t size);
 
 enum { SCALAR_TEXT_SIZE = 32 };
 
+/* In the fewest digits that give it back. Returns buffer. */
+const char *real_text(double value, char buffer[SCALAR_TEXT_SIZE]);
+
 /* A JSON string, number or boolean as text, which lies in value or in buffer. A real takes the
  * fewest digits that give it back. NULL for any other kind of value. */
 const char *scalar_text(const json_t *value, char buffer[SCALAR_TEXT_SIZE]);

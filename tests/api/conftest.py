@@ -30,3 +30,15 @@ def serve(tmp_path):
     yield start
     for running in started:
         running.stop()
+
+
+@pytest.fixture
+def read(server):
+    """What a location file means."""
+    return lambda text, **query: server.post("/v1/locations", text, **query).ok().json()
+
+
+@pytest.fixture
+def refusal(server):
+    """Why a location file is refused."""
+    return lambda text, **query: server.post("/v1/locations", text, **query).problem(400)

@@ -9,62 +9,9 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import pytest
+from location_samples import DEEPDRILL, F3, FILES, KFR, PAR, PLACE, RUST, XPF, holds, par
 from PIL import Image, PngImagePlugin
 from support import run
-
-KFR = "Re: -1.25066\r\nIm: 0.02012\r\nZoom: 2.50e003\r\nIterations: 900\r\n"
-F3 = """program = "fraktaler-3"
-location.real = "-1.25066"
-location.imag = "0.02012"
-location.zoom = "2.5e3"
-bailout.iterations = 900
-"""
-PAR = """; Two places and a formula.
-frm:cubic { z = pixel: z = z*z*z + pixel, |z| < 4 }
-Valley of lace { ; a brace } in a comment
-  reset=2004 type=mandel
-  center-mag=-1.250\\
-     66/0.02012/1250 params=0/0
-  maxiter=900
-}
-rabbit {
-  reset type=julia corners=-1.6/1.6/-1.2/1.2 params=-0.123/0.745 bailout=100
-}
-"""
-XPF = """;Position file
-(initstate)
-(formula 'mandel)
-(maxiter 900)
-(view -1.25066 0.02012 0.0016 0.0016)
-"""
-DEEPDRILL = """# A valley
-[location]
-real = -1.25066
-imag = 0.02012
-zoom = 2500
-depth = 900
-"""
-RUST = 'real = "-1.25066"\nimag = "0.02012"\nzoom = "2.5E3"\niterations = 900\n'
-FILES = {"kfr": KFR, "f3": F3, "par": PAR, "xpf": XPF, "deepdrill": DEEPDRILL, "rust-fractal": RUST}
-PLACE = {"re": "-1.25066", "im": "0.02012", "span_y": "0.0016", "iterations": 900}
-
-
-@pytest.fixture
-def read(server):
-    return lambda text, **query: server.post("/v1/locations", text, **query).ok().json()
-
-
-@pytest.fixture
-def refusal(server):
-    return lambda text, **query: server.post("/v1/locations", text, **query).problem(400)
-
-
-def holds(location, **fields):
-    assert {name: location["request"].get(name) for name in fields} == fields
-
-
-def par(settings):
-    return f"one {{\n  reset {settings}\n}}\n"
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -107,7 +54,7 @@ def test_stripped_line_ends_are_blamed_on_curl(refusal, name):
         (KFR + "RotateAngle: 30\nImagPointsUp: 1\n", {"rotate": -30, "flip": False}),
         (KFR.replace("900", "9000000000"), {"iterations": 2_000_000_000}),
         (KFR + "FractalType: 1\n", {"formula": "burning_ship"}),
-        (KFR + "FractalType: 4\nPower: 3\n", {"formula": "conj(z)^3 + c"}),
+        (KFR + "FractalType: 4\nPower: 4\n", {"formula": "conj(z)^4 + c"}),
         (
             KFR + "UseHybridFormula: 1\nHybridFormula: 0/1|1,1,0,0,2,1,0;0,0,0,0,0,0,0;0\n",
             {"formula": "burning_ship"},
@@ -172,8 +119,8 @@ def test_settings_mean_what_their_program_means(read, text, fields):
 @pytest.mark.parametrize(
     ("text", "causes"),
     [
-        (KFR + "FractalType: 3\nStretchAmount: 0.5\n", ["Celtic", "StretchAmount"]),
-        (KFR + "SeedI: 0.1\n", ["SeedI"]),
+        (KFR + "FractalType: 45\nExponentialMap: 1\n", ["FractalType 45", "ExponentialMap"]),
+        (KFR + "StretchAmount: 900\n", ["stretched too far"]),
         (KFR + "UseHybridFormula: 1\nHybridFormula: 0/2|x/1|y\n", ["HybridFormula"]),
         (KFR + "Zoom: 7\n", ["line 5", "Zoom", "line 3"]),
         (KFR.replace("-1.25066", "-1,25066"), ["line 1", "decimal point"]),
@@ -182,21 +129,20 @@ def test_settings_mean_what_their_program_means(read, text, fields):
         (KFR.replace("900", "10.000"), ["Iterations", "separators"]),
         (KFR.replace("900", "0"), ["Iterations"]),
         (KFR[:25], ["no Zoom"]),
-        (F3 + "[[formula]]\n[[formula]]\n", ["hybrid of 2"]),
-        (F3 + '[[formula]]\nopcodes = "sqr absx add"\n', ["sqr absx add"]),
-        (F3 + "[[formula]]\nabs_y = true\n", ["abs_y"]),
+        (F3 + "[[formula]]\n" * 65, ["at most 64"]),
+        (F3 + '[[formula]]\nopcodes = "sqr add absx"\n', ["sqr add absx"]),
+        (F3 + '[[formula]]\nopcodes = "sin add"\n', ["sin add"]),
+        (F3 + "[[formula]]\npower = 1\n", ["power 1"]),
         (F3 + "transform.exponential_map = true\n", ["exponential_map"]),
         (F3 + "a = " + "[" * 5000, ["nest"]),
         (F3[:45], ["line 2", "cut short"]),
         (par("type=formula formulaname=Spider"), ["type=formula", "Spider"]),
-        (par("type=mandel params=0/0.2"), ["params"]),
-        (par("center-mag=0/0/1/0.5/0/20"), ["skew of 20", "x-magnification of 50%"]),
-        (par("corners=-2/2/-1.5/1.5/-1/-1.5"), ["skew"]),
         (par("corners=1/1/2/2"), ["corners"]),
-        (par("corners=-2/2/-1.5/1.5 invert=1/0/0"), ["invert"]),
+        (par("corners=-2/2/-1.5/1.5 invert=yes"), ["invert"]),
         (PAR[: PAR.index("maxiter")], ["closing brace"]),
-        (XPF + "(formula 'newton)\n", ["newton"]),
-        (XPF + "(plane 1)\n(perturbation 0 0.1)\n", ["plane", "perturbation"]),
+        (XPF + "(formula 'octo)\n(plane 9)\n", ["octo", "plane 9"]),
+        (XPF + '(formula \'user)(usrform "rtni(z;2;1)+c")\n', ["usrform", "at rtni"]),
+        (XPF + "(formula 'user)(usrform \"" + "(" * 900 + '")\n', ["usrform"]),
         (XPF[:-5], ["line 5", "cut short"]),
         ("", ["empty"]),
         ('[location]\ncity = "Bath"\n', ["no location"]),
@@ -221,7 +167,6 @@ def test_refusals_name_every_cause(refusal, text, causes):
 def test_ignored_settings_are_a_warning(read):
     assert read(KFR + "Slopes: 1\nColors: 1,2,3,\n")["warnings"] == ["ignored: Slopes, Colors"]
     assert "stretch" in read(par("corners=-2.04/2.04/-1.5/1.5"))["warnings"][0]
-    assert "power 3" in read(KFR.replace("e003", "e40") + "Power: 3\n")["warnings"][0]
 
 
 def test_entry_picks_one_of_many(server, read, refusal):
@@ -230,7 +175,7 @@ def test_entry_picks_one_of_many(server, read, refusal):
     rabbit = read(PAR, entry="RABBIT")
     holds(rabbit, re="0", span_y="2.4", julia_re="-0.123", julia_im="0.745", escape_radius=10)
     assert "rabbit" in server.post("/v1/locations", PAR, entry="hare").problem(400, "entry")
-    refused = server.post("/v1/locations", PAR.replace("=mandel", "=newton"))
+    refused = server.post("/v1/locations", PAR.replace("=mandel", "=plasma"))
     assert "rabbit" in refused.problem(400)
     assert refused.json()["entries"] == first["entries"]
     assert "entry" in refusal(KFR, entry="rabbit")

@@ -4,13 +4,11 @@
 #include "server/request/request.h"
 #include "tests/fuzz/fuzz.h"
 
-static void read_with(const uint8_t *data, size_t size, const char *entry)
+static void read_with(const uint8_t *data, size_t size, struct location_options options)
 {
     json_t *location;
     struct error err;
-    if (!accepted(
-            location_read(data, size, &(struct location_options){.entry = entry}, &location, &err),
-            &err))
+    if (!accepted(location_read(data, size, &options, &location, &err), &err))
         return;
     const char *format = json_string_value(json_object_get(location, "format"));
     REQUIRE(format);
@@ -19,7 +17,11 @@ static void read_with(const uint8_t *data, size_t size, const char *entry)
     struct request request;
     request_init(&request);
     bool valid = accepted(request_set_json(&request, fields, NULL, &err), &err);
-    if (strcmp(format, "json") && strcmp(format, "png")) {
+    bool has_our_fields =
+        !strcmp(format, "json") || !strcmp(format, "png") || memmem(data, size, "{\"", 2);
+    if (location_is_palette(location)) {
+        REQUIRE(valid && json_object_get(fields, "palette"));
+    } else if (!has_our_fields) {
         REQUIRE(valid);
         static const char *const always[] = {"re", "im", "span_y", "iterations", "formula", "flip"};
         for (size_t i = 0; i < COUNT_OF(always); i++)
@@ -31,8 +33,8 @@ static void read_with(const uint8_t *data, size_t size, const char *entry)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    read_with(data, size, NULL);
+    read_with(data, size, (struct location_options){.colors = COLORS_FILE});
     if (memchr(data, '}', size))
-        read_with(data, size, "b");
+        read_with(data, size, (struct location_options){.entry = "b"});
     return 0;
 }

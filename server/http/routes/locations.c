@@ -1,6 +1,12 @@
-/* POST /v1/locations: a location file as a request. */
+/* /v1/locations: a location file as a request, and a request as such a file. */
 #include "server/locations/locations.h"
+
+#include <limits.h>
+#include <string.h>
+
 #include "server/http/routes.h"
+#include "server/request/fields.h"
+#include "server/request/values.h"
 
 /* Puts the request through the checks that rendering it will meet, so that a fault shows here, and
  * gives its coordinates as strings. Limits do not apply: the client may draw the place smaller. */
@@ -23,13 +29,17 @@ static enum status check_request(json_t *location, struct error *err)
 
 enum status route_locations(struct exchange *exchange, struct error *err)
 {
-    TRY(exchange_check_query(exchange, (const char *[]){"entry", NULL}, err));
+    TRY(exchange_check_query(exchange, (const char *[]){"entry", "colors", NULL}, err));
     const char *entry = exchange_query(exchange, "entry");
     size_t size;
     const char *body = exchange_body(exchange, &size);
 
     json_t *location;
     struct location_options options = {.entry = entry && *entry ? entry : NULL};
+    unsigned colors;
+    TRY(parse_choice(exchange_query(exchange, "colors") ?: "default", "colors", colors_names,
+                     &colors, err));
+    options.colors = colors;
     enum status status = location_read(body, size, &options, &location, err);
     if (status == STATUS_INVALID) /* another entry may be one that we can draw */
         return reply_problem_with(exchange, "entries", location_entries(body, size), err);
@@ -39,4 +49,17 @@ enum status route_locations(struct exchange *exchange, struct error *err)
         return reply_json(exchange, location, err);
     json_decref(location);
     return status;
+}
+
+enum status route_save_location(struct exchange *exchange, struct error *err)
+{
+    const char *name = exchange_tail(exchange);
+    struct request *request;
+    char *text;
+    TRY(exchange_request(exchange, NULL, &request, err));
+    TRY(location_save(name, request, &text, err));
+    bool plain = strlen(name) <= NAME_MAX && !name[strspn(name, NAME_CHARACTERS)];
+    reply_header(exchange, "Content-Disposition",
+                 plain ? "attachment; filename=\"%s\"" : "attachment", name);
+    return reply_bytes(exchange, "text/plain; charset=utf-8", text, strlen(text), err);
 }

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "render/util.h"
+#include "server/locations/formats.h"
 #include "server/locations/place.h"
+#include "server/locations/program_text.h"
 #include "server/locations/toml.h"
 
 /* Fraktaler 3 has a [location] too, but quotes its numbers and has no depth. */
@@ -53,10 +55,13 @@ static void read_deepdrill(struct reading *reading, char *text)
                take_or(reading, "location.imag", "0"), take_or(reading, "location.zoom", "1"));
     place_size(reading, "image.width", 1920, "image.height", 1080);
     place_orientation(reading, 0, false); /* its map has the axis down, but is drawn upside down */
-    place_formula(reading, FOLD_NONE, 2);
+    place_formula(reading, 0, 2);
     place_iterations(reading, "location.depth", 800);
     place_escape_radius(reading, take_number(reading, "location.escape", MAX_ESCAPE_RADIUS));
 }
 
-const struct location_format deepdrill_format = {
-    .name = "deepdrill", .comment = '#', .needs_lines = true, recognises, read_deepdrill};
+const struct location_format deepdrill_format = {.name = "deepdrill",
+                                                 .comment = '#',
+                                                 .needs_lines = true,
+                                                 .recognises = recognises,
+                                                 .read = read_deepdrill};

@@ -1,6 +1,7 @@
 /* A request in JSON: typed by hand, out of one of our PNGs, or inside a run's record. */
 #include <string.h>
 
+#include "server/locations/formats.h"
 #include "server/locations/reading.h"
 #include "server/request/request.h"
 
@@ -55,13 +56,7 @@ static void read_json(struct reading *reading, char *text)
     else if (saved_by_us)
         unpin_precision(reading->request);
     json_decref(object);
-
-    const char *name;
-    const json_t *value;
-    json_object_foreach((json_t *)reading->options.overrides, name, value)
-    {
-        json_object_del(reading->request, name);
-    }
 }
 
-const struct location_format json_format = {.name = "json", .recognises = recognises, read_json};
+const struct location_format json_format = {
+    .name = "json", .recognises = recognises, .read = read_json};

@@ -1,13 +1,16 @@
 /* Kalles Fraktaler's .kfr: one `Key: value` on each line. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "render/util.h"
+#include "server/locations/formats.h"
+#include "server/locations/formats/kfr.h"
 #include "server/locations/place.h"
+
+enum { HIGH, TWO, LOW, CUSTOM }; /* presets of the escape radius */
 
 static bool recognises(const char *text)
 {
-    return has_line_starting(text, (const char *[]){"Re:", "Im:", "Zoom:", "FractalType:", NULL});
+    return has_line_starting(
+        text, (const char *[]){"Re:", "Im:", "Zoom:", "FractalType:", "Colors:", NULL});
 }
 
 /* A comment follows a blank, since HybridFormula has semicolons of its own. */
@@ -54,82 +57,18 @@ static void read_transform(struct reading *reading)
 {
     bool up = take_flag(reading, "ImagPointsUp");
     double angle = take_number(reading, "RotateAngle", 0);
+    double stretch_angle = take_number(reading, "StretchAngle", 0) - angle; /* it turns first */
     place_orientation(reading, up ? -angle : angle, !up);
+    place_stretch(reading, take_number(reading, "StretchAmount", 0),
+                  up ? -stretch_angle : stretch_angle);
     if (take_number(reading, "Rotate", 0) != 0)
         add_warning(reading, "ignored the old key Rotate, so the picture may be turned");
-
-    take(reading, "StretchAngle"); /* nothing without an amount */
-    refuse_nonzero(reading, "StretchAmount", "stretches the view");
-    refuse_nonzero(reading, "ExponentialMap", "bends the view");
-    refuse_nonzero(reading, "SeedR", "starts z away from 0");
-    refuse_nonzero(reading, "SeedI", "starts z away from 0");
-}
-
-static const struct fractal_type {
-    const char *name;
-    const char *hybrid_flags; /* abs x, abs y, -x, -y; NULL if we cannot draw it */
-    enum fold fold;
-} types[] = {
-    {"Mandelbrot", "0,0,0,0,", FOLD_NONE},
-    {"Burning Ship", "1,1,0,0,", FOLD_ABSOLUTE},
-    {.name = "Buffalo"},
-    {.name = "Celtic"},
-    {"Mandelbar", "0,0,0,1,", FOLD_CONJUGATE},
-    {.name = "Mandelbar Celtic"},
-    {.name = "Perpendicular Mandelbrot"},
-    {.name = "Perpendicular Burning Ship"},
-    {.name = "Perpendicular Celtic"},
-    {.name = "Perpendicular Buffalo"},
-};
-
-/* A hybrid is "loop/repeats|line|line/repeats|line...", and a line is two terms and their operator.
- * We draw one line whose first term has factor 1 and whose second is nothing. */
-static bool read_plain_hybrid(struct reading *reading, const char *hybrid)
-{
-    static const char one_stanza[] = "0/1|", nothing_more[] = ",1,0;0,0,0,0,0,0,0;0";
-    if (!strncmp(hybrid, one_stanza, strlen(one_stanza)))
-        hybrid += strlen(one_stanza);
-    for (const struct fractal_type *type = types; type < types + COUNT_OF(types); type++) {
-        if (!type->hybrid_flags || strncmp(hybrid, type->hybrid_flags, strlen(type->hybrid_flags)))
-            continue;
-        char *rest;
-        long power = strtol(hybrid + strlen(type->hybrid_flags), &rest, 10);
-        if (strcmp(rest, nothing_more))
-            return false;
-        place_formula(reading, type->fold, (double)power);
-        return true;
-    }
-    return false;
-}
-
-static void read_formula(struct reading *reading)
-{
-    double number = take_integer(reading, "FractalType", 0);
-    double power = take_integer(reading, "Power", 2);
-    const struct fractal_type *type = NULL;
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (number == (double)i)
-            type = &types[i];
-    bool drawable = type && type->hybrid_flags;
-
-    const struct setting *hybrid =
-        take_flag(reading, "UseHybridFormula") ? take(reading, "HybridFormula") : NULL;
-    if (hybrid && read_plain_hybrid(reading, hybrid->value))
-        return;
-    if (hybrid)
-        refuse(reading, hybrid->line, "Fractile cannot draw this HybridFormula");
-    if (drawable)
-        place_formula(reading, type->fold, power);
-    else
-        refuse(reading, 0,
-               "Fractile cannot draw FractalType %.0f (%s), only Mandelbrot, Burning Ship and "
-               "Mandelbar",
-               number, type ? type->name : "one of the later variants");
+    if (take_number(reading, "ExponentialMap", 0) != 0)
+        refuse(reading, 0, "ExponentialMap bends the view, which Fractile cannot draw");
 }
 
 static void read_limits(struct reading *reading)
 {
-    enum { HIGH, TWO, LOW, CUSTOM };
     if (!take(reading, "Iterations"))
         add_warning(reading, "the file has no Iterations, so 200 is used; was it cut short?");
     place_iterations(reading, "Iterations", 200);
@@ -141,17 +80,68 @@ static void read_limits(struct reading *reading)
     place_escape_radius(reading, preset == CUSTOM ? custom : preset == HIGH ? 10000 : 2);
 }
 
+/* A .kfp is a .kfr that was saved for its colours, from whatever was on the screen. */
+static bool serves_as_palette(struct reading *reading)
+{
+    if (!peek(reading, "Colors"))
+        return false;
+    if (!peek(reading, "Re") && !peek(reading, "Im") && !peek(reading, "Zoom"))
+        return true;
+    if (reading->options.colors != COLORS_FILE || kfr_can_draw(reading))
+        return false;
+    add_warning(reading, "Fractile cannot draw FractalType %.20s, so only the colours are read",
+                peek(reading, "FractalType")->value);
+    return true;
+}
+
 static void read_kfr(struct reading *reading, char *text)
 {
     cut_settings(reading, text);
     if (refused(reading))
         return;
     take(reading, "Version");
+    if (reading->options.colors == COLORS_ONLY || serves_as_palette(reading)) {
+        set_member(reading, reading->answer, "format", json_string("kfp"));
+        kfr_read_palette(reading);
+        clear_settings(reading);
+        return;
+    }
     read_position(reading);
     read_transform(reading);
-    read_formula(reading);
+    kfr_read_formula(reading);
     read_limits(reading);
+    if (peek(reading, "Fractile")) { /* we saved it, and all else is a rough copy of this */
+        place_extras(reading, "Fractile");
+        clear_settings(reading);
+    } else if (reading->options.colors == COLORS_FILE) {
+        kfr_read_palette(reading);
+        kfr_read_coloring(reading);
+    }
 }
 
-const struct location_format kfr_format = {
-    .name = "kfr", .comment = '#', .needs_lines = true, recognises, read_kfr};
+static enum status write_kfr(FILE *file, const struct saved_view *saved, struct error *err)
+{
+    const struct view *view = &saved->plan->view;
+    double sign = saved->flip ? 1 : -1;
+    fprintf(file, "Re: %s" KFR_LINE_END "Im: %s" KFR_LINE_END "Zoom: %s" KFR_LINE_END, saved->re,
+            saved->im, saved->zoom);
+    fprintf(file, "Iterations: %u" KFR_LINE_END, view->iterations);
+    fprintf(file, "BailoutRadiusPreset: %d" KFR_LINE_END, CUSTOM);
+    save_real(file, "BailoutRadiusCustom: ", view->escape_radius, KFR_LINE_END);
+    fprintf(file, "ImagPointsUp: %d" KFR_LINE_END, !saved->flip);
+    save_real(file, "RotateAngle: ", sign * saved->rotate, KFR_LINE_END);
+    save_real(file, "StretchAngle: ", sign * (saved->stretch_angle + saved->rotate), KFR_LINE_END);
+    save_real(file, "StretchAmount: ", saved->stretch_log2, KFR_LINE_END);
+    TRY(kfr_write_formula(file, saved, err));
+    kfr_write_colors(file, saved->plan);
+    fprintf(file, "Fractile: %s" KFR_LINE_END, saved->extras);
+    return STATUS_OK;
+}
+
+const struct location_format kfr_format = {.name = "kfr",
+                                           .comment = '#',
+                                           .needs_lines = true,
+                                           .recognises = recognises,
+                                           .read = read_kfr,
+                                           .ending = ".kfr",
+                                           .write = write_kfr};

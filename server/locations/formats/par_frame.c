@@ -1,31 +1,27 @@
-#include "server/locations/formats/par_frame.h"
-
+/* Fractint's two ways to frame a view. */
 #include <math.h>
 #include <string.h>
 
 #include "render/util.h"
+#include "server/locations/formats/par.h"
 #include "server/locations/place.h"
 
 /* Files were framed by hand and saved with few digits, so few are exactly 4:3 and square. */
 static const double MAX_STRETCH = 1.05, MAX_SKEW_DEGREES = 1;
 
-static void check_shape(struct reading *reading, const struct setting *setting,
-                        double x_magnification, double skew)
+static void place_shape(struct reading *reading, const struct setting *setting,
+                        const double transform[4])
 {
-    double stretch = fmax(x_magnification, 1 / x_magnification);
-    if (fabs(skew) > MAX_SKEW_DEGREES)
-        refuse(reading, setting->line, "%s has a skew of %.0f degrees, which Fractile cannot draw",
-               setting->key, skew);
-    if (stretch > MAX_STRETCH)
-        refuse(reading, setting->line,
-               "%s stretches the view, with an x-magnification of %.0f%%, which Fractile cannot "
-               "draw",
-               setting->key, 100 * x_magnification);
-    if (stretch > 1.005 || fabs(skew) > 0.1)
+    double stretch = fmax(transform[0], 1 / transform[0]);
+    double skew = atan(fabs(transform[1]) + fabs(transform[2] / transform[0])) * 180 / M_PI;
+    if (stretch > MAX_STRETCH || skew > MAX_SKEW_DEGREES)
+        place_transform(reading, transform);
+    else if (stretch > 1.005 || skew > 0.1)
         add_warning(reading, "ignored a slight stretch or skew in %s", setting->key);
 }
 
-void par_read_center_mag(struct reading *reading, struct setting *setting)
+/* x/y/magnification[/x-magnification/rotation/skew] */
+static void read_center_mag(struct reading *reading, struct setting *setting)
 {
     enum { X, Y, MAGNIFICATION, X_MAGNIFICATION, ROTATION, SKEW, PARTS };
     const char *parts[PARTS] = {[X_MAGNIFICATION] = "1", [ROTATION] = "0", [SKEW] = "0"};
@@ -36,8 +32,8 @@ void par_read_center_mag(struct reading *reading, struct setting *setting)
     place_zoom(reading, setting, parts[MAGNIFICATION], 2);
 
     double x_magnification = read_double(reading, setting, parts[X_MAGNIFICATION]);
-    check_shape(reading, setting, x_magnification == 0 ? 1 : fabs(x_magnification),
-                read_double(reading, setting, parts[SKEW]));
+    double shear = tan(read_double(reading, setting, parts[SKEW]) * M_PI / 180);
+    place_shape(reading, setting, (double[]){1 / fabs(x_magnification ?: 1), shear, 0, 1});
     /* A mirror from left to right is a flip and half a turn. */
     bool mirrored = x_magnification < 0;
     double rotation = read_double(reading, setting, parts[ROTATION]);
@@ -76,9 +72,9 @@ static void place_sides(struct reading *reading, const struct setting *setting, 
         refuse(reading, setting->line, "the corners do not make a rectangle");
         return;
     }
-    check_shape(reading, setting, 4 / (3 * fabs(across)), atan(along / fabs(across)) * 180 / M_PI);
-
     bool flip = across < 0;
+    place_shape(reading, setting,
+                (double[]){0.75 * fabs(across), 0, 0.75 * (flip ? -along : along), 1});
     double radians = flip ? atan2(up_x, -up_y) : atan2(-up_x, up_y);
     place_orientation(reading, radians / M_PI * 180, flip);
 }
@@ -91,7 +87,8 @@ static void place_midpoint(struct reading *reading, const char *field, mpfr_t a,
     place_decimal(reading, field, a, digits);
 }
 
-void par_read_corners(struct reading *reading, struct setting *setting)
+/* left/right/bottom/top[/x/y of the bottom left corner] */
+static void read_corners(struct reading *reading, struct setting *setting)
 {
     const char *parts[CORNER_PARTS];
     size_t count = split_numbers(reading, setting, parts, THIRD_X, CORNER_PARTS);
@@ -121,4 +118,13 @@ void par_read_corners(struct reading *reading, struct setting *setting)
     }
     for (size_t i = 0; i < CORNER_PARTS; i++)
         mpfr_clear(corners[i]);
+}
+
+void par_read_frame(struct reading *reading, const char *usual_corners)
+{
+    struct setting *centre = take(reading, "center-mag"), *corners = take(reading, "corners");
+    if (centre && (!corners || centre > corners))
+        read_center_mag(reading, centre);
+    else
+        read_corners(reading, take_or(reading, "corners", usual_corners));
 }

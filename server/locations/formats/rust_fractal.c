@@ -1,7 +1,9 @@
 /* rust-fractal's .toml: a few keys outside any table. */
 #include <string.h>
 
+#include "server/locations/formats.h"
 #include "server/locations/place.h"
+#include "server/locations/program_text.h"
 #include "server/locations/toml.h"
 
 static bool recognises(const char *text)
@@ -14,9 +16,9 @@ static void read_formula(struct reading *reading)
     const struct setting *type = take_or(reading, "fractal_type", "mandelbrot");
     double power = take_integer(reading, "fractal_power", 2);
     if (!strcasecmp(type->value, "mandelbrot"))
-        place_formula(reading, FOLD_NONE, power);
+        place_formula(reading, 0, power);
     else if (!strcasecmp(type->value, "burningship"))
-        place_formula(reading, FOLD_ABSOLUTE, power);
+        place_formula(reading, ABS_X | ABS_Y, power);
     else
         refuse(reading, type->line, "Fractile cannot draw the fractal_type %.40s", type->value);
 }
@@ -38,5 +40,8 @@ static void read_rust_fractal(struct reading *reading, char *text)
     place_escape_radius(reading, MAX_ESCAPE_RADIUS);
 }
 
-const struct location_format rust_fractal_format = {
-    .name = "rust-fractal", .comment = '#', .needs_lines = true, recognises, read_rust_fractal};
+const struct location_format rust_fractal_format = {.name = "rust-fractal",
+                                                    .comment = '#',
+                                                    .needs_lines = true,
+                                                    .recognises = recognises,
+                                                    .read = read_rust_fractal};

@@ -1,8 +1,9 @@
 /* XaoS's .xpf: commands in parentheses, such as (view x y width height). */
-#include <math.h>
 #include <string.h>
 
 #include "render/util.h"
+#include "server/locations/formats.h"
+#include "server/locations/formats/xpf.h"
 #include "server/locations/place.h"
 
 static bool recognises(const char *text)
@@ -79,45 +80,6 @@ static void read_view(struct reading *reading)
     mpfr_max(height, height, width, MPFR_RNDN);
     place_height(reading, view, height);
     place_orientation(reading, -take_number(reading, "angle", 0), true);
-    refuse_nonzero(reading, "plane", "bends the view");
-}
-
-static void read_formula(struct reading *reading)
-{
-    static const struct {
-        const char *name;
-        enum fold fold;
-        int power;
-    } formulas[] = {
-        {"mandel", FOLD_NONE, 2},    {"mandel3", FOLD_NONE, 3}, {"mandel4", FOLD_NONE, 4},
-        {"mandel5", FOLD_NONE, 5},   {"mandel6", FOLD_NONE, 6}, {"mandel9", FOLD_NONE, 9},
-        {"mbar", FOLD_CONJUGATE, 2},
-    };
-    const struct setting *formula = take(reading, "formula");
-    const char *name = formula ? formula->value + (*formula->value == '\'') : "mandel";
-    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
-        if (!strcasecmp(name, formulas[i].name)) {
-            place_formula(reading, formulas[i].fold, formulas[i].power);
-            return;
-        }
-    }
-    const struct setting *program = strcasecmp(name, "user") ? NULL : take(reading, "usrform");
-    refuse(reading, formula ? formula->line : 0,
-           "Fractile cannot draw XaoS's formula %.40s%s%.100s", name,
-           program ? ", with usrform " : "", program ? program->value : "");
-}
-
-static void read_julia(struct reading *reading)
-{
-    static const struct setting no_seed = {.key = "juliaseed"};
-    struct setting *seed = take(reading, "juliaseed");
-    const char *parts[] = {"0", "0"};
-    if (!take_flag(reading, "julia")) {
-        refuse_nonzero(reading, "perturbation", "starts z away from 0");
-    } else if (!seed || split_numbers(reading, seed, parts, 2, 2)) {
-        place_coordinate(reading, "julia_re", seed ? seed : &no_seed, parts[0]);
-        place_coordinate(reading, "julia_im", seed ? seed : &no_seed, parts[1]);
-    }
 }
 
 static void read_xpf(struct reading *reading, char *text)
@@ -127,11 +89,9 @@ static void read_xpf(struct reading *reading, char *text)
     if (refused(reading))
         return;
     read_view(reading);
-    read_formula(reading);
-    read_julia(reading);
+    xpf_read_formula(reading);
     place_iterations(reading, "maxiter", 170);
-    place_escape_radius(reading, sqrt(take_number(reading, "bailout", 4)));
 }
 
 const struct location_format xpf_format = {
-    .name = "xpf", .comment = ';', .recognises = recognises, read_xpf};
+    .name = "xpf", .comment = ';', .recognises = recognises, .read = read_xpf};
