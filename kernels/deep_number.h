@@ -1,13 +1,21 @@
-/* kernels/deep_number.h: reals that may have an extended exponent. REAL_BITS is 64.
+/* kernels/deep_number.h: reals that may have an extended exponent, and their pairs and matrices.
  *
- * `wide` must be a constant. Where it is false a number is its mantissa, and the rest folds away,
- * so each step is written once for both. Results are left unnormalised, which is safe for the dozen
- * operations of a step. */
+ * Without the trait EXTENDED a number is its mantissa, and the rest folds away, so each step is
+ * written once for both. Results are left unnormalised, which is safe for the dozen operations of a
+ * step. */
 #ifndef __OPENCL_VERSION__
 #pragma once
 #include "kernels/deep_tables.h"
-#include "kernels/dialect.h"
+#include "kernels/step.h"
 #endif
+
+/* Deep code is specialised for its `traits`: these, and the formula's folds. They are constant. */
+enum {
+    ORDINARY = 0,
+    EXTENDED = 1 << 8,   /* numbers have an extended exponent */
+    DERIVATIVE = 1 << 9, /* samples carry their derivative */
+    ALL_FOLDS = EXTENDED - 1,
+};
 
 struct number {
     real mantissa;
@@ -15,18 +23,20 @@ struct number {
 };
 
 /* Adding this to a whole number leaves it, biased as an exponent, in the sum's low bits. */
-#define EXPONENT_SHIFTER (0x1p52 + 1023)
-#define EXPONENT_FIELD 0x7ff0000000000000UL
+#define EXPONENT_SHIFTER (WHOLE_FROM + EXPONENT_BIAS)
+#define WHOLE_FROM BY_PRECISION(0x1p23F, 0x1p52)
+#define GREATEST_EXPONENT BY_PRECISION(110, 1000) /* of a number that becomes a real */
 
 INLINE real larger(real a, real b)
 {
     return r_select(r_lt(a, b), b, a);
 }
 
-/* 0 below 2^-1022. The exponent is at most 1023. */
-INLINE real power_of_two(real exponent)
+/* 0 where it would be subnormal. The exponent is at most EXPONENT_BIAS. */
+INLINE real power_or_zero(real exponent)
 {
-    return r_from_bits(r_bits(larger(exponent, r_splat(-1023)) + EXPONENT_SHIFTER) << 52);
+    return r_from_bits(r_bits(larger(exponent, r_splat(-EXPONENT_BIAS)) + EXPONENT_SHIFTER)
+                       << MANTISSA_BITS);
 }
 
 INLINE struct number n_make(real mantissa, real exponent)
@@ -35,27 +45,31 @@ INLINE struct number n_make(real mantissa, real exponent)
     return number;
 }
 
-INLINE struct number n_normalise(bool wide, struct number a)
+INLINE struct number n_normalise(unsigned traits, struct number a)
 {
-    if (!wide)
+    if (!(traits & EXTENDED))
         return a;
-    word field = r_bits(a.mantissa) & EXPONENT_FIELD;
+    word field = r_bits(a.mantissa) & r_bits(R_INFINITY);
     real mantissa = r_from_bits((r_bits(a.mantissa) ^ field) | r_bits(r_splat(1)));
-    real shift = r_from_bits(field >> 52 | r_bits(r_splat(0x1p52))) - EXPONENT_SHIFTER;
+    real shift =
+        r_from_bits(field >> MANTISSA_BITS | r_bits(r_splat(WHOLE_FROM))) - EXPONENT_SHIFTER;
     real least = r_splat(DEEP_ZERO_EXPONENT);
     mask zero = w_eq(field, w_splat(0));
     return n_make(r_select(zero, r_splat(0), mantissa),
                   r_select(zero, least, larger(a.exponent + shift, least)));
 }
 
-INLINE struct number n_from_table(bool wide, scalar value, int32_t exponent)
+INLINE struct number n_from_table(unsigned traits, scalar value, int32_t exponent)
 {
-    return n_normalise(wide, n_make(r_splat(value), r_splat(wide ? exponent : 0)));
+    return n_normalise(traits,
+                       n_make(r_splat(value), r_splat((scalar)(traits & EXTENDED ? exponent : 0))));
 }
 
-INLINE real n_to_real(bool wide, struct number a)
+INLINE real n_to_real(unsigned traits, struct number a)
 {
-    return wide ? a.mantissa * power_of_two(-larger(-a.exponent, r_splat(-1000))) : a.mantissa;
+    return traits & EXTENDED
+               ? a.mantissa * power_or_zero(-larger(-a.exponent, r_splat(-GREATEST_EXPONENT)))
+               : a.mantissa;
 }
 
 INLINE struct number n_negate(struct number a)
@@ -78,32 +92,110 @@ INLINE struct number n_mul(struct number a, struct number b)
     return n_make(a.mantissa * b.mantissa, a.exponent + b.exponent);
 }
 
-INLINE struct number n_add(bool wide, struct number a, struct number b)
+INLINE struct number n_add(unsigned traits, struct number a, struct number b)
 {
-    if (!wide)
+    if (!(traits & EXTENDED))
         return n_make(a.mantissa + b.mantissa, r_splat(0));
     real exponent = larger(a.exponent, b.exponent);
-    return n_make(r_fma(a.mantissa, power_of_two(a.exponent - exponent),
-                        b.mantissa * power_of_two(b.exponent - exponent)),
+    return n_make(r_fma(a.mantissa, power_or_zero(a.exponent - exponent),
+                        b.mantissa * power_or_zero(b.exponent - exponent)),
                   exponent);
 }
 
-INLINE struct number n_fma(bool wide, struct number a, struct number b, struct number c)
+INLINE struct number n_fma(unsigned traits, struct number a, struct number b, struct number c)
 {
-    if (wide)
-        return n_add(wide, n_mul(a, b), c);
+    if (traits & EXTENDED)
+        return n_add(traits, n_mul(a, b), c);
     return n_make(r_fma(a.mantissa, b.mantissa, c.mantissa), r_splat(0));
 }
 
-INLINE mask n_lt(bool wide, struct number a, struct number b)
+INLINE mask n_lt(unsigned traits, struct number a, struct number b)
 {
-    if (wide)
-        return r_lt(n_add(wide, a, n_negate(b)).mantissa, r_splat(0));
+    if (traits & EXTENDED)
+        return r_lt(n_add(traits, a, n_negate(b)).mantissa, r_splat(0));
     return r_lt(a.mantissa, b.mantissa);
 }
 
-INLINE struct number n_larger(bool wide, struct number a, struct number b)
+INLINE struct number n_larger(unsigned traits, struct number a, struct number b)
 {
-    mask less = n_lt(wide, a, b);
+    mask less = n_lt(traits, a, b);
     return n_make(r_select(less, b.mantissa, a.mantissa), r_select(less, b.exponent, a.exponent));
+}
+
+struct pair {
+    struct number x, y;
+};
+
+INLINE struct pair pair_make(struct number x, struct number y)
+{
+    struct pair pair = {x, y};
+    return pair;
+}
+
+INLINE struct pair pair_zero(unsigned traits)
+{
+    return pair_make(n_from_table(traits, 0, 0), n_from_table(traits, 0, 0));
+}
+
+INLINE struct pair pair_from_point(struct point point, real exponent)
+{
+    return pair_make(n_make(point.x, exponent), n_make(point.y, exponent));
+}
+
+INLINE struct point pair_to_point(unsigned traits, struct pair pair)
+{
+    struct point point = {n_to_real(traits, pair.x), n_to_real(traits, pair.y)};
+    return point;
+}
+
+INLINE struct pair pair_to_ordinary(unsigned traits, struct pair pair)
+{
+    return pair_from_point(pair_to_point(traits, pair), r_splat(0));
+}
+
+INLINE struct pair pair_normalise(unsigned traits, struct pair pair)
+{
+    return pair_make(n_normalise(traits, pair.x), n_normalise(traits, pair.y));
+}
+
+INLINE struct pair pair_add(unsigned traits, struct pair a, struct pair b)
+{
+    return pair_make(n_add(traits, a.x, b.x), n_add(traits, a.y, b.y));
+}
+
+INLINE struct pair pair_scale(struct pair pair, struct number factor)
+{
+    return pair_make(n_mul(pair.x, factor), n_mul(pair.y, factor));
+}
+
+/* For ordinary pairs. */
+INLINE struct pair pair_select(mask m, struct pair a, struct pair b)
+{
+    struct point point = {r_select(m, a.x.mantissa, b.x.mantissa),
+                          r_select(m, a.y.mantissa, b.y.mantissa)};
+    return pair_from_point(point, r_splat(0));
+}
+
+/* |x| + |y|, because a square could underflow. */
+INLINE struct number pair_size(unsigned traits, struct pair pair)
+{
+    return n_add(traits, n_abs(pair.x), n_abs(pair.y));
+}
+
+struct matrix {
+    struct number xx, xy, yx, yy;
+};
+
+/* Multiplies by the pair as a complex number, and then y by `mirror`. */
+INLINE struct matrix matrix_of_pair(struct pair pair, real mirror)
+{
+    struct matrix matrix = {pair.x, n_negate(pair.y), n_scale(pair.y, mirror),
+                            n_scale(pair.x, mirror)};
+    return matrix;
+}
+
+INLINE struct pair matrix_fma(unsigned traits, struct matrix m, struct pair v, struct pair add)
+{
+    return pair_make(n_fma(traits, m.xx, v.x, n_fma(traits, m.xy, v.y, add.x)),
+                     n_fma(traits, m.yx, v.x, n_fma(traits, m.yy, v.y, add.y)));
 }

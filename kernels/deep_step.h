@@ -1,216 +1,238 @@
-/* kernels/deep_step.h: every move that a deep sample makes, for every engine.
+/* kernels/deep_step.h: the arithmetic of every move that a deep sample makes, for every engine.
  *
  * Each depends on the sample and the tables alone, never on its neighbours. So an engine may group
- * samples as it likes, and the bytes stay the same. `formula` and `wide` must be constants. */
+ * samples as it likes, and the bytes stay the same. */
 #ifndef __OPENCL_VERSION__
 #pragma once
-#include "kernels/deep_number.h"
-#include "kernels/step.h"
+#include "kernels/deep_quadratic.h"
+#include "kernels/result.h"
 #endif
 
-#define NO_MARK 0x1p1000
+#define NO_CHECKPOINT BY_PRECISION(0x1p100F, 0x1p1000)
+#define GOLDEN_SLANT BY_PRECISION(0.618034F, 0.6180339887498949)
+#define STEEPEST_GRADIENT ((scalar)0x1p120F)
 
-struct pair {
-    struct number x, y;
+struct tables {
+    GLOBAL const struct deep_params *params;
+    GLOBAL const struct deep_point *points;
+    GLOBAL const struct deep_segment *segments;
+};
+
+/* What a step changes. */
+struct delta {
+    struct pair d;
+    /* With DERIVATIVE, that of z by each part of the sample's offset. It is about as large as d.
+     * An analytic formula has no use for by_y. */
+    struct pair by_x, by_y;
 };
 
 /* A sample at z = Z + d. Once it needs no reference, d is z, dc is c and base is its count. */
 struct sample {
-    struct pair d;
-    struct point dc; /* while wide, in units of 2^guide->exponent */
-    real base;       /* its count, less the index of Z */
-    real mark;       /* stands for an earlier z */
+    struct point dc; /* while extended, in units of 2^params->exponent */
+    word base;       /* its count, less the index of Z; signed */
+    real checkpoint; /* stands for an earlier z */
+    struct delta delta;
 };
 
 /* Where a step would take a sample. */
 struct move {
-    struct pair d, z;
+    struct delta delta;
+    struct pair z;
 };
 
-INLINE struct pair pair_make(struct number x, struct number y)
+INLINE struct pair reference_at(unsigned traits, GLOBAL const struct deep_point *point)
 {
-    struct pair pair = {x, y};
-    return pair;
+    return pair_make(n_from_table(traits, point->x, point->x_exponent),
+                     n_from_table(traits, point->y, point->y_exponent));
 }
 
-INLINE struct pair pair_from_point(struct point point, real exponent)
+INLINE struct pair dc_of(unsigned traits, struct tables tables, struct sample sample)
 {
-    return pair_make(n_make(point.x, exponent), n_make(point.y, exponent));
+    real exponent = r_splat((scalar)tables.params->exponent);
+    return pair_normalise(traits, pair_from_point(sample.dc, exponent));
 }
 
-INLINE struct point pair_to_point(bool wide, struct pair pair)
+/* ---- The derivative ---- */
+
+/* That of c by the sample's offset. */
+INLINE struct number unit_of(unsigned traits, struct tables tables)
 {
-    struct point point = {n_to_real(wide, pair.x), n_to_real(wide, pair.y)};
-    return point;
+    scalar unit = traits & EXTENDED ? (scalar)!tables.params->julia : tables.params->loop.unit;
+    return n_from_table(traits, unit, tables.params->exponent);
 }
 
-INLINE struct pair pair_normalise(bool wide, struct pair pair)
+INLINE struct matrix diagonal(unsigned traits, struct number entry)
 {
-    return pair_make(n_normalise(wide, pair.x), n_normalise(wide, pair.y));
+    struct number zero = n_from_table(traits, 0, 0);
+    struct matrix matrix = {entry, zero, zero, entry};
+    return matrix;
 }
 
-INLINE struct pair pair_add(bool wide, struct pair a, struct pair b)
+/* The chain rule: the derivative J becomes m J + add. */
+INLINE struct delta carry(unsigned traits, struct matrix m, struct delta delta, struct matrix add)
 {
-    return pair_make(n_add(wide, a.x, b.x), n_add(wide, a.y, b.y));
-}
-
-/* |x| + |y|, because a square could underflow. */
-INLINE struct number pair_size(bool wide, struct pair pair)
-{
-    return n_add(wide, n_abs(pair.x), n_abs(pair.y));
-}
-
-INLINE struct pair reference_at(bool wide, GLOBAL const struct deep_point *point)
-{
-    return pair_make(n_from_table(wide, point->x, point->x_exponent),
-                     n_from_table(wide, point->y, point->y_exponent));
-}
-
-INLINE struct pair dc_of(bool wide, GLOBAL const struct deep_guide *guide, struct sample sample)
-{
-    return pair_normalise(wide, pair_from_point(sample.dc, r_splat(guide->exponent)));
+    if (traits & DERIVATIVE)
+        delta.by_x = matrix_fma(traits, m, delta.by_x, pair_make(add.xx, add.yx));
+    if (traits & DERIVATIVE && !is_analytic(traits))
+        delta.by_y = matrix_fma(traits, m, delta.by_y, pair_make(add.xy, add.yy));
+    return delta;
 }
 
 /* ---- From one kind of arithmetic to the next ---- */
 
-/* A wide sample at the start of stage 0. The frame gives offsets from the reference. */
-INLINE struct sample sample_begin(const frame_t *frame, GLOBAL const struct deep_guide *guide,
-                                  struct point offset)
+/* An extended sample, at this offset from the reference, before its first step. */
+INLINE struct sample sample_begin(struct tables tables, struct point offset)
 {
+    bool julia = tables.params->julia;
     struct point zero = {r_splat(0), r_splat(0)};
-    struct pair d = pair_from_point(frame->julia ? offset : zero, r_splat(guide->exponent));
-    struct sample sample = {pair_normalise(true, d), frame->julia ? zero : offset, r_splat(0),
-                            r_splat(NO_MARK)};
+    struct pair d =
+        pair_from_point(julia ? offset : zero, r_splat((scalar)tables.params->exponent));
+    struct matrix j = diagonal(EXTENDED, n_from_table(EXTENDED, julia, tables.params->exponent));
+    struct sample sample = {
+        julia ? zero : offset,
+        w_splat(0),
+        r_splat(NO_CHECKPOINT),
+        {pair_normalise(EXTENDED, d), pair_make(j.xx, j.yx), pair_make(j.xy, j.yy)},
+    };
     return sample;
 }
 
-INLINE mask can_narrow(GLOBAL const struct deep_guide *guide, struct sample sample)
+INLINE struct delta delta_to_ordinary(struct delta delta)
 {
-    return r_lt(r_splat(guide->narrow_above), n_to_real(true, pair_size(true, sample.d)));
+    struct delta ordinary = {pair_to_ordinary(EXTENDED, delta.d),
+                             pair_to_ordinary(EXTENDED, delta.by_x),
+                             pair_to_ordinary(EXTENDED, delta.by_y)};
+    return ordinary;
 }
 
-INLINE struct sample sample_narrow(GLOBAL const struct deep_guide *guide, struct sample sample)
+INLINE struct sample sample_to_ordinary(struct tables tables, struct sample sample)
 {
-    sample.d = pair_from_point(pair_to_point(true, sample.d), r_splat(0));
-    sample.dc = pair_to_point(true, pair_from_point(sample.dc, r_splat(guide->exponent)));
+    real exponent = r_splat((scalar)tables.params->exponent);
+    sample.delta = delta_to_ordinary(sample.delta);
+    sample.dc = pair_to_point(EXTENDED, pair_from_point(sample.dc, exponent));
     return sample;
 }
 
-INLINE struct sample sample_direct(GLOBAL const struct deep_guide *guide,
-                                   GLOBAL const struct deep_point *points, uint32_t index,
-                                   struct sample sample)
+/* The sample is ordinary, and beside point `index`. */
+INLINE struct sample sample_to_direct(struct tables tables, uint32_t index, struct sample sample)
 {
-    sample.d = pair_add(false, reference_at(false, points + index), sample.d);
-    sample.dc.x += guide->c_re;
-    sample.dc.y += guide->c_im;
-    sample.base += (scalar)index;
-    sample.mark = r_splat(NO_MARK);
+    struct pair at = reference_at(ORDINARY, tables.points + index);
+    sample.delta.d = pair_add(ORDINARY, at, sample.delta.d);
+    sample.dc.x += tables.params->c_re;
+    sample.dc.y += tables.params->c_im;
+    sample.base += index;
+    sample.checkpoint = r_splat(NO_CHECKPOINT);
     return sample;
+}
+
+/* Of a sample that has ended. A chaotic one's derivative may have overflowed, and engines differ in
+ * the bits of a NaN. */
+INLINE struct result sample_result(unsigned traits, const frame_t *frame, struct sample sample)
+{
+    struct result result = result_of(sample.base, pair_to_point(ORDINARY, sample.delta.d));
+    if (!(traits & DERIVATIVE))
+        return result;
+    struct point by_x = pair_to_point(ORDINARY, sample.delta.by_x), turned = {-by_x.y, by_x.x};
+    struct jacobian by_offset = {
+        by_x, is_analytic(traits) ? turned : pair_to_point(ORDINARY, sample.delta.by_y)};
+    struct point g = gradient_of(result.z, by_offset);
+    struct jacobian pixel = sample_jacobian(frame);
+    real right = r_fma(g.x, pixel.right.x, g.y * pixel.right.y);
+    real up = r_fma(g.x, pixel.up.x, g.y * pixel.up.y);
+    mask finite = r_lt(r_abs(right) + r_abs(up), r_splat(STEEPEST_GRADIENT));
+    result.gradient.x = r_select(finite, right, r_splat(STEEPEST_GRADIENT));
+    result.gradient.y = r_select(finite, up, r_splat(0));
+    return result;
 }
 
 /* ---- Perturbation ---- */
 
-/* f(Z + d) - f(Z) + dc. */
-INLINE struct pair perturb(enum formula formula, bool wide, struct pair at, struct pair d,
-                           struct pair dc)
+/* One step from Z, which is `at`. */
+INLINE struct delta perturb(unsigned traits, struct pair at, struct delta delta, struct pair dc,
+                            struct number unit)
 {
-    struct pair twice = pair_add(wide, at, at);
-    struct pair sum = pair_add(wide, twice, d);
-    struct number x = n_fma(wide, sum.x, d.x, n_fma(wide, n_negate(sum.y), d.y, dc.x));
-    if (formula == FORMULA_MANDELBROT)
-        return pair_make(x, n_fma(wide, sum.x, d.y, n_fma(wide, sum.y, d.x, dc.y)));
-    if (formula == FORMULA_TRICORN)
-        return pair_make(
-            x, n_fma(wide, n_negate(sum.x), d.y, n_fma(wide, n_negate(sum.y), d.x, dc.y)));
-
-    /* For p >= 0, |p + s| - p is the larger of s and -2p - s, in which nothing cancels. */
-    struct number twice_p = n_mul(twice.x, twice.y);
-    real sign = r_select(r_lt(twice_p.mantissa, r_splat(0)), r_splat(-1), r_splat(1));
-    struct number s = n_scale(n_fma(wide, sum.x, d.y, n_mul(sum.y, d.x)), sign);
-    struct number folded = n_negate(n_add(wide, n_abs(twice_p), s));
-    return pair_make(x, n_add(wide, n_larger(wide, s, folded), dc.y));
+    delta = carry(traits, difference_jacobian(traits, at, delta.d), delta, diagonal(traits, unit));
+    delta.d = difference_step(traits, at, delta.d, dc);
+    return delta;
 }
 
-INLINE struct move move_to(bool wide, struct pair at, struct pair d)
+INLINE struct move move_to(unsigned traits, struct pair at, struct delta delta)
 {
-    d = pair_normalise(wide, d);
-    struct move move = {d, pair_add(wide, at, d)};
+    struct pair d = pair_normalise(traits, delta.d);
+    struct move move = {{d, pair_normalise(traits, delta.by_x), pair_normalise(traits, delta.by_y)},
+                        pair_add(traits, at, d)};
     return move;
 }
 
-INLINE mask reaches_limit(struct sample sample, uint32_t index, uint32_t limit)
+/* One extended step from the point. Returns whether it escapes, by |Z + d|^2 - |Z|^2 against the
+ * gap, which is right however near the escape radius Z lies. */
+INLINE mask take_extended_step(unsigned traits, struct tables tables, uint32_t index,
+                               struct sample sample, struct move *move)
 {
-    return r_le(r_splat((scalar)limit - (scalar)index), sample.base);
-}
-
-/* Whether z is about as near 0 as it is to Z. From there on, Z's orbit says less about it than the
- * critical orbit does. */
-INLINE mask wants_rebase(bool wide, struct move move)
-{
-    return n_lt(wide, pair_size(wide, move.z), n_scale(pair_size(wide, move.d), r_splat(1.5)));
+    GLOBAL const struct deep_point *point = tables.points + index;
+    struct pair to = reference_at(EXTENDED, point + 1);
+    *move = move_to(EXTENDED, to,
+                    perturb(traits, reference_at(EXTENDED, point), sample.delta,
+                            dc_of(EXTENDED, tables, sample), unit_of(EXTENDED, tables)));
+    struct pair sum = pair_add(EXTENDED, to, move->z), d = move->delta.d;
+    struct number growth = n_fma(EXTENDED, sum.x, d.x, n_mul(sum.y, d.y));
+    return n_lt(EXTENDED, n_from_table(EXTENDED, point[1].gap, point[1].gap_exponent), growth);
 }
 
 /* One real in place of z. Two different z share it no more often than they nearly coincide. */
-INLINE real mark_of(bool wide, struct pair z)
+INLINE real checkpoint_of(unsigned traits, struct pair z)
 {
-    struct number slant = n_from_table(wide, 0.6180339887498949, 0);
-    return n_normalise(wide, n_fma(wide, z.y, slant, z.x)).mantissa;
+    struct number slant = n_from_table(traits, GOLDEN_SLANT, 0);
+    return n_normalise(traits, n_fma(traits, z.y, slant, z.x)).mantissa;
 }
 
-INLINE mask marks_agree(real mark, real earlier, scalar tolerance)
+INLINE mask checkpoints_agree(real checkpoint, real earlier, scalar tolerance)
 {
-    return r_le(r_abs(mark - earlier), r_abs(earlier) * tolerance);
+    return r_le(r_abs(checkpoint - earlier), r_abs(earlier) * tolerance);
 }
 
-/* Moves a sample that is at z, beside point `index`, to the start of the critical orbit. Returns
- * whether it has been there before, by Brent's method: the mark is renewed as the count doubles. */
-INLINE mask rebase(bool wide, GLOBAL const struct deep_guide *guide, struct sample *sample,
-                   struct pair z, uint32_t index)
+/* Makes a move that ends beside point `index`, but leaves the sample beside the start of the
+ * critical orbit. Returns whether it has been there before, by Brent's method: the checkpoint is
+ * renewed as the count doubles. */
+INLINE mask rebase(unsigned traits, struct tables tables, struct sample *sample, struct move move,
+                   uint32_t index)
 {
-    real mark = mark_of(wide, z);
-    mask cycled = marks_agree(mark, sample->mark, guide->rule.tolerance);
-    real count = sample->base + (scalar)index;
-    real last_count = sample->base + (scalar)guide->origin;
-    mask same_octave = w_eq(r_bits(count) >> 52, r_bits(last_count) >> 52);
-    sample->mark = r_select(same_octave, sample->mark, mark);
-    sample->base = count - (scalar)guide->origin;
-    sample->d = pair_normalise(wide, z);
+    GLOBAL const struct deep_params *params = tables.params;
+    real checkpoint = checkpoint_of(traits, move.z);
+    mask cycled = checkpoints_agree(checkpoint, sample->checkpoint, params->loop.tolerance);
+    word count = sample->base + index, last_count = sample->base + params->origin;
+    mask same_top_bit = w_lt(count ^ last_count, count & last_count);
+    sample->checkpoint = r_select(same_top_bit, sample->checkpoint, checkpoint);
+    sample->base = count - params->origin;
+    sample->delta = move.delta;
+    sample->delta.d = pair_normalise(traits, move.z);
     return cycled;
 }
 
-/* ---- Segments ---- */
-
-struct matrix {
-    struct number xx, xy, yx, yy;
-};
+/* ---- Bilinear approximation ---- */
 
 /* A segment, read once for any number of samples. */
-struct leap {
+struct segment {
     struct pair from, to;
     struct point terms[DEEP_TERMS + 1];
-    struct matrix b;
-    struct number risk;
+    struct matrix b, b_unit;
+    struct number inverse_radius;
     real terms_exponent, mirror, bound;
 };
 
-INLINE struct matrix matrix_at(enum formula formula, bool wide, GLOBAL const double *entries,
-                               int32_t exponent)
+INLINE struct matrix matrix_at(unsigned traits, GLOBAL const scalar *entries, int32_t exponent)
 {
-    struct number xx = n_from_table(wide, entries[0], exponent);
-    struct number yx = n_from_table(wide, entries[2], exponent);
-    bool rotation = formula == FORMULA_MANDELBROT; /* a complex number: half the registers */
-    struct matrix matrix = {xx, rotation ? n_negate(yx) : n_from_table(wide, entries[1], exponent),
-                            yx, rotation ? xx : n_from_table(wide, entries[3], exponent)};
+    struct pair first = pair_make(n_from_table(traits, entries[0], exponent),
+                                  n_from_table(traits, entries[2], exponent));
+    struct matrix matrix = matrix_of_pair(first, r_splat(1));
+    if (!is_analytic(traits)) {
+        matrix.xy = n_from_table(traits, entries[1], exponent);
+        matrix.yy = n_from_table(traits, entries[3], exponent);
+    }
     return matrix;
 }
 
-INLINE struct pair matrix_fma(bool wide, struct matrix m, struct pair v, struct pair add)
-{
-    return pair_make(n_fma(wide, m.xx, v.x, n_fma(wide, m.xy, v.y, add.x)),
-                     n_fma(wide, m.yx, v.x, n_fma(wide, m.yy, v.y, add.y)));
-}
-
-INLINE struct point complex_at(GLOBAL const double *parts)
+INLINE struct point complex_at(GLOBAL const scalar *parts)
 {
     struct point point = {r_splat(parts[0]), r_splat(parts[1])};
     return point;
@@ -223,128 +245,104 @@ INLINE struct point complex_fma(struct point a, struct point b, struct point c)
     return sum;
 }
 
-INLINE struct leap leap_at(enum formula formula, bool wide, GLOBAL const struct deep_point *points,
-                           GLOBAL const struct deep_segment *segment)
+INLINE struct segment segment_at(unsigned traits, struct tables tables, uint32_t position)
 {
-    struct leap leap = {reference_at(wide, points + segment->start),
-                        reference_at(wide, points + segment->end),
-                        {complex_at(segment->terms[0]), complex_at(segment->terms[1]),
-                         complex_at(segment->terms[2]), complex_at(segment->terms[3])},
-                        matrix_at(formula, wide, segment->b, segment->b_exponent),
-                        n_from_table(wide, segment->risk, segment->risk_exponent),
-                        r_splat(segment->terms_exponent),
-                        r_splat(segment->mirror),
-                        r_splat(segment->bound)};
-    return leap;
+    GLOBAL const struct deep_segment *entry = tables.segments + position;
+    struct matrix b = matrix_at(traits, entry->b, entry->b_exponent);
+    struct number unit = unit_of(traits, tables);
+    struct segment segment = {
+        reference_at(traits, tables.points + entry->start),
+        reference_at(traits, tables.points + entry->end),
+        {complex_at(entry->terms[0]), complex_at(entry->terms[1]), complex_at(entry->terms[2]),
+         complex_at(entry->terms[3])},
+        b,
+        {n_mul(b.xx, unit), n_mul(b.xy, unit), n_mul(b.yx, unit), n_mul(b.yy, unit)},
+        n_from_table(traits, entry->inverse_radius, entry->radius_exponent),
+        r_splat((scalar)entry->terms_exponent),
+        r_splat(is_analytic(traits) ? 1 : entry->mirror),
+        r_splat(entry->bound),
+    };
+    return segment;
 }
 
-/* Returns whether *move is valid. */
-INLINE mask take_leap(enum formula formula, bool wide, const struct leap *leap, struct pair d,
-                      struct pair dc, struct move *move)
+/* Returns whether *move is valid. With P(t) for the series, the derivative of w P(t) by w is
+ * P + t P'. That is 2P - P(0), but for terms in t^2 and beyond, which are below 2^-16 of it. */
+INLINE mask take_segment(unsigned traits, const struct segment *segment, struct delta delta,
+                         struct pair dc, struct move *move)
 {
-    struct number zero = n_from_table(wide, 0, 0);
-    struct pair w = perturb(formula, wide, leap->from, d, pair_make(zero, zero));
-    struct point t = pair_to_point(wide, pair_make(n_mul(w.x, leap->risk), n_mul(w.y, leap->risk)));
-    struct point sum = complex_fma(t, leap->terms[3], leap->terms[2]);
-    sum = complex_fma(t, complex_fma(t, sum, leap->terms[1]), leap->terms[0]);
-    struct pair factor = pair_normalise(wide, pair_from_point(sum, leap->terms_exponent));
-    real mirror = formula == FORMULA_MANDELBROT ? r_splat(1) : leap->mirror;
-    struct matrix by_w = {w.x, n_negate(w.y), n_scale(w.y, mirror), n_scale(w.x, mirror)};
-    struct pair drift = matrix_fma(wide, leap->b, dc, pair_make(zero, zero));
-    *move = move_to(wide, leap->to, matrix_fma(wide, by_w, factor, drift));
-    return r_lt(r_abs(t.x) + r_abs(t.y), leap->bound);
-}
+    struct pair w = difference_step(traits, segment->from, delta.d, pair_zero(traits));
+    struct point t = pair_to_point(traits, pair_scale(w, segment->inverse_radius));
+    struct point sum = complex_fma(t, segment->terms[3], segment->terms[2]);
+    sum = complex_fma(t, complex_fma(t, sum, segment->terms[1]), segment->terms[0]);
 
-/* ---- Points ---- */
+    struct point slope = {r_fma(sum.x, r_splat(2), -segment->terms[0].x),
+                          r_fma(sum.y, r_splat(2), -segment->terms[0].y)};
+    struct pair by_w = pair_normalise(traits, pair_from_point(slope, segment->terms_exponent));
+    delta = carry(traits, difference_jacobian(traits, segment->from, delta.d), delta,
+                  diagonal(traits, n_from_table(traits, 0, 0)));
+    delta = carry(traits, matrix_of_pair(by_w, segment->mirror), delta, segment->b_unit);
 
-/* One wide step from the point. Returns whether it escapes, by |Z + d|^2 - |Z|^2 against the gap,
- * which is right however near the escape radius Z lies. */
-INLINE mask take_wide_step(enum formula formula, GLOBAL const struct deep_point *point,
-                           struct pair d, struct pair dc, struct move *move)
-{
-    struct pair to = reference_at(true, point + 1);
-    *move = move_to(true, to, perturb(formula, true, reference_at(true, point), d, dc));
-    struct pair sum = pair_add(true, to, move->z);
-    struct number growth = n_fma(true, sum.x, move->d.x, n_mul(sum.y, move->d.y));
-    return n_lt(true, n_from_table(true, point[1].gap, point[1].gap_exponent), growth);
-}
-
-/* Narrow steps go untested from `index` to the point that this returns. A run ends early where Z
- * is so small that a sample which still needs the reference might have to rebase. */
-INLINE uint32_t run_end(GLOBAL const struct deep_guide *guide,
-                        GLOBAL const struct deep_point *points, uint32_t index, uint32_t end)
-{
-    scalar dip = 3 * guide->direct_above;
-    uint32_t last = (index | (guide->rule.run - 1)) + 1;
-    for (index++; index < last && index < end; index++) {
-        scalar x = points[index].x, y = points[index].y;
-        if (x < dip && x > -dip && y < dip && y > -dip)
-            break;
-    }
-    return index;
-}
-
-/* Whether a run that ends at z, with this count, went past the sample's escape or its limit. */
-INLINE mask overshoots(struct deep_rule rule, struct point z, real base, uint32_t index)
-{
-    mask in_time = r_le(base, r_splat((scalar)rule.limit - (scalar)index));
-    return m_not(m_and(in_time, point_within(z, r_splat(rule.radius2))));
-}
-
-INLINE mask can_go_direct(GLOBAL const struct deep_guide *guide, struct move move)
-{
-    return r_lt(r_splat(guide->direct_above), pair_size(false, move.d).mantissa);
+    struct pair factor = pair_normalise(traits, pair_from_point(sum, segment->terms_exponent));
+    struct pair drift = matrix_fma(traits, segment->b, dc, pair_zero(traits));
+    delta.d = matrix_fma(traits, matrix_of_pair(w, segment->mirror), factor, drift);
+    *move = move_to(traits, segment->to, delta);
+    return r_lt(r_abs(t.x) + r_abs(t.y), segment->bound);
 }
 
 /* ---- No reference ---- */
 
-/* Moves a sample to z, `taken` steps after it began to go without a reference, and returns whether
- * it has been there before. */
-INLINE mask arrive_direct(struct deep_rule rule, struct sample *sample, struct point z,
-                          uint32_t taken)
+INLINE struct delta direct_step(unsigned traits, struct deep_loop loop, struct delta delta,
+                                struct point c)
 {
-    sample->d = pair_from_point(z, r_splat(0));
-    real mark = mark_of(false, sample->d);
-    mask cycled = marks_agree(mark, sample->mark, rule.tolerance);
-    if ((taken & (taken - 1)) == 0)
-        sample->mark = mark;
-    return cycled;
+    struct matrix unit = diagonal(ORDINARY, n_from_table(ORDINARY, loop.unit, 0));
+    delta = carry(traits, plain_jacobian(traits, delta.d), delta, unit);
+    delta.d = pair_from_point(plain_step(traits, pair_to_point(ORDINARY, delta.d), c), r_splat(0));
+    return delta;
 }
 
-/* Takes the run that overshot again, with tests. Returns the count, and leaves the last z in *z. */
-INLINE real replay(enum formula formula, struct deep_rule rule, struct sample sample,
-                   struct point *z)
+/* Takes a run that overshot again, with tests. The sample ends with its count, or 0. */
+INLINE struct sample replay(unsigned traits, struct deep_loop loop, struct sample sample)
 {
-    struct point next = *z = pair_to_point(false, sample.d);
-    real count = r_splat(0), step = sample.base, limit = r_splat(rule.limit);
-    mask going = r_lt(step, limit);
+    struct delta next = sample.delta, last = next;
+    word count = w_splat(0), step = sample.base, limit = w_splat(loop.limit);
+    mask going = w_lt(step, limit);
     for (int i = 0; i < DEEP_RUN; i++) {
-        next = formula_step(formula, next, sample.dc);
-        step += 1.0;
-        z->x = r_select(going, next.x, z->x);
-        z->y = r_select(going, next.y, z->y);
-        mask within = point_within(next, r_splat(rule.radius2));
-        count = r_select(m_and(going, m_not(within)), step, count);
-        going = m_and(going, m_and(within, r_lt(step, limit)));
+        next = direct_step(traits, loop, next, sample.dc);
+        step += 1;
+        last.d = pair_select(going, next.d, last.d);
+        last.by_x = pair_select(going, next.by_x, last.by_x);
+        last.by_y = pair_select(going, next.by_y, last.by_y);
+        mask within = point_within(pair_to_point(ORDINARY, next.d), r_splat(loop.radius2));
+        count = w_select(m_and(going, m_not(within)), step, count);
+        going = m_and(going, m_and(within, w_lt(step, limit)));
     }
-    return count;
-}
-
-/* The sample, just begun, as one of u^2 + k. */
-INLINE struct sample minibrot_enter(GLOBAL const struct deep_minibrot *minibrot,
-                                    struct sample sample)
-{
-    sample.dc = complex_fma(complex_at(minibrot->slope), sample.dc, complex_at(minibrot->k));
+    sample.base = count;
+    sample.delta = last;
     return sample;
 }
 
-/* The sample, just begun, as it is after the periods that took it out to u. */
-INLINE struct sample minibrot_leave(GLOBAL const struct deep_minibrot *minibrot,
-                                    struct sample sample, real periods, struct point u)
+/* The sample, just begun, as one of u^2 + k. Its derivative will be by k. */
+INLINE struct sample minibrot_enter(GLOBAL const struct deep_minibrot *minibrot,
+                                    struct sample begun)
+{
+    begun.dc = complex_fma(complex_at(minibrot->slope), begun.dc, complex_at(minibrot->k));
+    return begun;
+}
+
+INLINE struct pair minibrot_z(GLOBAL const struct deep_minibrot *minibrot, struct point u)
 {
     struct point zero = {r_splat(0), r_splat(0)};
     struct point z = complex_fma(complex_at(minibrot->back), u, zero);
-    sample.d = pair_normalise(true, pair_from_point(z, r_splat(minibrot->back_exponent)));
-    sample.base = periods * (scalar)minibrot->period;
-    return sample;
+    return pair_normalise(EXTENDED, pair_from_point(z, r_splat((scalar)minibrot->back_exponent)));
+}
+
+/* The sample, just begun, as it is after the periods that `ended` took as one of u^2 + k. */
+INLINE struct sample minibrot_leave(GLOBAL const struct deep_minibrot *minibrot,
+                                    struct sample begun, struct sample ended)
+{
+    struct point zero = {r_splat(0), r_splat(0)}, by_k = pair_to_point(ORDINARY, ended.delta.by_x);
+    begun.delta.d = minibrot_z(minibrot, pair_to_point(ORDINARY, ended.delta.d));
+    begun.delta.by_x = minibrot_z(minibrot, complex_fma(complex_at(minibrot->slope), by_k, zero));
+    begun.base = ended.base * minibrot->period;
+    return begun;
 }

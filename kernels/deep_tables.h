@@ -1,5 +1,5 @@
-/* kernels/deep_tables.h: a reference orbit as deep kernels read it, laid out alike in C and OpenCL
- * C. docs/deep-zoom.md explains the method.
+/* kernels/deep_tables.h: a view's references as deep kernels read them, laid out alike in C and
+ * OpenCL C. docs/deep-zoom.md explains the method.
  *
  * A double with an exponent beside it stands for value * 2^exponent. The exponent is 0 unless the
  * number is beyond 2^-960 or 2^960, where the double stays at that bound. So code that has no use
@@ -10,13 +10,16 @@
 #endif
 
 enum {
-    DEEP_MAX_STAGES = 64,
+    DEEP_MAX_LEVELS = 64,
     DEEP_TERMS = 3,
     DEEP_RUN = 8,          /* steps from one test to the next, where that is safe */
     DEEP_SEGMENT_COST = 8, /* in plain steps */
-    DEEP_WIDE_COST = 32,
-    DEEP_STATE_REALS = 9,            /* that a device keeps of a sample between launches */
+    DEEP_EXTENDED_COST = 32,
     DEEP_ZERO_EXPONENT = -(1 << 29), /* so that 0 never swamps what is added to it */
+    /* The reals that a device keeps of a sample between launches, and those that it adds for the
+     * derivative. */
+    DEEP_STATE_REALS = 12,
+    DEEP_DERIVATIVE_REALS = 8,
 };
 
 /* One Z of a reference orbit. */
@@ -27,41 +30,43 @@ struct deep_point {
     int32_t gap_exponent;
 };
 
-/* The steps from point `start` to point `end`, taken as one. The first is exact: it gives
- * w = f(Z + d) - f(Z). With t = risk * w, if |t| < bound then none of them escapes, and they end at
+/* A bilinear approximation: the steps from point `start` to point `end`, taken as one. The first is
+ * exact: it gives w = f(Z + d) - f(Z). With t = w / radius, if |t| < bound then none of them
+ * escapes, and they end at
  *     d = w (terms[0] + terms[1] t + terms[2] t^2 + ...) + B dc,
  * where the first part's y is multiplied by `mirror`. */
 struct deep_segment {
     double terms[DEEP_TERMS + 1][2]; /* complex */
     double b[4];                     /* row by row */
-    double risk;
+    double inverse_radius;
     float bound;
     float mirror; /* 1 or -1 */
-    float bend;   /* bounds the terms, for whoever builds on it; kernels have no need of it */
-    int32_t terms_exponent, b_exponent, risk_exponent;
+    float ratio;  /* bounds the terms, for whoever builds on it; kernels have no need of it */
+    int32_t terms_exponent, b_exponent, radius_exponent;
     uint32_t start, end;
-    uint32_t finer; /* the position in the next stage that has the same start */
+    uint32_t finer; /* the position in the next level that has the same start */
 };
 
-/* One way through an orbit. Its positions are segments or, in an orbit's last stage, points. */
-struct deep_stage {
+/* One way through a reference. Its positions are segments or, in the finest level, points. */
+struct deep_level {
     uint32_t first, end; /* positions */
     uint32_t plain;      /* 1 if they are points */
-    uint32_t restart;    /* the stage in which a rebased sample goes on */
+    uint32_t rebase;     /* the level in which a rebased sample goes on */
     uint32_t limit;      /* of counts; 0 where passing a segment proves that there is no escape */
 };
 
-/* How to iterate z^2 + c with no reference. */
-struct deep_rule {
+/* How to iterate with no reference. */
+struct deep_loop {
     double radius2;
     double tolerance; /* the relative distance at which a return is a cycle */
+    double unit;      /* what each step adds to the derivative */
     uint32_t limit;
     uint32_t run; /* DEEP_RUN, or 1 where an orbit that has escaped might come back */
 };
 
 /* Near a minibrot u = A z makes each whole period one step of u^2 + k. */
 struct deep_minibrot {
-    struct deep_rule rule;
+    struct deep_loop loop;
     double k[2];     /* at the reference */
     double slope[2]; /* of k against a sample's offset */
     double back[2];  /* 1 / A */
@@ -69,15 +74,16 @@ struct deep_minibrot {
     uint32_t period; /* 0 if there is no such minibrot */
 };
 
-struct deep_guide {
-    struct deep_rule rule;
+struct deep_params {
+    struct deep_loop loop;
     struct deep_minibrot minibrot;
-    double c_re, c_im;   /* the reference's c, rounded */
-    double narrow_above; /* from this |d|, f64's own exponent is enough */
-    double direct_above; /* from this |d|, f64 needs no reference */
-    int32_t exponent;    /* of the unit in which offsets from the reference are given */
-    uint32_t wide;       /* 1 if samples start with extended exponents */
-    uint32_t origin;     /* the point at which the critical orbit starts */
-    /* Each orbit's from coarse to fine: that of a Julia set's centre, then the critical one. */
-    struct deep_stage stages[DEEP_MAX_STAGES];
+    double c_re, c_im;     /* the reference's c, rounded */
+    double extended_below; /* from this |d|, a real's own exponent is enough */
+    double direct_above;   /* from this |d|, a sample needs no reference */
+    int32_t exponent;      /* of the unit in which offsets from the reference are given */
+    uint32_t origin;       /* the point at which the critical orbit starts */
+    uint32_t starts_extended, julia, shortcuts; /* each 0 or 1 */
+    /* Each reference's from coarse to fine: that of a Julia set's centre, then the critical one. */
+    uint32_t level_count;
+    struct deep_level levels[DEEP_MAX_LEVELS];
 };

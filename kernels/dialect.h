@@ -23,11 +23,13 @@ typedef ulong uint64_t;
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double scalar;
 typedef ulong word;
+#define w_signed as_long
 #define r_bits as_ulong
 #define r_from_bits as_double
 #else
 typedef float scalar;
 typedef uint word;
+#define w_signed as_int
 #define r_bits as_uint
 #define r_from_bits as_float
 #endif
@@ -47,6 +49,7 @@ typedef bool mask;
 #define r_from_int(w) ((real)(int)(w))
 #define w_truncate(r) ((word)(int)(r))
 #define w_splat(s) ((word)(s))
+#define w_lt(a, b) (w_signed(a) < w_signed(b))
 #define w_eq(a, b) ((a) == (b))
 #define w_select(m, a, b) ((m) ? (a) : (b))
 #define w_lookup(table, index) ((table)[index])
@@ -54,6 +57,8 @@ typedef bool mask;
 #define m_or(a, b) ((a) || (b))
 #define m_not(a) (!(a))
 #define m_any(a) (a)
+#define m_bits(a) ((uint)(a))
+#define ALL_LANES 1U
 
 #else
 #pragma once

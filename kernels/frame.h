@@ -12,8 +12,6 @@ enum {
     FOLD_CONJUGATE = 1 << 1, /* negates the imaginary part */
 };
 
-enum formula { FORMULA_MANDELBROT, FORMULA_BURNING_SHIP, FORMULA_TRICORN };
-
 /* X(NAME, function of kernels/sampler.h): the ways to place samples other than on the grid. */
 #define OTHER_SAMPLERS(X) X(JITTER, jittered_offset)
 
@@ -36,9 +34,9 @@ enum { LIST_UNITS = 8 }; /* a list of samples gives columns and rows in eighths 
     T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */ \
     int32_t columns, rows;                                                                \
     uint32_t limit;                                                                       \
-    uint32_t folds, formula;                                                              \
+    uint32_t folds;                                                                       \
     uint32_t julia, shortcuts;                                                            \
-    uint32_t sampler, padding;
+    uint32_t sampler;
 
 struct frame_f32 {
     FRAME_FIELDS(float)

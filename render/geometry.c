@@ -9,6 +9,7 @@
 enum {
     BASIS_BITS = 128,
     GUARD_BITS = 128,
+    DEPTH_STEP = 32,
     /* A tile's square is written to this many decimal places more than its depth needs. That is
      * exact to beyond the reach of f64, so the tile has the bytes of a picture of that square. */
     TILE_GUARD_DIGITS = 110,
@@ -265,7 +266,8 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     mpfr_mul_d(g->spacing, g->spacing, least, MPFR_RNDN);
     g->stretch = most / least;
 
-    mpfr_prec_t bits = MAX(0, -mpfr_get_exp(g->spacing)) * (view->julia_re ? 2 : 1) + GUARD_BITS;
+    long depth = geometry_depth(mpfr_get_exp(g->spacing));
+    mpfr_prec_t bits = depth * (view->julia_re ? 2 : 1) + GUARD_BITS;
     TRY(parse_coordinate(g->re, bits, g->tile ? g->tile_re : view->re, "re", err));
     TRY(parse_coordinate(g->im, bits, g->tile ? g->tile_im : view->im, "im", err));
     TRY(parse_coordinate(g->julia_re, bits, view->julia_re ?: "0", "julia_re", err));
@@ -273,6 +275,11 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     g->reach_log2 = g->tile ? reach_log2(g->root_re, g->root_im, g->root_span, most)
                             : reach_log2(g->re, g->im, g->span, g->stretch);
     return STATUS_OK;
+}
+
+long geometry_depth(long exponent)
+{
+    return roundup(MAX(0, -exponent), DEPTH_STEP);
 }
 
 void geometry_clear(struct geometry *g)

@@ -35,6 +35,10 @@ MUST_USE enum status geometry_init(struct geometry *geometry, const struct view 
                                    struct error *err);
 void geometry_clear(struct geometry *geometry);
 
+/* The halvings that coordinates must resolve for a spacing of about 2^exponent. It rises in steps,
+ * so that views of much the same depth round one centre alike, and can share its orbit. */
+long geometry_depth(long exponent);
+
 /* Turns x + iy anticlockwise. Right angles are exact. */
 void geometry_turn(mpfr_t x, mpfr_t y, double degrees);
 

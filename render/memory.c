@@ -7,7 +7,6 @@
 #include "render/util.h"
 
 static atomic_size_t limit = SIZE_MAX, reserved;
-static bool (*_Atomic sole_reclaimer)(size_t bytes);
 static LIST_HEAD(, reclaimer) reclaimers;
 static pthread_rwlock_t reclaimers_lock = PTHREAD_RWLOCK_INITIALIZER;
 
@@ -18,7 +17,7 @@ static bool reclaim(size_t bytes)
     for (struct reclaimer *at = LIST_FIRST(&reclaimers); at && !freed; at = LIST_NEXT(at, link))
         freed = at->reclaim(at->cache, bytes);
     pthread_rwlock_unlock(&reclaimers_lock);
-    return freed || (sole_reclaimer && sole_reclaimer(bytes));
+    return freed;
 }
 
 /* Takes the bytes from the budget and returns 0, or returns how many it lacks. */
@@ -83,11 +82,6 @@ size_t memory_limit(void)
 size_t memory_reserved(void)
 {
     return reserved;
-}
-
-void memory_set_reclaimer(bool (*function)(size_t bytes))
-{
-    sole_reclaimer = function;
 }
 
 void memory_add_reclaimer(struct reclaimer *reclaimer)

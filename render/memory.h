@@ -29,10 +29,6 @@ void memory_set_limit(size_t bytes);
 size_t memory_limit(void);
 size_t memory_reserved(void);
 
-/* Names the function that frees cached data when a reservation lacks `bytes`, and says whether it
- * freed any. It runs on the thread that called reservation_set(), under that thread's locks. */
-void memory_set_reclaimer(bool (*reclaim)(size_t bytes));
-
 /* A cache that gives way when a reservation lacks `bytes`. reclaim() says whether it freed any. It
  * runs on the thread that called reservation_set(), under that thread's locks. */
 struct reclaimer {

@@ -67,6 +67,7 @@ struct view {
     enum precision precision;
     enum math math;
     bool shortcuts;
+    bool timed; /* its time will be compared with others, so it takes no work from a cache */
 };
 
 /* The view of an empty request. */

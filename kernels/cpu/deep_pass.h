@@ -1,282 +1,240 @@
-/* kernels/cpu/deep_pass.h: each pass takes a whole crowd from one position to the next, and sends
- * those who cannot come along to the pool where they belong. `formula` and `wide` are constants. */
+/* kernels/cpu/deep_pass.h: each pass takes a whole batch from one position to the next. The state
+ * machine sends those who cannot come along to other places, each of which has a pool. */
 #pragma once
-#include "kernels/cpu/deep.h"
 #include "kernels/cpu/deep_pool.h"
+#include "kernels/deep_machine.h"
 
-/* A waiting sample's key is its phase times this, plus its position. No sample goes back to an
- * earlier phase, so they are worked through in order. */
-#define KEYS_PER_PHASE 0x1p32
-#define NO_KEY 0x1p60
+/* A level in one mode is a phase. A waiting sample's key is its phase above its position. No sample
+ * goes back to an earlier phase, so they are worked through in order. */
+enum { POSITION_BITS = BY_PRECISION(24, 32) };
+#define NO_KEY ((scalar_int)BY_PRECISION(INT32_MAX, INT64_MAX))
 
-/* A portion on its way through the stages. */
-struct march {
-    struct deep_tables tables;
-    uint32_t stage, position;
-    bool wide;
-    struct deep_rule rule; /* of a crowd with no reference */
+/* A chunk on its way through the state machine. */
+struct sweep {
+    struct tables tables;
+    struct place place; /* of the batch */
+    struct batch batch;
 
-    struct crowd crowd;
-    struct pool *rebased; /* for this phase's next sweep; with no reference, for the replay */
-    struct pool *later;   /* for other phases, with keys */
-    struct pool *direct;  /* those that need no reference any more */
-    scalar least_key, greatest_key; /* in `later` */
+    struct pool *again;  /* rebased for this phase's next sweep, or overshot for the replay */
+    struct pool *later;  /* for other phases, with keys */
+    struct pool *direct; /* those that need no reference */
+    scalar_int least_key, greatest_key; /* in `later` */
 
-    /* The results, by slot. Counts start as 0. */
-    _Alignas(64) scalar count[PORTION], x[PORTION], y[PORTION];
+    /* By slot: the samples as they ended. Bases start as 0, and dc is the offset. */
+    struct pool *ended;
 };
 
-INLINE scalar key_of(uint32_t stage, bool wide, uint32_t position)
+/* One vector of a pool. */
+struct group {
+    struct sweep *sweep;
+    const struct pool *pool;
+    size_t vector;
+};
+
+INLINE scalar_int key_of(struct place place)
 {
-    return (scalar)(2 * stage + !wide) * KEYS_PER_PHASE + (scalar)position;
+    return (scalar_int)(2 * place.level + place.mode) << POSITION_BITS | place.position;
 }
 
-INLINE void note_key(struct march *march, scalar key)
+INLINE struct place place_of_key(scalar_int key)
 {
-    march->least_key = key < march->least_key ? key : march->least_key;
-    march->greatest_key = key > march->greatest_key ? key : march->greatest_key;
+    uint32_t phase = (uint32_t)(key >> POSITION_BITS);
+    return (struct place){.mode = phase % 2,
+                          .level = phase / 2,
+                          .position = (uint32_t)(key - ((scalar_int)phase << POSITION_BITS))};
 }
 
-INLINE void defer(bool wide, struct march *march, scalar key, struct sample sample, real slot,
-                  unsigned lanes)
+/* The next samples that are pushed to `later` have this key. */
+INLINE struct pool *later_with_key(struct sweep *sweep, scalar_int key)
+{
+    sweep->least_key = key < sweep->least_key ? key : sweep->least_key;
+    sweep->greatest_key = key > sweep->greatest_key ? key : sweep->greatest_key;
+    r_store(sweep->later->fields[FIELD_KEY] + sweep->later->size, (real)w_splat(key));
+    return sweep->later;
+}
+
+INLINE struct pool *pool_for(struct sweep *sweep, struct place to)
+{
+    if (to.mode == MODE_DIRECT)
+        return sweep->direct;
+    if (to.mode == MODE_REPLAY || (to.mode == sweep->place.mode && to.level == sweep->place.level))
+        return sweep->again;
+    return later_with_key(sweep, key_of(to));
+}
+
+INLINE void group_send(unsigned traits, struct group *group, unsigned lanes, struct place to,
+                       struct sample sample)
 {
     if (!lanes)
         return;
-    note_key(march, key);
-    r_store(march->later->fields[FIELD_KEY] + march->later->size, r_splat(key));
-    pool_push(wide, march->later, sample, slot, lanes);
+    real slot = pool_get(group->pool, FIELD_SLOT, group->vector);
+    if (to.mode == MODE_DONE)
+        pool_scatter(traits, group->sweep->ended, sample, slot, lanes);
+    else
+        pool_push(traits, pool_for(group->sweep, to), sample, slot, lanes);
 }
 
-INLINE void record(struct march *march, real slot, real count, struct point z, unsigned lanes)
+INLINE void group_drop(struct group *group, unsigned lanes)
 {
+    (void)group;
+    (void)lanes;
+}
+
+INLINE struct point group_offsets(const struct group *group, unsigned lanes)
+{
+    const scalar *slots = group->pool->fields[FIELD_SLOT] + group->vector * LANES;
+    scalar x[LANES] = {0}, y[LANES] = {0};
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
-        int32_t at = (int32_t)slot[lane];
-        march->count[at] = count[lane];
-        march->x[at] = z.x[lane];
-        march->y[at] = z.y[lane];
+        x[lane] = group->sweep->ended->fields[FIELD(dc.x)][(int32_t)slots[lane]];
+        y[lane] = group->sweep->ended->fields[FIELD(dc.y)][(int32_t)slots[lane]];
+    }
+    return (struct point){r_load(x), r_load(y)};
+}
+
+/* Gives a vector of the batch its delta, once the machine has said which lanes have left. */
+INLINE void settle(unsigned traits, struct sweep *sweep, struct pool *pool, size_t vector,
+                   unsigned left, struct delta delta)
+{
+    if (left)
+        batch_remove(&sweep->batch, vector, left);
+    pool_set_delta(traits, pool, vector, delta);
+}
+
+/* This one leaves the batch where it is. */
+INLINE void pass_before_extended(unsigned traits, struct sweep *sweep)
+{
+    const struct tables tables = sweep->tables;
+    struct batch *batch = &sweep->batch;
+    for (struct group group = {sweep, batch->pool, 0}; group.vector < batch->vectors;
+         group.vector++) {
+        struct sample sample = pool_sample(traits, group.pool, group.vector);
+        batch_remove(batch, group.vector,
+                     before_extended(traits, tables, &group, batch->present[group.vector],
+                                     sweep->place, sample));
     }
 }
 
-/* The lanes that are known to have cycled, where the frame allows that to end them. */
-INLINE unsigned cycled_lanes(const struct march *march, mask cycled)
+INLINE void pass_segment(unsigned traits, struct sweep *sweep)
 {
-    return march->tables.frame->shortcuts ? m_bits(cycled) : 0;
-}
+    const struct tables tables = sweep->tables;
+    const uint32_t position = sweep->place.position;
+    const struct interval over = interval_at(tables, sweep->place, tables.segments[position].end);
+    const struct segment segment = segment_at(traits, tables, position);
+    struct pool *pool = sweep->batch.pool;
 
-/* Sends lanes of a vector, which are at z beside point `index`, to the critical orbit's start. */
-INLINE void send_back(bool wide, struct march *march, size_t vector, struct sample sample,
-                      struct pair z, uint32_t index, unsigned lanes)
-{
-    const struct deep_guide *guide = march->tables.guide;
-    real slot = pool_get(march->crowd.pool, FIELD_SLOT, vector);
-    lanes &= ~cycled_lanes(march, rebase(wide, guide, &sample, z, index));
-    uint32_t restart = guide->stages[march->stage].restart;
-    if (restart == march->stage)
-        pool_push(wide, march->rebased, sample, slot, lanes);
-    else
-        defer(wide, march, key_of(restart, wide, guide->stages[restart].first), sample, slot,
-              lanes);
-}
-
-/* Sends on those of a wide crowd that can do without the extended exponent. */
-INLINE void shed_narrow(struct march *march)
-{
-    const struct deep_guide *guide = march->tables.guide;
-    const scalar key = key_of(march->stage, false, march->position);
-    struct crowd *crowd = &march->crowd;
-    for (size_t vector = 0; vector < crowd->vectors; vector++) {
-        struct sample sample = pool_sample(true, crowd->pool, vector);
-        unsigned lanes = crowd->present[vector] & m_bits(can_narrow(guide, sample));
-        if (!lanes)
-            continue;
-        defer(false, march, key, sample_narrow(guide, sample),
-              pool_get(crowd->pool, FIELD_SLOT, vector), lanes);
-        crowd_remove(crowd, vector, lanes);
-    }
-    crowd_tighten(true, crowd);
-}
-
-INLINE void pass_segment(enum formula formula, bool wide, struct march *march)
-{
-    const struct deep_guide *guide = march->tables.guide;
-    const struct deep_stage stage = guide->stages[march->stage];
-    const struct deep_segment *segment = march->tables.segments + march->position;
-    const struct leap leap = leap_at(formula, wide, march->tables.points, segment);
-    const uint32_t end = segment->end;
-    const unsigned last = march->position + 1 == stage.end ? ALL_LANES : 0;
-    struct crowd *crowd = &march->crowd;
-    struct pool *pool = crowd->pool;
-
-    /* A leap is one long chain, so each is begun a turn before anything branches on it. */
-    struct sample next = pool_sample(wide, pool, 0);
-    struct move next_move;
-    mask next_valid = take_leap(formula, wide, &leap, next.d, dc_of(wide, guide, next), &next_move);
-    for (size_t vector = 0, vectors = crowd->vectors; vector < vectors; vector++) {
-        struct move move = next_move;
-        mask valid = next_valid;
-        next = pool_sample(wide, pool, vector + 1);
-        next_valid = take_leap(formula, wide, &leap, next.d, dc_of(wide, guide, next), &next_move);
-        struct sample sample = pool_sample(wide, pool, vector);
-        mask ends = reaches_limit(sample, end, stage.limit);
-        mask rebases = wants_rebase(wide, move);
-        unsigned leaving =
-            crowd->present[vector] & (m_bits(m_or(m_not(valid), m_or(ends, rebases))) | last);
-        if (leaving) {
-            unsigned falling = leaving & ~m_bits(valid);
-            unsigned returning = leaving & ~falling & ~m_bits(ends);
-            defer(wide, march, key_of(march->stage + 1, wide, segment->finer), sample,
-                  pool_get(pool, FIELD_SLOT, vector), falling);
-            if (returning)
-                send_back(wide, march, vector, sample, move.z, end, returning);
-            crowd_remove(crowd, vector, leaving);
+    /* A segment is one long chain, so each is begun a turn before anything branches on it. */
+    struct move move = {0}, next;
+    mask valid = {0};
+    for (size_t vector = 0, vectors = sweep->batch.vectors; vector <= vectors; vector++) {
+        struct sample sample = pool_sample(traits, pool, vector);
+        mask next_valid =
+            take_segment(traits, &segment, sample.delta, dc_of(traits, tables, sample), &next);
+        if (vector > 0) {
+            struct group group = {sweep, pool, vector - 1};
+            unsigned left =
+                after_segment(traits, tables, &group, sweep->batch.present[group.vector], over,
+                              pool_sample(traits, pool, group.vector), move, valid);
+            settle(traits, sweep, pool, group.vector, left, move.delta);
         }
-        pool_set_d(wide, pool, vector, move.d);
+        move = next;
+        valid = next_valid;
     }
-    march->position++;
-    crowd_tighten(wide, crowd);
+    sweep->place.position++;
 }
 
-INLINE void pass_wide_step(enum formula formula, struct march *march)
+INLINE void pass_extended_step(unsigned traits, struct sweep *sweep)
 {
-    const struct deep_guide *guide = march->tables.guide;
-    const struct deep_point *point = march->tables.points + march->position;
-    const uint32_t end = march->position + 1;
-    const unsigned last = end == guide->stages[march->stage].end ? ALL_LANES : 0;
-    struct crowd *crowd = &march->crowd;
+    const struct tables tables = sweep->tables;
+    const struct interval over = interval_at(tables, sweep->place, sweep->place.position + 1);
+    struct pool *pool = sweep->batch.pool;
 
-    for (size_t vector = 0; vector < crowd->vectors; vector++) {
-        struct sample sample = pool_sample(true, crowd->pool, vector);
+    for (size_t vector = 0; vector < sweep->batch.vectors; vector++) {
+        struct group group = {sweep, pool, vector};
+        struct sample sample = pool_sample(traits, pool, vector);
         struct move move;
-        mask escapes = take_wide_step(formula, point, sample.d, dc_of(true, guide, sample), &move);
-        unsigned present = crowd->present[vector];
-        unsigned ending =
-            present & m_bits(m_or(escapes, reaches_limit(sample, end, guide->rule.limit)));
-        unsigned returning = present & ~ending & (m_bits(wants_rebase(true, move)) | last);
-        if (ending)
-            record(march, pool_get(crowd->pool, FIELD_SLOT, vector),
-                   r_select(escapes, sample.base + (scalar)end, r_splat(0)),
-                   pair_to_point(true, move.z), ending);
-        if (returning)
-            send_back(true, march, vector, sample, move.z, end, returning);
-        crowd_remove(crowd, vector, ending | returning);
-        pool_set_d(true, crowd->pool, vector, move.d);
+        mask escapes = take_extended_step(traits, tables, over.position, sample, &move);
+        unsigned left = after_extended_step(traits, tables, &group, sweep->batch.present[vector],
+                                            over, sample, move, escapes);
+        settle(traits, sweep, pool, vector, left, move.delta);
     }
-    march->position = end;
-    crowd_tighten(true, crowd);
+    sweep->place.position = over.end;
 }
 
-/* Deals with a vector whose run has ended at point `end`. */
-INLINE void end_run(struct march *march, struct deep_rule rule, size_t vector, struct move move,
-                    uint32_t end, unsigned last)
-{
-    const struct deep_guide *guide = march->tables.guide;
-    const struct deep_point *points = march->tables.points;
-    struct pool *pool = march->crowd.pool;
-    struct sample sample = pool_sample(false, pool, vector);
-    mask over = overshoots(rule, pair_to_point(false, move.z), sample.base, end);
-    mask departs = m_or(over, can_go_direct(guide, move));
-    unsigned leaving =
-        march->crowd.present[vector] & (m_bits(m_or(departs, wants_rebase(false, move))) | last);
-    if (leaving) {
-        real slot = pool_get(pool, FIELD_SLOT, vector);
-        unsigned from_start = leaving & m_bits(over);
-        unsigned from_end = leaving & m_bits(departs) & ~from_start;
-        unsigned returning = leaving & ~m_bits(departs);
-        if (from_start)
-            pool_push(false, march->direct, sample_direct(guide, points, march->position, sample),
-                      slot, from_start);
-        sample.d = move.d;
-        if (from_end)
-            pool_push(false, march->direct, sample_direct(guide, points, end, sample), slot,
-                      from_end);
-        if (returning)
-            send_back(false, march, vector, sample, move.z, end, returning);
-        crowd_remove(&march->crowd, vector, leaving);
-    }
-    pool_set_d(false, pool, vector, move.d);
-}
+#define EACH_WAY(way) _Pragma("GCC unroll WAYS") for (size_t way = 0; way < WAYS; way++)
 
-INLINE void pass_run(enum formula formula, struct march *march)
+INLINE void pass_run(unsigned traits, struct sweep *sweep)
 {
-    const struct deep_guide *guide = march->tables.guide;
-    const struct deep_point *points = march->tables.points;
-    const struct deep_rule rule = guide->rule;
-    const uint32_t start = march->position, stage_end = guide->stages[march->stage].end;
-    const uint32_t end = run_end(guide, points, start, stage_end);
-    const unsigned last = end == stage_end ? ALL_LANES : 0;
+    const struct tables tables = sweep->tables;
+    const struct deep_loop loop = tables.params->loop;
+    const struct interval over = run_at(tables, sweep->place);
+    const struct number unit = unit_of(ORDINARY, tables);
+    struct pool *pool = sweep->batch.pool;
 
-    for (size_t vector = 0; vector < march->crowd.vectors; vector += WAYS) {
-        struct pair d[WAYS], dc[WAYS];
-#pragma GCC unroll WAYS
-        for (size_t way = 0; way < WAYS; way++) {
-            struct sample sample = pool_sample(false, march->crowd.pool, vector + way);
-            d[way] = sample.d;
-            dc[way] = dc_of(false, guide, sample);
+    for (size_t first = 0; first < sweep->batch.vectors; first += WAYS) {
+        struct delta delta[WAYS];
+        struct pair dc[WAYS];
+        EACH_WAY (way) {
+            struct sample sample = pool_sample(traits, pool, first + way);
+            delta[way] = sample.delta;
+            dc[way] = dc_of(ORDINARY, tables, sample);
         }
-        for (const struct deep_point *point = points + start; point < points + end; point++) {
-#pragma GCC unroll WAYS
-            for (size_t way = 0; way < WAYS; way++)
-                d[way] = perturb(formula, false, reference_at(false, point), d[way], dc[way]);
+        for (uint32_t index = over.position; index < over.end; index++) {
+            struct pair at = reference_at(ORDINARY, tables.points + index);
+            EACH_WAY (way)
+                delta[way] = perturb(traits, at, delta[way], dc[way], unit);
         }
-        struct pair at = reference_at(false, points + end);
-#pragma GCC unroll WAYS
-        for (size_t way = 0; way < WAYS; way++)
-            end_run(march, rule, vector + way, move_to(false, at, d[way]), end, last);
+        struct pair at = reference_at(ORDINARY, tables.points + over.end);
+        EACH_WAY (way) {
+            struct group group = {sweep, pool, first + way};
+            unsigned left = after_run(traits, tables, &group, sweep->batch.present[group.vector],
+                                      over, loop, pool_sample(traits, pool, group.vector),
+                                      move_to(ORDINARY, at, delta[way]));
+            settle(traits, sweep, pool, group.vector, left, delta[way]);
+        }
     }
-    march->position = end;
-    crowd_tighten(false, &march->crowd);
+    sweep->place.position = over.end;
 }
 
-/* With no reference, the position is the number of steps that the crowd has taken. */
-INLINE void pass_direct(enum formula formula, struct march *march)
+INLINE void pass_direct_run(unsigned traits, struct sweep *sweep)
 {
-    const struct deep_rule rule = march->rule;
-    const uint32_t start = march->position, end = start + rule.run;
-    struct crowd *crowd = &march->crowd;
-    struct pool *pool = crowd->pool;
+    const struct tables tables = sweep->tables;
+    const struct place at = sweep->place;
+    const struct deep_loop loop = loop_at(tables, at);
+    struct pool *pool = sweep->batch.pool;
 
-    for (size_t first = 0; first < crowd->vectors; first += WAYS) {
-        struct point z[WAYS], c[WAYS];
-#pragma GCC unroll WAYS
-        for (size_t way = 0; way < WAYS; way++) {
-            struct sample sample = pool_sample(false, pool, first + way);
-            z[way] = pair_to_point(false, sample.d);
+    for (size_t first = 0; first < sweep->batch.vectors; first += WAYS) {
+        struct delta delta[WAYS];
+        struct point c[WAYS];
+        EACH_WAY (way) {
+            struct sample sample = pool_sample(traits, pool, first + way);
+            delta[way] = sample.delta;
             c[way] = sample.dc;
         }
-        for (uint32_t step = start; step < end; step++) {
-#pragma GCC unroll WAYS
-            for (size_t way = 0; way < WAYS; way++)
-                z[way] = formula_step(formula, z[way], c[way]);
-        }
-#pragma GCC unroll WAYS
-        for (size_t way = 0; way < WAYS; way++) {
-            size_t vector = first + way;
-            struct sample sample = pool_sample(false, pool, vector);
-            unsigned over =
-                crowd->present[vector] & m_bits(overshoots(rule, z[way], sample.base, end));
-            if (over) {
-                sample.base += (scalar)start;
-                pool_push(false, march->rebased, sample, pool_get(pool, FIELD_SLOT, vector), over);
-            }
-            unsigned cycled = cycled_lanes(march, arrive_direct(rule, &sample, z[way], end));
-            crowd_remove(crowd, vector, over | (cycled & crowd->present[vector]));
-            pool_set_d(false, pool, vector, sample.d);
-            pool_set(pool, FIELD_MARK, vector, sample.mark);
+        for (uint32_t step = 0; step < loop.run; step++)
+            EACH_WAY (way)
+                delta[way] = direct_step(traits, loop, delta[way], c[way]);
+        EACH_WAY (way) {
+            struct group group = {sweep, pool, first + way};
+            real checkpoint;
+            unsigned left = after_direct_run(
+                traits, tables, &group, sweep->batch.present[group.vector], at, loop,
+                pool_sample(traits, pool, group.vector), delta[way], &checkpoint);
+            batch_remove(&sweep->batch, group.vector, left);
+            pool_set_delta(traits, pool, group.vector, delta[way]);
+            pool_set(pool, FIELD(checkpoint), group.vector, checkpoint);
         }
     }
-    march->position = end;
-    crowd_tighten(false, crowd);
+    sweep->place.position += loop.run;
 }
 
-INLINE void pass_replay(enum formula formula, struct march *march)
+INLINE void pass_replay(unsigned traits, struct sweep *sweep)
 {
-    const struct deep_rule rule = march->rule;
-    struct pool *pool = march->rebased;
-    for (size_t vector = 0; vector * LANES < pool->size; vector++) {
-        struct point z;
-        real count = replay(formula, rule, pool_sample(false, pool, vector), &z);
-        record(march, pool_get(pool, FIELD_SLOT, vector), count, z, pool_lanes(pool, vector));
-    }
+    const struct tables tables = sweep->tables;
+    const struct deep_loop loop = loop_at(tables, sweep->place);
+    struct pool *pool = sweep->again;
+    for (struct group group = {sweep, pool, 0}; group.vector * LANES < pool->size; group.vector++)
+        after_replay(traits, tables, &group, pool_lanes(pool, group.vector), sweep->place,
+                     replay(traits, loop, pool_sample(traits, pool, group.vector)));
     pool->size = 0;
 }

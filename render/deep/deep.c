@@ -3,16 +3,16 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/deep.h"
-#include "render/deep/cache.h"
+#include "render/deep/tables.h"
 
 struct deep_plan {
     struct frame_f64 placement;
-    struct cache_entry *entry;
+    struct tables *tables;
 };
 
 struct deep_state {
     const struct deep_kernel *kernel;
-    _Alignas(64) char march[];
+    _Alignas(64) char sweep[];
 };
 
 static enum status create(const struct plan *plan, void **data, struct error *err)
@@ -20,11 +20,12 @@ static enum status create(const struct plan *plan, void **data, struct error *er
     struct deep_plan *deep = malloc(sizeof *deep);
     if (!deep)
         return fail_memory(err);
-    struct site site;
-    site_init(&site, plan, &deep->placement);
-    /* A picture pays for its own reference each time, so that timings of it compare fairly. */
-    deep->entry = cache_acquire(&site, plan->geometry.tile);
-    if (!deep->entry) {
+    struct deep_view view;
+    deep_view_init(&view, plan, &deep->placement);
+    /* A tile's neighbours will want the same tables. The next picture seldom does. */
+    deep->tables = tables_acquire(&view, plan->geometry.tile);
+    deep_view_clear(&view);
+    if (!deep->tables) {
         free(deep);
         return fail_memory(err);
     }
@@ -35,7 +36,7 @@ static enum status create(const struct plan *plan, void **data, struct error *er
 static void destroy(void *data)
 {
     struct deep_plan *deep = data;
-    cache_release(deep->entry);
+    tables_release(deep->tables);
     free(deep);
 }
 
@@ -43,15 +44,14 @@ static enum status prepare(const struct plan *plan, uint32_t budget_us, double *
                            struct error *err)
 {
     const struct deep_plan *deep = plan->method_data;
-    return cache_prepare(deep->entry, budget_us, progress, err);
+    return tables_prepare(deep->tables, budget_us, progress, err);
 }
 
-static struct deep_tables tables_of(const struct plan *plan)
+static struct deep_inputs inputs_of(const struct plan *plan)
 {
     const struct deep_plan *deep = plan->method_data;
-    const struct reference *reference = cache_reference(deep->entry);
-    return (struct deep_tables){&deep->placement, &reference->guide, reference->tables.points,
-                                reference->tables.segments};
+    const struct table_contents *tables = tables_contents(deep->tables);
+    return (struct deep_inputs){&deep->placement, tables->params, tables->points, tables->segments};
 }
 
 static size_t state_bytes(const struct plan *plan, const struct block *block)
@@ -64,41 +64,41 @@ static size_t state_bytes(const struct plan *plan, const struct block *block)
 static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *state)
 {
     struct deep_state *deep = state;
-    struct deep_tables tables = tables_of(plan);
+    struct deep_inputs inputs = inputs_of(plan);
     deep->kernel = PICK_VARIANT(deep_kernel, f64, isa);
-    deep->kernel->begin(deep->march, &tables, block);
+    deep->kernel->begin(deep->sweep, &inputs, block);
 }
 
 static bool advance(void *state, uint64_t *steps)
 {
     struct deep_state *deep = state;
-    return deep->kernel->advance(deep->march, steps);
+    return deep->kernel->advance(deep->sweep, steps);
 }
 
 static void device_code(const struct plan *plan, unsigned channels, struct device_code *code)
 {
-    (void)channels;
+    bool derivative = channels & CHANNELS_GRADIENT;
+    size_t reals = DEEP_STATE_REALS + (derivative ? DEEP_DERIVATIVE_REALS : 0);
     *code = (struct device_code){
         .real_bits = 64,
-        .files = {"kernels/deep_tables.h", "kernels/deep_number.h", "kernels/deep_step.h",
+        .files = {"kernels/deep_tables.h", "kernels/deep_number.h", "kernels/deep_quadratic.h",
+                  "kernels/deep_step.h", "kernels/deep_machine.h", "kernels/deep_walk.h",
                   "kernels/opencl/deep.cl"},
         .samples_per_item = 1,
-        .state_bytes = DEEP_STATE_REALS * sizeof(double),
+        .state_bytes = reals * sizeof(double),
     };
-    snprintf(code->defines, sizeof code->defines, "#define FORMULA %u\n", plan->f64.formula);
+    snprintf(code->defines, sizeof code->defines, "#define TRAITS (%u%s)\n", plan->formula->folds,
+             derivative ? " | DERIVATIVE" : "");
 
     const struct deep_plan *deep = plan->method_data;
-    const struct reference *reference = cache_reference(deep->entry);
-    if (!reference)
+    const struct table_contents *tables = tables_contents(deep->tables);
+    if (!tables)
         return;
-    const struct tables *tables = &reference->tables;
-    uint64_t key = cache_serial(deep->entry);
+    uint64_t key = tables->serial;
     code->tables[0] = (struct device_table){&deep->placement, sizeof deep->placement, 0};
-    code->tables[1] = (struct device_table){&reference->guide, sizeof reference->guide, key};
-    code->tables[2] =
-        (struct device_table){tables->points, tables->point_count * sizeof *tables->points, key};
-    code->tables[3] = (struct device_table){tables->segments,
-                                            tables->segment_count * sizeof *tables->segments, key};
+    code->tables[1] = (struct device_table){tables->params, tables->params_bytes, key};
+    code->tables[2] = (struct device_table){tables->points, tables->points_bytes, key};
+    code->tables[3] = (struct device_table){tables->segments, tables->segments_bytes, key};
 }
 
 const struct method deep_method = {
@@ -114,6 +114,7 @@ const struct method deep_method = {
 size_t deep_trace(const struct plan *plan, uint32_t column, uint32_t row, size_t most,
                   double (*z)[2])
 {
-    struct deep_tables tables = tables_of(plan);
-    return PICK_VARIANT(deep_kernel, f64, isa_best(ISA_AVX2))->trace(&tables, column, row, most, z);
+    struct deep_inputs inputs = inputs_of(plan);
+    return PICK_VARIANT(deep_trace_kernel, f64, isa_best(ISA_AVX2))
+        ->trace(&inputs, column, row, most, z);
 }

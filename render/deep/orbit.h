@@ -1,45 +1,49 @@
-/* render/deep/orbit.h: one orbit in MPFR, for as long as samples can make use of it. */
+/* render/deep/orbit.h: a reference orbit, computed in MPFR as far as any view has wanted it.
+ *
+ * Its points follow from its key alone. So all views about one centre, and of much the same depth,
+ * share one orbit, and none can tell which of them computed it. */
 #pragma once
-#include "render/deep/site.h"
-#include "render/deep/tables.h"
+#include "render/deep/array.h"
+#include "render/deep/cache.h"
+#include "render/deep/quadratic.h"
 
-enum orbit_end {
-    ORBIT_UNFINISHED,
-    ORBIT_PERIODIC, /* some sample is at 0 here, so all can start again from the critical point */
-    ORBIT_SETTLED,  /* it is falling into an attracting cycle */
-    ORBIT_ESCAPED,
-    ORBIT_AT_LIMIT,
+struct orbit_key {
+    unsigned folds;
+    bool julia; /* samples differ in their first z, not in c */
+    double escape_radius;
+    long depth; /* it is precise enough for samples that are 2^-depth apart */
+    mpfr_t c_re, c_im;
+    mpfr_t z_re, z_im; /* the first Z */
 };
 
+/* The first gives the key copies of its numbers, and leaves the rest alone. orbit_key_clear() frees
+ * what either holds. */
+void orbit_key_init(struct orbit_key *key, const mpfr_t c_re, const mpfr_t c_im, const mpfr_t z_re,
+                    const mpfr_t z_im);
+void orbit_key_copy(struct orbit_key *to, const struct orbit_key *from);
+void orbit_key_clear(struct orbit_key *key);
+bool orbit_key_equal(const struct orbit_key *a, const struct orbit_key *b);
+
+/* The depth of the orbits that serve samples this far apart. */
+long orbit_depth(struct ext spacing);
+
+/* Its users hold entry.worker while they read or extend it. */
 struct orbit {
-    enum orbit_end end;
-    uint32_t first, length;   /* its points are first to first + length */
-    struct wide_matrix slope; /* the derivative of the last Z, across the picture */
-    double noise;             /* how much further than c an error in every step would move it */
-    bool grazes; /* some Z is so near the escape radius that f64 cannot tell the side */
+    struct cache_entry entry;
+    struct orbit_key key;
+    struct array points; /* of struct deep_point */
 
     /* The rest is its own. */
-    const struct site *site;
-    bool critical;
-    struct wide spacing, reach;
-    mpfr_t x, y, c_re, c_im, sum, difference; /* of one precision, which is quickest */
-    struct wide nearest;                      /* its approach to 0 */
-    struct wide pull;                         /* the size of the derivative since then */
-    uint32_t age;                             /* steps since then */
+    struct exact_point z;
+    uint32_t steps; /* that z has taken */
 };
 
-/* Starts the orbit of the site's first Z, which must not be 0. orbit_clear() frees it. */
-void orbit_init_centre(struct orbit *orbit, const struct site *site);
+/* As cache_acquire(). */
+struct orbit *orbit_acquire(const struct orbit_key *key, bool shared);
 
-/* Starts the orbit of 0. `centre` is the finished orbit that samples come from, if there is one. */
-void orbit_init_critical(struct orbit *orbit, const struct site *site, const struct orbit *centre);
+/* Adds a point. `derivative` is the size of that point's derivative by a sample's position, which
+ * is the same for every user. After a failure it may be called again. */
+MUST_USE enum status orbit_extend(struct orbit *orbit, struct ext derivative, struct error *err);
 
-/* Does nothing to a zeroed orbit. */
-void orbit_clear(struct orbit *orbit);
-
-/* Adds points to the tables for a fraction of a millisecond, or one if that takes longer. After a
- * failure it may be called again. */
-MUST_USE enum status orbit_advance(struct orbit *orbit, struct tables *tables, struct error *err);
-
-/* A guess, from 0 to 1. */
-double orbit_progress(const struct orbit *orbit);
+/* About how many products of limbs its last step took. */
+long orbit_step_cost(const struct orbit *orbit);

@@ -1,114 +1,174 @@
 #include "render/deep/reference.h"
 
-/* From this |d|, not even its square leaves the range of f64. */
-#define NARROW_ABOVE 0x1p-400
-/* From this |d|, f64 can tell on which side of the escape radius a sample is. */
-#define NARROW_ABOVE_GRAZING 0x1p-20
-/* With this spacing or more, dc alone keeps d in range. */
-#define NARROW_SPACING 0x1p-900
+enum {
+    SLICE_WORK = 1 << 15, /* in products of limbs */
+    COPY_WORK = 16,
+};
 
-void reference_init(struct reference *reference, const struct site *site)
+/* A reference ends where 0 is within this many times the view's reach, as the orbit magnifies it.
+ */
+#define PERIOD_REACHES 4
+/* Squeezing between a pair of fixed points for n steps shrinks the multiplier to about 1 / n^2, and
+ * the orbit may yet escape. Only an attracting cycle takes it this far below that. */
+#define SQUEEZE_FLOOR 0x1p-6
+/* n is below 2^31, so this is past any squeeze. */
+#define SETTLED_MULTIPLIER 0x1p-80
+/* A sample's |z|^2 is rounded by 2^-52 of itself, which puts one sample in 2^30 on the wrong side
+ * of the radius if all are within this fraction of it. */
+#define GAP_GRAZES 0x1p-22
+
+/* A Julia sample comes as near to 0 as its neighbours are to it, and is then squared. Others pass 0
+ * later and by chance, so the reference is never very short. */
+static struct ext spacing_after_rebase(const struct deep_view *view, const struct reference *centre)
 {
-    *reference = (struct reference){.site = *site};
-    site = &reference->site;
-    if (mpfr_zero_p(site->z_re) && mpfr_zero_p(site->z_im))
-        orbit_init_critical(reference->current = &reference->critical, site, NULL);
-    else
-        orbit_init_centre(reference->current = &reference->centre, site);
+    struct ext apart = view->spacing;
+    if (centre && centre->end == REFERENCE_PERIODIC)
+        apart = ext_mul(apart, matrix_size(centre->derivative));
+    return ext_min(ext_mul(apart, apart), ext_of(0x1p-64));
 }
 
-void reference_clear(struct reference *reference)
+enum status reference_init(struct reference *reference, const struct deep_view *view,
+                           const struct reference *previous, uint32_t first, struct error *err)
 {
-    orbit_clear(&reference->centre);
-    orbit_clear(&reference->critical);
-    tables_clear(&reference->tables);
-    site_clear(&reference->site);
-}
-
-/* An orbit that moves by t in a step takes about 1 / sqrt(t) steps to get away, so one that returns
- * within this cannot escape in time. */
-static double cycle_tolerance(double limit)
-{
-    return MIN(0x1p-34, 1 / (limit * limit));
-}
-
-/* Appends the current orbit's stages to the guide. */
-static void list_stages(struct reference *reference)
-{
-    const struct stages *stages = &reference->stages;
-    bool critical = reference->current == &reference->critical;
-    uint32_t top = reference->stage_count;
-    for (uint32_t i = stages->count; i-- > 0; reference->stage_count++) {
-        struct deep_stage *stage = &reference->guide.stages[reference->stage_count];
-        *stage = stages->list[i];
-        stage->restart = critical ? reference->stage_count : top + stages->count;
-        stage->limit = reference->site.limit;
+    struct orbit_key key;
+    orbit_key_copy(&key, &view->orbit);
+    struct reference started = {
+        .critical = previous || (mpfr_zero_p(key.z_re) && mpfr_zero_p(key.z_im)),
+        .first = first,
+        .view = view,
+        .spacing = view->spacing,
+        .reach = view->reach,
+    };
+    if (started.critical) {
+        mpfr_set_prec(key.z_re, GMP_NUMB_BITS);
+        mpfr_set_zero(key.z_re, 1);
+        mpfr_set_zero(key.z_im, 1);
+    } else {
+        started.derivative = MATRIX_ONE;
     }
-    /* A sample that keeps close to the whole of a settled orbit falls into the same cycle. */
-    if (reference->current->end == ORBIT_SETTLED)
-        reference->guide.stages[top].limit = 0;
-}
-
-static void complete_guide(struct reference *reference)
-{
-    const struct site *site = &reference->site;
-    const struct orbit *critical = &reference->critical;
-    struct deep_guide *guide = &reference->guide;
-    guide->c_re = mpfr_get_d(site->c_re, MPFR_RNDN);
-    guide->c_im = mpfr_get_d(site->c_im, MPFR_RNDN);
-    guide->exponent = site_exponent(site);
-    guide->origin = critical->first;
-
-    double radius2 = site->escape_radius * site->escape_radius;
-    bool may_return =
-        site->julia && guide->c_re * guide->c_re + guide->c_im * guide->c_im > radius2;
-    guide->rule = (struct deep_rule){.radius2 = radius2,
-                                     .tolerance = cycle_tolerance(site->limit),
-                                     .limit = site->limit,
-                                     .run = may_return ? 1 : DEEP_RUN};
-
-    bool grazes = reference->centre.grazes || critical->grazes;
-    guide->narrow_above = grazes ? NARROW_ABOVE_GRAZING : NARROW_ABOVE;
-    guide->wide =
-        grazes || wide_to_double(site->spacing) < (site->julia ? NARROW_ABOVE : NARROW_SPACING);
-    /* Neighbours are |d| / samples apart, and rounding must stay 2^-11 of that. */
-    guide->direct_above = MAX(0x1p-8, critical->noise * site_samples(site) * 0x1p-41);
-
-    struct deep_minibrot *minibrot = &guide->minibrot;
-    if (site->formula == FORMULA_MANDELBROT && !site->julia && critical->end == ORBIT_PERIODIC)
-        stages_find_minibrot(&reference->stages, &reference->tables, minibrot);
-    if (minibrot->period) {
-        minibrot->rule.limit = site->limit / minibrot->period;
-        minibrot->rule.tolerance = cycle_tolerance(minibrot->rule.limit);
-    }
-    reference->complete = true;
-}
-
-enum status reference_advance(struct reference *reference, struct error *err)
-{
-    struct orbit *orbit = reference->current;
-    if (orbit->end == ORBIT_UNFINISHED) {
-        TRY(orbit_advance(orbit, &reference->tables, err));
-        if (orbit->end != ORBIT_UNFINISHED)
-            stages_init(&reference->stages, &reference->site, orbit);
-        return STATUS_OK;
-    }
-    if (!reference->stages.complete)
-        return stages_advance(&reference->stages, &reference->tables, err);
-    list_stages(reference);
-    if (orbit == &reference->centre)
-        orbit_init_critical(reference->current = &reference->critical, &reference->site, orbit);
-    else
-        complete_guide(reference);
+    if (started.critical && key.julia)
+        started.spacing = started.reach = spacing_after_rebase(view, previous);
+    key.depth = orbit_depth(started.spacing);
+    started.orbit = orbit_acquire(&key, view->shared);
+    orbit_key_clear(&key);
+    if (!started.orbit)
+        return fail_memory(err);
+    *reference = started;
     return STATUS_OK;
+}
+
+void reference_clear(struct reference *reference, bool keep)
+{
+    if (!reference->orbit)
+        return;
+    reference->orbit->entry.keep = keep;
+    cache_release(&reference->orbit->entry);
+    reference->orbit = NULL;
+}
+
+/* The multiplier counts from the nearest approach to 0, since the one step from there may shrink it
+ * without bound whether or not the orbit goes on to escape. An error e in a later step has the
+ * effect of e / multiplier in the first, where c comes in. */
+static void follow_multiplier(struct reference *reference, struct ext size)
+{
+    if (reference->length == 0 || ext_less(ext_scale(size, 2), reference->nearest)) {
+        reference->nearest = size;
+        reference->multiplier = ext_of(1);
+        reference->age = 0;
+        return;
+    }
+    reference->multiplier = ext_mul(reference->multiplier, ext_scale(size, 2));
+    double age = ++reference->age, multiplier = ext_to_double(reference->multiplier);
+    if (multiplier * age * age > SQUEEZE_FLOOR)
+        reference->error_gain += 1 / multiplier;
+}
+
+static enum reference_end judge(struct reference *reference, const struct deep_point *point,
+                                struct ext derivative)
+{
+    double radius = reference->view->orbit.escape_radius;
+    reference->grazes |=
+        fabs(shifted(point->gap, point->gap_exponent)) < GAP_GRAZES * radius * radius;
+    struct ext size = point_size(point), spread = ext_mul(reference->reach, derivative);
+    if (reference->length > 0 && ext_less(size, ext_scale(spread, PERIOD_REACHES)))
+        return REFERENCE_PERIODIC;
+    /* Just past the radius, samples that are still inside may be too near Z to do without it. */
+    if (reference->length > 0 && ext_to_double(size) > 2 * radius)
+        return REFERENCE_ESCAPED;
+    if (reference->length == reference->view->limit)
+        return REFERENCE_AT_LIMIT;
+    follow_multiplier(reference, size);
+    return ext_to_double(reference->multiplier) < SETTLED_MULTIPLIER ? REFERENCE_SETTLED
+                                                                     : REFERENCE_UNFINISHED;
+}
+
+/* Samples rebase at the last point, and lose least where it is small. */
+static void end_near_zero(struct reference *reference, struct array *table)
+{
+    const struct deep_point *points = (const struct deep_point *)table->items + reference->first;
+    struct ext least = point_size(points + reference->length);
+    for (uint32_t i = reference->length, from = i - reference->age / 2; i-- > from;) {
+        struct ext size = point_size(points + i);
+        if (ext_less(size, least)) {
+            least = size;
+            reference->length = i;
+        }
+    }
+    table->count = reference->first + reference->length + 1;
+}
+
+/* A Julia set's critical orbit is entered with a difference that its first step has squared, and
+ * which from there on acts as a change of c does. */
+static void step_derivative(struct reference *reference, const struct deep_point *point)
+{
+    const struct orbit_key *key = &reference->view->orbit;
+    reference->derivative =
+        matrix_mul(quadratic_jacobian(key->folds, point), reference->derivative);
+    if (!key->julia || (reference->critical && reference->length == 0))
+        reference->derivative = matrix_add(reference->derivative, MATRIX_ONE);
+    reference->length++;
+}
+
+static enum status copy_points(struct reference *reference, struct array *points, struct error *err)
+{
+    struct orbit *orbit = reference->orbit;
+    for (long work = 0; work < SLICE_WORK && reference->end == REFERENCE_UNFINISHED;) {
+        struct ext derivative = matrix_size(reference->derivative);
+        bool computed = reference->length < orbit->points.count;
+        if (!computed)
+            TRY(orbit_extend(orbit, derivative, err));
+        work += computed ? COPY_WORK : orbit_step_cost(orbit);
+
+        const struct deep_point *point =
+            (const struct deep_point *)orbit->points.items + reference->length;
+        TRY(array_append(points, point, sizeof *point, err));
+        reference->end = judge(reference, point, derivative);
+        if (reference->end == REFERENCE_UNFINISHED)
+            step_derivative(reference, point);
+    }
+    return STATUS_OK;
+}
+
+enum status reference_advance(struct reference *reference, struct array *points, struct error *err)
+{
+    pthread_mutex_t *worker = &reference->orbit->entry.worker;
+    if (pthread_mutex_trylock(worker) != 0)
+        return STATUS_WAIT;
+    enum status status = copy_points(reference, points, err);
+    pthread_mutex_unlock(worker);
+    if (reference->end == REFERENCE_SETTLED)
+        end_near_zero(reference, points);
+    if (reference->end != REFERENCE_UNFINISHED)
+        reference_clear(reference, true);
+    return status;
 }
 
 double reference_progress(const struct reference *reference)
 {
-    if (reference->complete)
+    if (reference->end != REFERENCE_UNFINISHED)
         return 1;
-    double orbits = orbit_progress(reference->current);
-    if (reference->centre.site)
-        orbits = (orbits + (reference->current == &reference->critical)) / 2;
-    return 0.95 * orbits;
+    double bits_gained = (double)MAX(0, ext_log2(matrix_size(reference->derivative)));
+    double bits_needed = (double)MAX(1, -ext_log2(reference->reach));
+    double steps = (double)reference->length / reference->view->limit;
+    return MIN(1, MAX(bits_gained / bits_needed, steps));
 }

@@ -1,28 +1,47 @@
-/* render/deep/reference.h: builds all that deep kernels read for a site, a little at a time. */
+/* render/deep/reference.h: a view's reference, which is as much of an orbit as its samples can use.
+ */
 #pragma once
-#include "render/deep/stages.h"
+#include "render/deep/view.h"
 
-struct reference {
-    struct site site;
-    bool complete;
-    struct deep_guide guide; /* once complete */
-    struct tables tables;
-
-    /* The rest is its own. */
-    struct orbit centre; /* only for a Julia set away from its critical point */
-    struct orbit critical;
-    struct orbit *current;
-    struct stages stages; /* of the current orbit, once that has ended */
-    uint32_t stage_count; /* in the guide so far */
+enum reference_end {
+    REFERENCE_UNFINISHED,
+    REFERENCE_PERIODIC, /* some sample is at 0 here, so all can rebase */
+    REFERENCE_SETTLED,  /* it is falling into an attracting cycle */
+    REFERENCE_ESCAPED,
+    REFERENCE_AT_LIMIT,
 };
 
-/* Takes over the site. The reference must stay where it is until reference_clear(). */
-void reference_init(struct reference *reference, const struct site *site);
-void reference_clear(struct reference *reference);
+struct reference {
+    enum reference_end end;
+    bool critical;          /* it starts at 0, and not at a Julia set's centre */
+    uint32_t first, length; /* its points in the view's table are first to first + length */
+    double error_gain;      /* how much further than c an error in every step would move it */
+    bool grazes;            /* some Z is too near the escape radius for a float to tell the side */
 
-/* Works for about a millisecond at most. After a failure it may be called again.
- * STATUS_TOO_LARGE: the orbits pass TABLES_MAX_POINTS. */
-MUST_USE enum status reference_advance(struct reference *reference, struct error *err);
+    /* The rest is its own. */
+    const struct deep_view *view;
+    struct orbit *orbit;          /* until it ends */
+    struct ext spacing, reach;    /* of the samples that start with it */
+    struct ext_matrix derivative; /* of the last Z, by a sample's position */
+    struct ext nearest;           /* its least |Z| */
+    struct ext multiplier;        /* the size of the derivative since then */
+    uint32_t age;                 /* steps since then */
+};
 
-/* A guess, from 0 to 1, which may fall as well as rise. */
+/* Starts the reference on which samples begin or, if `previous` is that one and has ended, the
+ * critical one to which they rebase. Its points will be appended from index `first`. The view is
+ * borrowed until reference_clear(). */
+MUST_USE enum status reference_init(struct reference *reference, const struct deep_view *view,
+                                    const struct reference *previous, uint32_t first,
+                                    struct error *err);
+
+/* `keep` says whether an unfinished one leaves its orbit in the cache. A zeroed one holds none. */
+void reference_clear(struct reference *reference, bool keep);
+
+/* Appends points for a fraction of a millisecond, or one if that takes longer. After a failure it
+ * may be called again. STATUS_WAIT: another view is at work on the orbit. */
+MUST_USE enum status reference_advance(struct reference *reference, struct array *points,
+                                       struct error *err);
+
+/* A guess, from 0 to 1. */
 double reference_progress(const struct reference *reference);

@@ -9,20 +9,21 @@ static void rescale(double complex to[DEEP_TERMS], const double complex from[DEE
         to[k] = from[k] * power;
 }
 
-static bool mirrors(struct wide_matrix m)
+static bool mirrors(struct ext_matrix m)
 {
     return m.entries[0] * m.entries[3] < m.entries[1] * m.entries[2];
 }
 
-/* Risks are summed, as w / (1 - risk w) shows when it is put into itself. */
-struct series series_compose(const struct series *inner, struct wide_matrix between,
+/* A series of inverse radius a is bounded, term by term, by w / (1 - a w). Put that into
+ * w / (1 - b w), and it gives w / (1 - (a + b) w). So inverse radii add up. */
+struct series series_compose(const struct series *inner, struct ext_matrix between,
                              const struct series *outer)
 {
-    struct wide outer_risk = wide_mul(outer->risk, matrix_size(between));
-    struct series whole = {.risk = wide_add(inner->risk, outer_risk)};
-    double inner_share = wide_to_double(wide_div(inner->risk, whole.risk));
-    double outer_share = wide_to_double(wide_div(outer_risk, whole.risk));
-    whole.bend = inner->bend * inner_share + outer->bend * outer_share;
+    struct ext outer_inverse = ext_mul(outer->inverse_radius, matrix_size(between));
+    struct series whole = {.inverse_radius = ext_add(inner->inverse_radius, outer_inverse)};
+    double inner_share = ext_to_double(ext_div(inner->inverse_radius, whole.inverse_radius));
+    double outer_share = ext_to_double(ext_div(outer_inverse, whole.inverse_radius));
+    whole.ratio = inner->ratio * inner_share + outer->ratio * outer_share;
 
     const double *m = between.entries;
     double length = sqrt(m[0] * m[0] + m[2] * m[2]);
@@ -40,8 +41,7 @@ struct series series_compose(const struct series *inner, struct wide_matrix betw
     return whole;
 }
 
-void series_to_table(const struct series *series, struct wide_matrix a,
-                     struct deep_segment *segment)
+void series_to_table(const struct series *series, struct ext_matrix a, struct deep_segment *segment)
 {
     double m[4];
     matrix_to_table(a, m, &segment->terms_exponent);
@@ -50,12 +50,12 @@ void series_to_table(const struct series *series, struct wide_matrix a,
         terms[k + 1] = terms[0] * series->terms[k];
     memcpy(segment->terms, terms, sizeof terms);
     segment->mirror = mirrors(a) ? -1 : 1;
-    segment->risk = wide_to_table(series->risk, &segment->risk_exponent);
-    segment->bend = (float)series->bend;
+    segment->inverse_radius = ext_to_table(series->inverse_radius, &segment->radius_exponent);
+    segment->ratio = (float)series->ratio;
 }
 
 void series_from_table(const struct deep_segment *segment, struct series *series,
-                       struct wide_matrix *a)
+                       struct ext_matrix *a)
 {
     double complex terms[DEEP_TERMS + 1];
     memcpy(terms, segment->terms, sizeof terms);
@@ -70,6 +70,7 @@ void series_from_table(const struct deep_segment *segment, struct series *series
     for (int k = 1; k <= DEEP_TERMS; k++)
         terms[k] *= inverse;
     rescale(series->terms, terms + 1, segment->bound);
-    series->risk = wide_make(segment->risk / segment->bound, segment->risk_exponent);
-    series->bend = (double)segment->bend * segment->bound;
+    series->inverse_radius =
+        ext_make(segment->inverse_radius / segment->bound, segment->radius_exponent);
+    series->ratio = (double)segment->ratio * segment->bound;
 }

@@ -5,24 +5,24 @@
 #pragma once
 #include <complex.h>
 
-#include "render/deep/wide.h"
+#include "render/deep/extended.h"
 
-/* w (1 + terms[0] t + terms[1] t^2 + ...), where t = risk * w. It holds while |t| < 1. */
+/* w (1 + terms[0] t + terms[1] t^2 + ...), where t = w / radius. It holds while |t| < 1. */
 struct series {
-    struct wide risk;
+    struct ext inverse_radius;
     double complex terms[DEEP_TERMS];
-    double bend; /* term k is at most bend^(k + 1), and so are those that are left out */
+    double ratio; /* term k is at most ratio^(k + 1), and so are those that are left out */
 };
 
 /* The series of: `inner`, then the matrix, then `outer`, then the matrix's inverse. The matrix
  * keeps angles. */
-struct series series_compose(const struct series *inner, struct wide_matrix between,
+struct series series_compose(const struct series *inner, struct ext_matrix between,
                              const struct series *outer);
 
 /* Writes the series and the matrix after it, which keeps angles, as one polynomial. */
-void series_to_table(const struct series *series, struct wide_matrix a,
+void series_to_table(const struct series *series, struct ext_matrix a,
                      struct deep_segment *segment);
 
-/* Takes them apart again. The segment's bound, which is not 0, becomes a greater risk. */
+/* Takes them apart again. The segment's bound, which is not 0, becomes a smaller radius. */
 void series_from_table(const struct deep_segment *segment, struct series *series,
-                       struct wide_matrix *a);
+                       struct ext_matrix *a);

@@ -1,51 +1,32 @@
-/* render/deep/tables.h: a reference's points and segments, as they grow. */
+/* render/deep/tables.h: builds all that deep kernels read for a view, a little at a time. Equal
+ * views share their tables. Any thread may call these functions. */
 #pragma once
-#include "kernels/frame.h"
-#include "render/deep/wide.h"
-#include "render/error.h"
+#include "render/deep/view.h"
 
-/* The most points in one reference. With their segments they take 1.5 GB at most. */
+/* The most points in one view's references. With their segments they take 1.4 GB at most. */
 enum { TABLES_MAX_POINTS = 1 << 24 };
 
-/* Zeroed, they are empty. */
-struct tables {
-    struct deep_point *points;
-    struct deep_segment *segments;
-    uint32_t point_count, point_room;
-    uint32_t segment_count, segment_room;
+struct tables;
+
+/* Constant for as long as the tables are held. */
+struct table_contents {
+    const struct deep_params *params;
+    const struct deep_point *points;
+    const struct deep_segment *segments;
+    size_t params_bytes, points_bytes, segments_bytes;
+    uint64_t serial; /* never 0, and never the same for other tables */
 };
 
-/* Both may move the table. STATUS_TOO_LARGE: there are TABLES_MAX_POINTS already. */
-MUST_USE enum status tables_add_point(struct tables *tables, const struct deep_point *point,
-                                      struct error *err);
-MUST_USE enum status tables_add_segment(struct tables *tables, const struct deep_segment *segment,
-                                        struct error *err);
+/* Copies the view. With `keep` they stay cached after their last user. The caller gives them back
+ * with tables_release(). NULL if memory ran out. */
+struct tables *tables_acquire(const struct deep_view *view, bool keep);
+void tables_release(struct tables *tables);
 
-size_t tables_bytes(const struct tables *tables);
-void tables_clear(struct tables *tables);
+/* As a method's prepare(). STATUS_TOO_LARGE: they pass TABLES_MAX_POINTS, or their share of the
+ * memory budget; that is remembered, so the same view is refused again at once.
+ * STATUS_BUSY: other work holds the memory. */
+MUST_USE enum status tables_prepare(struct tables *tables, uint32_t budget_us, double *progress,
+                                    struct error *err);
 
-/* Multiplies by the point's Z. */
-static inline struct wide_matrix point_matrix(const struct deep_point *point)
-{
-    return matrix_of_complex(wide_make(point->x, point->x_exponent),
-                             wide_make(point->y, point->y_exponent));
-}
-
-static inline struct wide point_squared_size(const struct deep_point *point)
-{
-    struct wide x = wide_make(point->x, point->x_exponent),
-                y = wide_make(point->y, point->y_exponent);
-    return wide_add(wide_mul(x, x), wide_mul(y, y));
-}
-
-/* The derivative of a step from the point. */
-static inline struct wide_matrix point_jacobian(enum formula formula,
-                                                const struct deep_point *point)
-{
-    struct wide_matrix m = point_matrix(point);
-    bool mirrors = formula == FORMULA_TRICORN ||
-                   (formula == FORMULA_BURNING_SHIP && (point->x < 0) != (point->y < 0));
-    for (int i = 0; i < 4; i++)
-        m.entries[i] *= mirrors && i >= 2 ? -2 : 2;
-    return m;
-}
+/* NULL until they are complete. */
+const struct table_contents *tables_contents(const struct tables *tables);

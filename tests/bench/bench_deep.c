@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "render/deep/cache.h"
+#include "render/deep/view.h"
 #include "tests/bench/baselines/perturbation.h"
 #include "tests/bench/jobs.h"
 #include "tests/bench/stopwatch.h"
@@ -21,6 +21,7 @@ static struct manager *manager;
 
 static struct timed_job job_of(struct view view)
 {
+    view.timed = true;
     return (struct timed_job){
         .manager = manager,
         .view = view,
@@ -154,7 +155,7 @@ struct screenful {
 static void screenful_init(struct screenful *screenful, const struct scene *scene, double right,
                            double down)
 {
-    unsigned side = site_tiles(-halvings_of(scene->view.span) - 1 - ilogb(2 * TILE_SIDE));
+    unsigned side = tiles_per_reference(-halvings_of(scene->view.span) - 1 - ilogb(2 * TILE_SIDE));
     unsigned x = (unsigned)(right * side), y = (unsigned)(down * side);
     descent_init(&screenful->root, &scene->view);
     descent_move(&screenful->root, x / -2.0, y / 2.0, MIDDLE_TILE);
@@ -171,6 +172,7 @@ static void run_cold_tiles(void *context)
         snprintf(x, sizeof x, "%u", screenful->x + i % TILE_COLUMNS);
         snprintf(y, sizeof y, "%u", screenful->y + i / TILE_COLUMNS);
         struct timed_job tile = job_of(screenful->root.view);
+        tile.view.timed = false;
         tile.view.tile_z = ZOOM;
         tile.view.tile_x = x;
         tile.view.tile_y = y;

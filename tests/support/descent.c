@@ -1,5 +1,6 @@
 #include "tests/support/descent.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "render/util.h"
@@ -137,4 +138,43 @@ void judge_counts(struct verdict *verdict, const struct view *view, const uint32
             verdict->wrong += !right;
         }
     }
+}
+
+struct measures {
+    uint64_t count;
+    double smooth;
+    float z[2], distance, slope;
+};
+
+static bool measures_agree(struct measures ours, struct oracle_sample exact)
+{
+    const double tolerance = 0.01;
+    const double far = 1e6; /* pixels, beyond which the oracle's difference is lost in rounding */
+    double z_error = hypot(ours.z[0] - exact.z[0], ours.z[1] - exact.z[1]);
+    if (ours.count != exact.count || !(fabs(ours.smooth - exact.smooth) < tolerance) ||
+        !(z_error < tolerance * hypot(exact.z[0], exact.z[1])))
+        return false;
+    if (exact.distance > far)
+        return ours.distance > far / 2;
+    return fabs(ours.distance - exact.distance) < tolerance * exact.distance &&
+           fabs(remainder(ours.slope - exact.slope, 2 * M_PI)) < tolerance;
+}
+
+void judge_measures(struct verdict *verdict, const struct view *view, struct engine *engine,
+                    uint64_t *seed, unsigned tries)
+{
+    struct view measured = *view;
+    measured.channels = "count,smooth,z,distance,slope";
+    struct measures *all = (struct measures *)render_view(engine, &measured, OUTPUT_RECORDS);
+    uint32_t columns = view->width * view->samples, rows = view->height * view->samples;
+    for (unsigned i = 0; i < tries; i++) {
+        uint32_t column = random_below(seed, columns), row = random_below(seed, rows), count = 0;
+        struct oracle_sample exact = oracle_sample(view, column, row);
+        bool right = measures_agree(all[(size_t)row * columns + column], exact);
+        if (exact.count && (right || oracle_stable(view, column, row, &count))) {
+            verdict->stable++;
+            verdict->wrong += !right;
+        }
+    }
+    free(all);
 }

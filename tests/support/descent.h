@@ -37,3 +37,8 @@ struct verdict {
 /* Adds to *verdict how `tries` random samples of the view's counts compare with the oracle. */
 void judge_counts(struct verdict *verdict, const struct view *view, const uint32_t *counts,
                   uint64_t *seed, unsigned tries);
+
+/* The same for the z, smooth count, distance and slope of the escaped ones among such samples, as
+ * the engine renders them. Each must be within 1% of the oracle's. */
+void judge_measures(struct verdict *verdict, const struct view *view, struct engine *engine,
+                    uint64_t *seed, unsigned tries);

@@ -1,5 +1,6 @@
 #include "tests/support/oracle.h"
 
+#include <math.h>
 #include <string.h>
 
 #include <mpfr.h>
@@ -44,7 +45,9 @@ static bool is_formula(const struct view *view, const char *name)
     return view->formula && strcmp(view->formula, name) == 0;
 }
 
-uint32_t oracle_count(const struct view *view, double column, double row)
+/* Stops at the step that escapes or, if `steps` is not 0, at that one. */
+static struct oracle_sample iterate(const struct view *view, double column, double row,
+                                    uint32_t steps)
 {
     mpfr_t x, y, re, im, xx, yy, norm;
     mpfr_inits2(bits_for(view), x, y, re, im, xx, yy, norm, NULL);
@@ -79,11 +82,38 @@ uint32_t oracle_count(const struct view *view, double column, double row)
         mpfr_sqr(xx, x, MPFR_RNDN);
         mpfr_sqr(yy, y, MPFR_RNDN);
         mpfr_add(norm, xx, yy, MPFR_RNDN);
-        if (mpfr_greater_p(norm, radius2))
+        if (steps ? step == steps : mpfr_greater_p(norm, radius2))
             count = step;
     }
+    struct oracle_sample sample = {count,
+                                   .z = {mpfr_get_d(x, MPFR_RNDN), mpfr_get_d(y, MPFR_RNDN)}};
     mpfr_clears(x, y, re, im, xx, yy, norm, NULL);
-    return count;
+    return sample;
+}
+
+uint32_t oracle_count(const struct view *view, double column, double row)
+{
+    return iterate(view, column, row, 0).count;
+}
+
+static double log_size(struct oracle_sample sample)
+{
+    return log(hypot(sample.z[0], sample.z[1]));
+}
+
+struct oracle_sample oracle_sample(const struct view *view, double column, double row)
+{
+    struct oracle_sample sample = iterate(view, column, row, 0);
+    if (sample.count == 0)
+        return sample;
+    const double shift = 0x1p-20; /* of a sample */
+    double here = log_size(sample);
+    double right = log_size(iterate(view, column + shift, row, sample.count)) - here;
+    double up = log_size(iterate(view, column, row - shift, sample.count)) - here;
+    sample.smooth = sample.count + log2(log(view->escape_radius) / here);
+    sample.distance = here / hypot(right, up) * shift / view->samples;
+    sample.slope = atan2(up, right);
+    return sample;
 }
 
 bool oracle_stable(const struct view *view, uint32_t column, uint32_t row, uint32_t *count)

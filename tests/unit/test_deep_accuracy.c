@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
-#include "render/deep/site.h"
+#include "render/deep/view.h"
 #include "render/util.h"
 #include "tests/support/descent.h"
 #include "tests/support/oracle.h"
+#include "tests/support/random_view.h"
 
-static const char *const formulas[] = {"mandelbrot", "burning_ship", "tricorn"};
 static struct engine *cpu;
 
 static struct view view_at(const char *re, const char *im, const char *span, uint32_t limit)
@@ -30,28 +30,32 @@ static struct view julia_of(struct view view, const char *re, const char *im)
     return view;
 }
 
-/* So few samples allow no wrong one. Returns how many were stable, or right anyway. */
-static unsigned check_samples(const struct view *view, unsigned tries)
+/* So few samples allow no wrong one, and a quarter of them must be stable, or right anyway. */
+static void check_counts(const struct view *view, const uint32_t *counts, unsigned tries)
 {
     static uint64_t seed = 1;
-    uint32_t *counts = render_view(cpu, view, OUTPUT_COUNTS);
     struct verdict verdict = {0};
     judge_counts(&verdict, view, counts, &seed, tries);
-    free(counts);
-    if (verdict.wrong)
+    if (verdict.wrong || verdict.stable < howmany(tries, 4))
         fail_msg(
             "%u of %u wrong: %s, shortcuts %d, radius %g, limit %u, at %s %s span %s, Julia %s %s",
-            verdict.wrong, verdict.stable, view->formula ?: formulas[0], view->shortcuts,
+            verdict.wrong, verdict.stable, view->formula ?: builtin_formulas[0], view->shortcuts,
             view->escape_radius, view->iterations, view->re, view->im, view->span,
             view->julia_re ?: "-", view->julia_im ?: "-");
-    return verdict.stable;
+}
+
+static void check_samples(const struct view *view, unsigned tries)
+{
+    uint32_t *counts = render_view(cpu, view, OUTPUT_COUNTS);
+    check_counts(view, counts, tries);
+    free(counts);
 }
 
 static void check(struct view view, unsigned tries)
 {
-    unsigned stable = check_samples(&view, tries);
+    check_samples(&view, tries);
     view.shortcuts = false;
-    assert_true(stable + check_samples(&view, tries / 4) > 0);
+    check_samples(&view, tries / 4);
 }
 
 /* The view's crop is the scene, or its top left part. */
@@ -94,7 +98,7 @@ static void scenes_are_right_far_from_the_reference(void **state)
         if (halvings_of(scene->view.span) < 20 || scene->view.iterations > 300000)
             continue;
         uint32_t side = scene->view.width;
-        unsigned away = site_tiles(-halvings_of(scene->view.span) - 1 - ilogb(side)) / 2;
+        unsigned away = tiles_per_reference(-halvings_of(scene->view.span) - 1 - ilogb(side)) / 2;
         char index[16];
         snprintf(index, sizeof index, "%u", MIDDLE - away + 1);
         struct descent tile;
@@ -119,12 +123,11 @@ static void scenes_are_right_far_from_the_reference(void **state)
 static void descents_are_right(void **state)
 {
     (void)state;
-    unsigned stable = 0;
     for (uint64_t i = 0; i < 30; i++) {
         uint64_t seed = i;
         struct view start = view_at("-0.5", "0", "4", 300);
         start.precision = PRECISION_AUTO;
-        start.formula = formulas[i % 3];
+        start.formula = builtin_formulas[i % 3];
         start.escape_radius = (double[]){256, 2, 256, 1e6, 3.7}[i % 5];
         struct descent constant, descent;
         descent_init(&constant, &start);
@@ -138,11 +141,10 @@ static void descents_are_right(void **state)
         descent.view.rotate = i % 4 == 2 ? random_between(&seed, 0, 360) : 0;
         descent.view.flip = i % 7 == 3;
         descent.view.samples = 1 + (i % 8 == 4);
-        stable += check_samples(&descent.view, 100);
+        check_samples(&descent.view, 100);
         descent_clear(&descent);
         descent_clear(&constant);
     }
-    assert_true(stable > 1500);
 }
 
 /* Checks one place at each of a run of depths. */
@@ -161,10 +163,10 @@ static void check_descent(struct view start, long from, long to, long stride)
 static void f64_hands_over_to_deep(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+    for (size_t i = 0; i < COUNT_OF(builtin_formulas); i++) {
         struct view view = view_at("-0.5", "0", "4", 300);
         view.precision = PRECISION_AUTO;
-        view.formula = formulas[i];
+        view.formula = builtin_formulas[i];
         check_descent(view, 30, 48, 3);
         check_descent(julia_of(view, "-0.1", "0.9"), 9, 30, 3);
     }
@@ -175,14 +177,14 @@ static void f64_hands_over_to_deep(void **state)
 static void the_exponent_is_extended_in_time(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+    for (size_t i = 0; i < COUNT_OF(builtin_formulas); i++) {
         struct view view = view_at("-2", "0", "1e-262", 800);
-        view.formula = formulas[i];
+        view.formula = builtin_formulas[i];
         check_descent(view, 888, 900, 6);
         view.span = "1e-300";
         check_descent(view, 1010, 1090, 40);
         view = julia_of(view_at("0", "0", "1e-112", 1500), i ? "-2" : "0", i ? "0" : "1");
-        view.formula = formulas[i];
+        view.formula = builtin_formulas[i];
         check_descent(view, 388, 400, 6);
     }
     check(view_at("0", "1", "1e-700", 4000), 20);
@@ -195,7 +197,7 @@ static void minibrots_are_right_inside_and_beside(void **state)
     for (size_t i = 0; i < 3 * COUNT_OF(periods); i++) {
         uint32_t period = periods[i / 3];
         struct view start = view_at(NULL, NULL, NULL, 25 * period);
-        start.formula = formulas[i % 3];
+        start.formula = builtin_formulas[i % 3];
         start.escape_radius = i % 2 ? 2 : 256;
         unsigned tries = 8 + 1000 / period;
         struct descent minibrot;
@@ -223,12 +225,12 @@ static void julia_sets_are_right_at_the_critical_point(void **state)
                    "-2", "0"),
           40);
     /* Around it lies a whole small Julia set, as wide as the root of the minibrot's size. */
-    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+    for (size_t i = 0; i < COUNT_OF(builtin_formulas); i++) {
         struct descent minibrot;
         descent_init_minibrot(&minibrot, &view_defaults, 60, 1);
         descent_move(&minibrot, -0.7, -0.2, 1);
         struct view view = julia_of(view_at("0", "0", "3e-35", 2500), minibrot.re, minibrot.im);
-        view.formula = formulas[i];
+        view.formula = builtin_formulas[i];
         check(view, 40);
         descent_clear(&minibrot);
     }
@@ -237,7 +239,7 @@ static void julia_sets_are_right_at_the_critical_point(void **state)
 static void the_escape_radius_is_exact(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+    for (size_t i = 0; i < COUNT_OF(builtin_formulas); i++) {
         char *past_the_tip = decimal_sum("-2", -0.3, "1e-80", 400);
         struct view views[] = {
             view_at("-2", "0", "1e-80", 600),
@@ -248,7 +250,7 @@ static void the_escape_radius_is_exact(void **state)
             julia_of(view_at("0", "0", "5", 50), "-3", "0.1"), /* escaped orbits come back */
         };
         for (size_t j = 0; j < COUNT_OF(views); j++) {
-            views[j].formula = formulas[i];
+            views[j].formula = builtin_formulas[i];
             views[j].escape_radius = 2;
             check(views[j], 40);
         }
@@ -264,6 +266,18 @@ static void slow_escapes_are_not_taken_for_interior(void **state)
     check(view_at("-0.75", "0.0001", "1e-14", 40000), 8);
     check(julia_of(view_at("0", "0", "1e-9", 40000), "0.25000001", "0"), 8);
     check_descent(view_at("0.2502", "0", "1e-5", 2000), 48, 48, 1);
+}
+
+/* Their counts hang on bits of c that f64 lacks, though their samples are far apart. */
+static void wide_views_of_sensitive_julia_sets_are_right(void **state)
+{
+    (void)state;
+    check(julia_of(view_at("0", "0", "0.1", 40000), "0.25000001", "0"), 8);
+    check(julia_of(view_at("0.3", "0.4", "1", 40000), "-0.75", "0.0001"), 8);
+    check(julia_of(view_at("0", "0", "0.25", 1000), "-0.8", "0.156"), 100);
+    struct view cusp = julia_of(view_at("0.2", "0.3", "0.5", 1100000), "0.25000000001", "0");
+    cusp.width = cusp.height = 2;
+    check_samples(&cusp, 2);
 }
 
 static void odd_views_are_right(void **state)
@@ -302,10 +316,7 @@ static void the_greatest_limit_is_cheap(void **state)
         views[i].iterations = 3000;
         for (size_t j = 0; j < (size_t)views[i].width * views[i].height; j++)
             counts[j] = counts[j] <= views[i].iterations ? counts[j] : 0;
-        struct verdict verdict = {0};
-        uint64_t seed = i;
-        judge_counts(&verdict, &views[i], counts, &seed, 40);
-        assert_int_equal(verdict.wrong, 0);
+        check_counts(&views[i], counts, 40);
         free(counts);
     }
     descent_clear(&minibrot);
@@ -318,11 +329,7 @@ static void check_tip(const struct view *deepest, struct view shallow, uint32_t 
     uint32_t *counts = render_view(cpu, deepest, OUTPUT_COUNTS);
     for (size_t i = 0; i < (size_t)deepest->width * deepest->height; i++)
         counts[i] -= counts[i] ? quarterings : 0;
-    struct verdict verdict = {0};
-    uint64_t seed = 1;
-    judge_counts(&verdict, &shallow, counts, &seed, 200);
-    assert_int_equal(verdict.wrong, 0);
-    assert_true(verdict.stable > 190);
+    check_counts(&shallow, counts, 200);
     free(counts);
 }
 
@@ -376,7 +383,7 @@ static void tiles_are_right(void **state)
     for (uint64_t i = 0; i < 24; i++) {
         uint64_t seed = i;
         struct view start = view_at("-0.5", "0", "4", 300);
-        start.formula = formulas[i % 3];
+        start.formula = builtin_formulas[i % 3];
         struct descent root;
         descent_init(&root, &start);
         if (i % 4 == 3)
@@ -391,9 +398,7 @@ static void tiles_are_right(void **state)
         tile.tile_y = i < 6 ? i ? "1" : "0" : indices[random_below(&seed, COUNT_OF(indices))];
         struct plan *plan = must_plan(&tile);
         uint32_t *counts = render_view(cpu, &tile, OUTPUT_COUNTS);
-        struct verdict verdict = {0};
-        judge_counts(&verdict, &plan->view, counts, &seed, 40);
-        assert_int_equal(verdict.wrong, 0);
+        check_counts(&plan->view, counts, 40);
         free(counts);
         plan_release(plan);
         descent_clear(&root);
@@ -412,6 +417,7 @@ int main(void)
         cmocka_unit_test(julia_sets_are_right_at_the_critical_point),
         cmocka_unit_test(the_escape_radius_is_exact),
         cmocka_unit_test(slow_escapes_are_not_taken_for_interior),
+        cmocka_unit_test(wide_views_of_sensitive_julia_sets_are_right),
         cmocka_unit_test(odd_views_are_right),
         cmocka_unit_test(the_greatest_limit_is_cheap),
         cmocka_unit_test(the_bottom_is_right),

@@ -8,7 +8,6 @@
 
 enum { DESCENTS = 18, MINIBROTS = 9, SCENES = 4, VIEWS = DESCENTS + MINIBROTS + SCENES };
 
-static const char *const formulas[] = {"mandelbrot", "burning_ship", "tricorn"};
 static struct engine *cpu;
 static struct descent places[VIEWS];
 
@@ -16,7 +15,7 @@ static void find_descent(struct descent *place, uint64_t number)
 {
     uint64_t seed = number;
     struct view start = view_defaults;
-    start.formula = formulas[number % 3];
+    start.formula = builtin_formulas[number % 3];
     start.im = "0";
     start.re = number / 3 == 4 ? "-2" : "0";
     start.span = (const char *[]){"4", "4", "4", "4", "1e-290", "1e-130"}[number / 3];
@@ -41,7 +40,7 @@ static int find_places(void **state)
     for (uint32_t i = 0; i < MINIBROTS; i++) {
         uint32_t period = (uint32_t[]){20, 120, 300}[i / 3];
         struct view start = view_defaults;
-        start.formula = formulas[i % 3];
+        start.formula = builtin_formulas[i % 3];
         start.iterations = 12 * period + i;
         descent_init_minibrot(place, &start, period, 4);
         descent_move(place++, -0.1, 0.05 * (i % 2), 1);
@@ -53,6 +52,7 @@ static int find_places(void **state)
     uint64_t seed = 1;
     for (place = places; place < places + VIEWS; place++) {
         place->view.precision = PRECISION_DEEP;
+        place->view.channels = "count,z,distance,slope";
         place->view.width = 1 + random_below(&seed, 70);
         place->view.height = 1 + random_below(&seed, 40);
         place->view.samples = random_below(&seed, 4) ? 1 : 2;
@@ -75,7 +75,7 @@ static int forget_places(void **state)
 static void check_engine(struct engine *engine)
 {
     for (size_t i = 0; i < 2 * VIEWS; i++) {
-        enum output output = i % 2 ? OUTPUT_PIXELS : OUTPUT_COUNTS;
+        enum output output = i % 2 ? OUTPUT_PIXELS : OUTPUT_RECORDS;
         struct plan *plan = must_plan(&places[i / 2].view);
         size_t words = output_words(plan, output);
         uint32_t *expected = calloc(2 * words, sizeof *expected), *actual = expected + words;
@@ -115,7 +115,7 @@ static void crops_agree(void **state)
     for (size_t i = 0; i < VIEWS; i++) {
         struct view view = places[i].view;
         view.samples = 1;
-        view.width = 150; /* several portions */
+        view.width = 150; /* several chunks */
         view.height = 90;
         uint32_t *whole = render_view(cpu, &view, OUTPUT_COUNTS);
         for (int round = 0; round < 3; round++) {

@@ -6,7 +6,9 @@
 #include "render/cpu/engine.h"
 #include "render/deep/cache.h"
 #include "render/deep/deep.h"
-#include "tests/support/harness.h"
+#include "render/memory.h"
+#include "render/util.h"
+#include "tests/support/descent.h"
 
 /* A tile at zoom 8, of a map whose root is the scene. */
 static struct view tile_of(const char *scene, const char *x, const char *y)
@@ -17,6 +19,16 @@ static struct view tile_of(const char *scene, const char *x, const char *y)
     view.tile_y = y;
     view.width = view.height = TILE_SIDE;
     view.crop = (struct rect){100, 100, 24, 16};
+    return view;
+}
+
+/* The orbit of the cusp creeps towards its fixed point for ever. */
+static struct view cusp_of(uint32_t iterations)
+{
+    struct view view = view_defaults;
+    view.re = "0.25";
+    view.span = "1e-25";
+    view.iterations = iterations;
     return view;
 }
 
@@ -72,15 +84,15 @@ static void the_cache_is_bounded(void **state)
 {
     (void)state;
     struct view view = tile_of("deep-28", "127", "127");
-    uint64_t oldest = reference_for(view), second = 0;
+    uint64_t oldest = reference_for(view), recent = 0;
     for (int i = 0; i < CACHE_IDLE_ENTRIES; i++) {
         view.iterations++;
         uint64_t reference = reference_for(view);
-        second = second ?: reference;
+        recent = i == 1 ? reference : recent; /* their orbit is an entry too */
     }
-    view.iterations -= CACHE_IDLE_ENTRIES - 1;
-    assert_int_equal(reference_for(view), second);
-    view.iterations--;
+    view.iterations -= CACHE_IDLE_ENTRIES - 2;
+    assert_int_equal(reference_for(view), recent);
+    view.iterations -= 2;
     assert_int_not_equal(reference_for(view), oldest);
 }
 
@@ -94,6 +106,64 @@ static unsigned slices_to_prepare(struct plan *plan)
     }
     assert_true(progress == 1);
     return slices;
+}
+
+static unsigned slices_for(struct view view)
+{
+    struct plan *plan = unprepared(view);
+    unsigned slices = slices_to_prepare(plan);
+    plan_release(plan);
+    return slices;
+}
+
+/* Copying an orbit takes a small part of the slices that computing it does. */
+static void views_about_one_centre_share_its_orbit(void **state)
+{
+    (void)state;
+    struct view picture = scene_named("deep-321")->view, timed = picture;
+    cache_drop_idle();
+    unsigned cold = slices_for(picture);
+    timed.timed = true;
+    assert_int_equal(slices_for(timed), cold);
+
+    struct descent frame;
+    descent_init(&frame, &picture);
+    frame.view.span = "3e-321";
+    frame.view.width = 300;
+    frame.view.iterations += 100;
+    assert_true(slices_for(frame.view) < cold / 3);
+    picture.tile_x = picture.tile_y = "1";
+    picture.tile_z = 1;
+    picture.width = picture.height = TILE_SIDE;
+    assert_true(slices_for(picture) < cold / 3);
+    descent_clear(&frame);
+}
+
+/* Each view finds the orbit too short, or longer than it needs, and leaves it to the next. */
+static void no_byte_depends_on_who_computed_the_orbit(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"deep-28", "ship-deep", "julia-critical"};
+    static const double factors[] = {30, 1, 0.01, 4, 0.3};
+    struct engine *cpu = cpu_engine_create(isa_best(ISA_AVX512), 1);
+    for (size_t i = 0; i < COUNT_OF(names) * COUNT_OF(factors); i++) {
+        struct descent frame;
+        descent_init(&frame, &scene_named(names[i / COUNT_OF(factors)])->view);
+        char *span = decimal_sum("0", factors[i % COUNT_OF(factors)], frame.view.span, 64);
+        frame.view.span = span;
+        frame.view.width = frame.view.height = 32;
+        frame.view.precision = PRECISION_DEEP;
+        frame.view.channels = "count,z";
+        uint32_t *shared = render_view(cpu, &frame.view, OUTPUT_RECORDS);
+        frame.view.timed = true;
+        uint32_t *alone = render_view(cpu, &frame.view, OUTPUT_RECORDS);
+        assert_memory_equal(shared, alone, (size_t)32 * 32 * 16);
+        free(shared);
+        free(alone);
+        free(span);
+        descent_clear(&frame);
+    }
+    cpu->ops->destroy(cpu);
 }
 
 static void another_tile_carries_on_after_a_cancel(void **state)
@@ -168,23 +238,55 @@ static void simultaneous_tiles_do_the_work_once(void **state)
         plan_release(askers[i].plan);
 }
 
-/* The orbit of the cusp creeps towards its fixed point for ever. */
-static void an_endless_orbit_is_refused(void **state)
+static enum status prepare_whole(struct view view, uint32_t budget_us, struct error *err)
+{
+    struct plan *plan = unprepared(view);
+    double progress = 0;
+    enum status status = deep_method.prepare(plan, budget_us, &progress, err);
+    plan_release(plan);
+    return status;
+}
+
+/* The second try has time for one slice. */
+static void check_refused(struct view view, const char *cause)
+{
+    cache_drop_idle();
+    struct view tile = tile_of("deep-28", "127", "127");
+    uint64_t cached = reference_for(tile);
+    size_t reserved = memory_reserved();
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct error err;
+        assert_int_equal(prepare_whole(view, attempt ? 0 : UINT32_MAX, &err), STATUS_TOO_LARGE);
+        assert_string_equal(err.field, "iterations");
+        assert_non_null(strstr(err.detail, cause));
+    }
+    assert_int_equal(memory_reserved(), reserved);
+    assert_int_equal(reference_for(tile), cached);
+}
+
+static void an_endless_orbit_is_refused_once(void **state)
 {
     (void)state;
-    struct view view = view_defaults;
-    view.re = "0.25";
-    view.span = "1e-25";
-    view.iterations = VIEW_MAX_ITERATIONS;
-    struct plan *plan = unprepared(view);
+    check_refused(cusp_of(VIEW_MAX_ITERATIONS), "neither escapes nor repeats");
+}
+
+static void references_keep_within_the_budget(void **state)
+{
+    (void)state;
+    const size_t limit = 8 << 20;
+    memory_set_limit(limit);
+    check_refused(cusp_of(1000000), "--max-memory-mb");
+
     struct error err;
-    double progress = 0;
-    for (int attempt = 0; attempt < 2; attempt++) {
-        assert_int_equal(deep_method.prepare(plan, UINT32_MAX, &progress, &err), STATUS_TOO_LARGE);
-        assert_string_equal(err.field, "iterations");
-        assert_non_null(strstr(err.detail, "memory limit"));
-    }
-    plan_release(plan);
+    struct reservation other = {0};
+    assert_int_equal(reservation_set(&other, limit, "a picture", &err), STATUS_OK);
+    assert_int_equal(prepare_whole(cusp_of(50000), UINT32_MAX, &err), STATUS_BUSY);
+    reservation_release(&other);
+    assert_int_equal(prepare_whole(cusp_of(50000), UINT32_MAX, &err), STATUS_OK);
+    assert_true(memory_reserved() > 0);
+    cache_drop_idle();
+    assert_int_equal(memory_reserved(), 0);
+    memory_set_limit(SIZE_MAX);
 }
 
 static void a_trace_ends_at_the_exact_count(void **state)
@@ -215,9 +317,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbouring_tiles_share_a_reference),
         cmocka_unit_test(the_cache_is_bounded),
+        cmocka_unit_test(views_about_one_centre_share_its_orbit),
+        cmocka_unit_test(no_byte_depends_on_who_computed_the_orbit),
         cmocka_unit_test(another_tile_carries_on_after_a_cancel),
         cmocka_unit_test(simultaneous_tiles_do_the_work_once),
-        cmocka_unit_test(an_endless_orbit_is_refused),
+        cmocka_unit_test(an_endless_orbit_is_refused_once),
+        cmocka_unit_test(references_keep_within_the_budget),
         cmocka_unit_test(a_trace_ends_at_the_exact_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,260 @@
+/* Takes a block through the deep state machine, a chunk at a time.
+ *
+ * Within a level, all samples sweep along the reference together, so each table entry is read once
+ * and no vector gathers. Those that rebase wait for the next sweep, and those that fall to a finer
+ * level join its first sweep as that passes their position. */
+#include "kernels/cpu/block_lanes.h"
+#include "kernels/cpu/deep.h"
+#include "kernels/cpu/deep_pass.h"
+
+enum {
+    POOLS = 6,
+    VECTOR_STEPS_PER_SLICE = 1 << 17,
+    PASS_COST = 64, /* in those steps, however small its batch */
+};
+
+struct state {
+    struct sweep sweep; /* between chunks, its mode is MODE_DONE */
+    unsigned traits;    /* not constant here, and without EXTENDED */
+    const frame_t *frame;
+    const struct block *block;
+    /* The block's vectors are numbered down each column, which keeps a chunk compact. */
+    uint32_t first_vector, vectors, block_vectors;
+
+    struct pool *arrivals; /* for this phase's first sweep, with keys */
+    scalar_int next_key;   /* the least of those that have yet to join */
+    struct pool pools[POOLS];
+};
+
+_Static_assert(sizeof(struct state) <= DEEP_STATE_BYTES, "the state must fit");
+
+static unsigned traits_now(const struct state *state)
+{
+    return state->traits | (state->sweep.place.mode == MODE_EXTENDED ? EXTENDED : 0);
+}
+
+/* ---- A chunk's samples ---- */
+
+struct spot {
+    uint32_t i, j;
+};
+
+static struct spot spot_of(const struct state *state, uint32_t vector)
+{
+    uint32_t number = state->first_vector + vector;
+    return (struct spot){number / state->block->height * LANES, number % state->block->height};
+}
+
+static void load_chunk(struct state *state)
+{
+    const struct tables tables = state->sweep.tables;
+    struct pool *ended = state->sweep.ended;
+    for (uint32_t vector = 0; vector < state->vectors; vector++) {
+        struct spot spot = spot_of(state, vector);
+        struct point offset = block_row_points(state->frame, state->block, spot.i, spot.j);
+        pool_set(ended, FIELD(base), vector, r_splat(0));
+        pool_set(ended, FIELD(dc.x), vector, offset.x);
+        pool_set(ended, FIELD(dc.y), vector, offset.y);
+        pool_set(ended, FIELD_SLOT, vector, r_iota() + (scalar)(vector * LANES));
+        struct group group = {&state->sweep, ended, vector};
+        unsigned lanes = m_bits(r_lt(r_iota(), r_splat((scalar)(state->block->width - spot.i))));
+        start_samples(state->traits, tables, &group, lanes, offset);
+    }
+}
+
+static void store_chunk(struct state *state)
+{
+    const unsigned traits = state->traits;
+    const struct planes *out = &state->block->out;
+    for (uint32_t vector = 0; vector < state->vectors; vector++) {
+        struct spot spot = spot_of(state, vector);
+        struct sample sample = pool_sample(traits, state->sweep.ended, vector);
+        planes_store(out, CHANNELS_ALL, (size_t)spot.j * out->stride + spot.i,
+                     sample_result(traits, state->frame, sample));
+    }
+}
+
+/* ---- Passes ---- */
+
+/* Calls a pass with its traits as a constant. Each pass is a function of its own, so that one's
+ * registers and stack are no burden to another. */
+#define FOR_FOLDS(pass, more)                                                        \
+    (state->traits & FOLD_ABS         ? pass(FOLD_ABS | (more), &state->sweep)       \
+     : state->traits & FOLD_CONJUGATE ? pass(FOLD_CONJUGATE | (more), &state->sweep) \
+                                      : pass(FOLD_NONE | (more), &state->sweep))
+#define SPECIALISE(name, pass, more)                                \
+    __attribute__((noinline)) static void name(struct state *state) \
+    {                                                               \
+        if (state->traits & DERIVATIVE)                             \
+            FOR_FOLDS(pass, (more) | DERIVATIVE);                   \
+        else                                                        \
+            FOR_FOLDS(pass, more);                                  \
+    }
+
+SPECIALISE(do_extended_segment, pass_segment, EXTENDED)
+SPECIALISE(do_extended_step, pass_extended_step, EXTENDED)
+SPECIALISE(do_segment, pass_segment, ORDINARY)
+SPECIALISE(do_run, pass_run, ORDINARY)
+SPECIALISE(do_direct_run, pass_direct_run, ORDINARY)
+SPECIALISE(do_replay, pass_replay, ORDINARY)
+
+/* ---- Phases and sweeps ---- */
+
+/* Puts the arrivals that are for later phases back. */
+static void put_back(struct state *state, scalar_int beyond)
+{
+    struct pool *arrivals = state->arrivals;
+    for (uint32_t i = 0; i < arrivals->size; i++) {
+        scalar_int key;
+        memcpy(&key, &arrivals->fields[FIELD_KEY][i], sizeof key);
+        if (key < beyond)
+            continue;
+        struct pool *later = later_with_key(&state->sweep, key);
+        pool_copy(state->traits | EXTENDED, later, arrivals, i / LANES, 1U << i % LANES);
+        memcpy(&arrivals->fields[FIELD_KEY][i], &(scalar_int){NO_KEY}, sizeof key);
+    }
+}
+
+/* Takes up the earliest phase for which some sample waits. */
+static void begin_phase(struct state *state)
+{
+    struct sweep *sweep = &state->sweep;
+    scalar_int least = sweep->least_key, greatest = sweep->greatest_key;
+    sweep->place = place_of_key(least);
+    sweep->least_key = NO_KEY;
+    sweep->greatest_key = 0;
+    if (least == greatest) {
+        batch_adopt(traits_now(state), &sweep->batch, &sweep->later);
+        return;
+    }
+    state->next_key = least;
+    pool_swap(&state->arrivals, &sweep->later);
+    sweep->later->size = 0;
+    r_store(state->arrivals->fields[FIELD_KEY] + state->arrivals->size, (real)w_splat(NO_KEY));
+    if (greatest >> POSITION_BITS > least >> POSITION_BITS)
+        put_back(state, ((least >> POSITION_BITS) + 1) << POSITION_BITS);
+}
+
+/* Lets the arrivals with the next key into the batch, which is at their position. */
+static void join(struct state *state)
+{
+    struct batch *batch = &state->sweep.batch;
+    const struct pool *arrivals = state->arrivals;
+    const unsigned traits = traits_now(state);
+    word wanted = w_splat(state->next_key), next = w_splat(NO_KEY);
+    for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
+        word key = (word)pool_get(arrivals, FIELD_KEY, vector);
+        unsigned lanes = m_bits(w_eq(key, wanted));
+        if (lanes)
+            pool_copy(traits, batch->pool, arrivals, vector, lanes);
+        /* Taken out of the usual path, so that no vector waits for the one before. */
+        mask sooner = m_and(w_lt(wanted, key), w_lt(key, next));
+        if (__builtin_expect(m_any(sooner), false))
+            next = w_select(sooner, key, next);
+    }
+    batch_admit(traits, batch);
+    scalar_word least = next[0];
+    for (int lane = 1; lane < LANES; lane++)
+        least = next[lane] < least ? next[lane] : least;
+    state->next_key = (scalar_int)least;
+}
+
+/* Fills the empty batch. Samples that wait for the reference go before those that do not. */
+static void next_batch(struct state *state)
+{
+    struct sweep *sweep = &state->sweep;
+    if (sweep->again->size) {
+        sweep->place.position = sweep->tables.params->levels[sweep->place.level].first;
+        batch_adopt(traits_now(state), &sweep->batch, &sweep->again);
+    } else if (sweep->later->size) {
+        begin_phase(state);
+    } else {
+        bool minibrot = sweep->place.mode == MODE_DONE && sweep->tables.params->minibrot.period;
+        sweep->place = place_of(MODE_DIRECT, minibrot);
+        batch_adopt(state->traits, &sweep->batch, &sweep->direct);
+    }
+}
+
+/* Returns how many plain steps the pass was worth for each sample. */
+static uint32_t make_pass(struct state *state)
+{
+    const struct place at = state->sweep.place;
+    bool plain = state->sweep.tables.params->levels[at.level].plain;
+    if (at.mode == MODE_EXTENDED) {
+        pass_before_extended(state->traits | EXTENDED, &state->sweep);
+        batch_tighten(traits_now(state), &state->sweep.batch);
+        (plain ? do_extended_step : do_extended_segment)(state);
+        return DEEP_EXTENDED_COST;
+    }
+    if (at.mode == MODE_PERTURBED && !plain) {
+        do_segment(state);
+        return DEEP_SEGMENT_COST;
+    }
+    (at.mode == MODE_DIRECT ? do_direct_run : do_run)(state);
+    return state->sweep.place.position - at.position;
+}
+
+/* Makes one pass, and returns the steps that it was worth. */
+static uint64_t work(struct state *state)
+{
+    struct sweep *sweep = &state->sweep;
+    if (sweep->batch.count == 0 && state->next_key == NO_KEY)
+        next_batch(state);
+    if (state->next_key != NO_KEY && sweep->batch.count == 0)
+        sweep->place = place_of_key(state->next_key);
+    if (state->next_key != NO_KEY && state->next_key == key_of(sweep->place))
+        join(state);
+
+    uint64_t count = sweep->batch.count, steps = make_pass(state);
+    batch_tighten(traits_now(state), &sweep->batch);
+    if (sweep->place.mode == MODE_DIRECT && sweep->batch.count == 0) {
+        do_replay(state);
+        if (sweep->later->size == 0) {
+            store_chunk(state);
+            state->first_vector += state->vectors;
+            sweep->place.mode = MODE_DONE;
+        }
+    }
+    return count * steps;
+}
+
+static bool advance(void *memory, uint64_t *steps)
+{
+    struct state *state = memory;
+    for (uint64_t spent = 0; spent < VECTOR_STEPS_PER_SLICE * LANES;) {
+        if (state->sweep.place.mode == MODE_DONE) {
+            uint32_t left = state->block_vectors - state->first_vector;
+            if (left == 0)
+                return true;
+            state->vectors = left < CHUNK / LANES ? left : CHUNK / LANES;
+            load_chunk(state);
+        }
+        uint64_t taken = work(state);
+        *steps += taken;
+        spent += taken + PASS_COST * LANES;
+    }
+    return false;
+}
+
+static void begin(void *memory, const struct deep_inputs *inputs, const struct block *block)
+{
+    struct state *state = memory;
+    state->frame = inputs->frame;
+    state->traits = state->frame->folds | (block->channels & CHANNELS_GRADIENT ? DERIVATIVE : 0);
+    state->block = block;
+    state->first_vector = 0;
+    state->block_vectors = (block->width + LANES - 1) / LANES * block->height;
+    state->next_key = NO_KEY;
+    struct sweep *sweep = &state->sweep;
+    *sweep = (struct sweep){.tables = {inputs->params, inputs->points, inputs->segments},
+                            .place = place_of(MODE_DONE, 0),
+                            .least_key = NO_KEY};
+    struct pool **roles[POOLS] = {&sweep->batch.pool, &sweep->again, &sweep->later,
+                                  &sweep->direct,     &sweep->ended, &state->arrivals};
+    for (size_t i = 0; i < POOLS; i++) {
+        *roles[i] = &state->pools[i];
+        state->pools[i].size = 0;
+    }
+}
+
+const struct deep_kernel VARIANT(deep_kernel) = {begin, advance};
