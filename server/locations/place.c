@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "render/geometry.h"
 
@@ -151,15 +150,8 @@ void place_escape_radius(struct reading *reading, double radius)
 void place_extras(struct reading *reading, const char *key)
 {
     const struct setting *setting = take(reading, key);
-    json_t *extras;
-    struct error err;
-    if (!setting)
-        return;
-    if (parse_json_object(setting->value, strlen(setting->value), &extras, &err) != STATUS_OK) {
-        refuse(reading, setting->line, "%s: %s", key, err.detail);
-        return;
-    }
-    if (json_object_update(reading->request, extras))
+    json_t *extras = setting ? read_json_object(reading, setting->value) : NULL;
+    if (extras && json_object_update(reading->request, extras))
         out_of_memory(reading);
     json_decref(extras);
 }

@@ -11,6 +11,7 @@ enum {
     MAX_SETTINGS = 4096,
     MAX_NUMBER_LENGTH = 200000,
     MAX_TEXTS_SIZE = 1 << 20,
+    MAX_JSON_MEMORY = 8 << 20,
 };
 
 struct kept_text {
@@ -99,6 +100,18 @@ void reading_free(struct reading *reading)
         next = reading->texts->next;
         free(reading->texts);
     }
+}
+
+json_t *read_json_object(struct reading *reading, const char *text)
+{
+    json_t *object = NULL;
+    if (refused(reading))
+        return NULL;
+    if (json_memory(text, strlen(text)) > MAX_JSON_MEMORY)
+        fail(&reading->refusal, STATUS_TOO_LARGE, NULL, "this JSON is too large to be a request");
+    else if (parse_json_object(text, strlen(text), &object, &reading->refusal) != STATUS_OK)
+        return NULL;
+    return object;
 }
 
 size_t trimmed_length(const char *text, size_t length)
@@ -222,10 +235,12 @@ double take_integer(struct reading *reading, const char *key, double absent)
     /* 10.000 may well be ten thousand. */
     bool grouped = strchr(setting->value, '.') && !strpbrk(setting->value, "eE") &&
                    strlen(strchr(setting->value, '.')) == strlen(".000");
-    if (!isnan(value) && (value != floor(value) || value < 0 || grouped))
+    if (value == floor(value) && value >= 0 && !grouped)
+        return value;
+    if (!isnan(value))
         refuse(reading, setting->line, "%s is %.40s, but must be a whole number without separators",
                key, setting->value);
-    return isnan(value) ? absent : value;
+    return absent;
 }
 
 bool take_flag(struct reading *reading, const char *key)

@@ -62,6 +62,9 @@ void set_member(struct reading *reading, json_t *object, const char *key, json_t
 __attribute__((format(printf, 2, 3))) char *compose(struct reading *reading, const char *format,
                                                     ...);
 
+/* A new reference, or NULL if the file is refused. */
+json_t *read_json_object(struct reading *reading, const char *text);
+
 /* The length of text[0..length) without the spaces that end it. */
 size_t trimmed_length(const char *text, size_t length);
 
@@ -87,6 +90,7 @@ struct setting *take(struct reading *reading, const char *key);
 /* If the file does not have it, it gets the setting with the value `absent`. Never NULL. */
 struct setting *take_or(struct reading *reading, const char *key, const char *absent);
 double take_number(struct reading *reading, const char *key, double absent);
+/* Never negative: `absent` stands in for a value that is refused. */
 double take_integer(struct reading *reading, const char *key, double absent);
 bool take_flag(struct reading *reading, const char *key);
 

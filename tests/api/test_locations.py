@@ -120,6 +120,7 @@ def test_settings_mean_what_their_program_means(read, text, fields):
     ("text", "causes"),
     [
         (KFR + "FractalType: 45\nExponentialMap: 1\n", ["FractalType 45", "ExponentialMap"]),
+        (KFR + "FractalType: -1\n", ["FractalType"]),
         (KFR + "StretchAmount: 900\n", ["stretched too far"]),
         (KFR + "UseHybridFormula: 1\nHybridFormula: 0/2|x/1|y\n", ["HybridFormula"]),
         (KFR + "Zoom: 7\n", ["line 5", "Zoom", "line 3"]),
@@ -308,6 +309,7 @@ def test_pngs_from_elsewhere(read, refusal):
 def test_huge_files_are_refused(server, tmp_path):
     assert "settings" in server.post("/v1/locations", KFR + "Key: 1\n" * 5000).problem(413)
     assert "digits" in server.post("/v1/locations", KFR.replace("066", "6" * 200_001)).problem(413)
+    assert "JSON" in server.post("/v1/locations", '{"a": [' + "[]," * 99_999 + "1]}").problem(413)
     (tmp_path / "huge.kfr").write_text(KFR + "\n" * (8 << 20))
     result = run("render", tmp_path / "huge.kfr", "-o", tmp_path / "out.png")
     assert (result.returncode, b"8 MiB" in result.stderr) == (2, True)

@@ -41,8 +41,8 @@ static void unpin_precision(json_t *fields)
 
 static void read_json(struct reading *reading, char *text)
 {
-    json_t *object;
-    if (parse_json_object(text, strlen(text), &object, &reading->refusal) != STATUS_OK)
+    json_t *object = read_json_object(reading, text);
+    if (!object)
         return;
     const json_t *version = json_object_get(object, "render_version");
     if (version && json_number_value(version) != RENDER_VERSION)

@@ -95,7 +95,8 @@ static void read_slopes(struct reading *reading)
 void kfr_read_coloring(struct reading *reading)
 {
     double number = take_integer(reading, "ColorMethod", 0);
-    const struct method *method = &methods[number < (double)COUNT_OF(methods) ? (size_t)number : 0];
+    const size_t known = COUNT_OF(methods);
+    const struct method *method = &methods[number < (double)known ? (size_t)number : 0];
     double divisor = take_number(reading, "IterDiv", 1);
     divisor = divisor > 0 ? divisor : 1;
     struct coloring coloring = {

@@ -111,8 +111,8 @@ static struct setting *take_hybrid(struct reading *reading)
 
 bool kfr_can_draw(struct reading *reading)
 {
-    return take_integer(reading, "FractalType", 0) < (double)COUNT_OF(types) ||
-           take_hybrid(reading);
+    const size_t known = COUNT_OF(types);
+    return take_integer(reading, "FractalType", 0) < (double)known || take_hybrid(reading);
 }
 
 static const char *read_type(struct draft *draft, size_t number, double power)
@@ -138,7 +138,7 @@ void kfr_read_formula(struct reading *reading)
     struct draft draft = {.reading = reading};
     const char *step = hybrid ? read_hybrid(&draft, compose(reading, "%s", hybrid->value))
                               : read_type(&draft, (size_t)number, power);
-    if (!step) {
+    if (hybrid && !step) {
         refuse(reading, hybrid->line, "HybridFormula is damaged");
         return;
     }

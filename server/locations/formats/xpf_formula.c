@@ -63,8 +63,9 @@ static const char *read_plane(struct reading *reading)
         "1/c - 1.40115",
     };
     double number = take_integer(reading, "plane", 0);
-    if (number < (double)COUNT_OF(planes))
-        return planes[number > 0 ? (size_t)number : 0];
+    const size_t known = COUNT_OF(planes);
+    if (number < (double)known)
+        return planes[(size_t)number];
     refuse(reading, take(reading, "plane")->line, "XaoS has no plane %.0f", number);
     return NULL;
 }
