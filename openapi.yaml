@@ -51,7 +51,7 @@ paths:
       - name: format
         in: path
         required: true
-        schema: { type: string, enum: [png, rgba, iterations] }
+        schema: { type: string, enum: [png, jpg, jpeg, webp, rgba, iterations, npy] }
       - $ref: "#/components/parameters/Request"
     get:
       operationId: tile
@@ -575,6 +575,8 @@ components:
         Server-Timing: { $ref: "#/components/headers/Timing" }
       content:
         image/png: {}
+        image/jpeg: {}
+        image/webp: {}
         application/octet-stream: {}
         application/json:
           schema: { $ref: "#/components/schemas/Run" }
@@ -593,6 +595,8 @@ components:
         ETag: { $ref: "#/components/headers/ETag" }
       content:
         image/png: {}
+        image/jpeg: {}
+        image/webp: {}
         application/octet-stream: {}
     Orbit:
       description: The sample's orbit.
@@ -775,11 +779,35 @@ components:
           description: Cores that the CPU engine may use.
         format:
           type: string
-          enum: [png, rgba, iterations, json]
+          enum: [png, jpeg, webp, rgba, iterations, npy, json]
           default: png
           description: >
             rgba is 4 bytes a pixel, and iterations a little-endian uint32 a sample, row by row.
+            npy is a NumPy array with a record of `channels` for each sample.
             json renders the pixels, and returns only the run record.
+        bits:
+          type: integer
+          minimum: 8
+          maximum: 16
+          multipleOf: 8
+          default: 8
+          description: For each channel of a PNG.
+        dpi:
+          type: [number, "null"]
+          minimum: 1
+          maximum: 65535
+          description: Pixels in an inch of print, for png and jpeg.
+        quality:
+          type: integer
+          minimum: 1
+          maximum: 100
+          default: 85
+          description: Of jpeg and webp. 100 is lossless for webp.
+        channels:
+          type: [string, "null"]
+          description: >
+            Of npy: some of count, smooth, z, distance and slope, with commas between them.
+            `count,smooth` by default.
         compression: { type: string, enum: [fast, small], default: fast }
         stream: { type: boolean, default: false, description: Send rows as they finish. }
         id:

@@ -1,4 +1,5 @@
-pkg_check_modules(RENDER_LIBS REQUIRED IMPORTED_TARGET mpfr>=4.1 gmp libpng zlib libisal libxxhash OpenCL)
+pkg_check_modules(RENDER_LIBS REQUIRED IMPORTED_TARGET mpfr>=4.1 gmp libpng zlib libisal libjpeg libwebp libwebpmux
+                  libxxhash OpenCL)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(render STATIC ${sources})

@@ -62,6 +62,7 @@ struct view {
     enum shading_kind shading;
     double light, shading_strength;
     uint32_t bits;
+    double dpi;           /* 0: none */
     const char *channels; /* of OUTPUT_RECORDS; NULL: count,smooth */
 
     enum precision precision;

@@ -26,27 +26,47 @@ const struct encoder json_encoder = {
     .media_type = "application/json",
     .ending = "json",
     .input = OUTPUT_PIXELS,
+    .sixteen_bits = true,
     .no_output = true,
 };
 
 const struct encoder *const encoders[] = {
-    &png_encoder, &rgba_encoder, &iterations_encoder, &json_encoder, NULL,
+    &png_encoder,        &jpeg_encoder, &webp_encoder, &rgba_encoder,
+    &iterations_encoder, &npy_encoder,  &json_encoder, NULL,
 };
 
 const struct encoder *encoder_named(const char *name)
 {
     const struct encoder *const *encoder = encoders;
-    while (*encoder && strcasecmp((*encoder)->name, name) != 0)
+    while (*encoder && strcasecmp((*encoder)->name, name) != 0 &&
+           strcasecmp((*encoder)->ending, name) != 0)
         encoder++;
     return *encoder;
 }
 
-const struct encoder *encoder_for_ending(const char *ending)
+enum status encoder_check_size(const struct encoder *encoder, const struct view *view,
+                               struct error *err)
 {
-    const struct encoder *const *encoder = encoders;
-    while (*encoder && strcasecmp((*encoder)->ending, ending) != 0)
-        encoder++;
-    return *encoder;
+    uint32_t width = view->crop.width ?: view->width, height = view->crop.height ?: view->height;
+    if (!encoder->max_side || (width <= encoder->max_side && height <= encoder->max_side))
+        return STATUS_OK;
+    return fail(err, STATUS_TOO_LARGE, width > encoder->max_side ? "width" : "height",
+                "%s holds at most %u pixels a side: use png, or crop the picture", encoder->name,
+                encoder->max_side);
+}
+
+struct encoder_params encoder_params_of(const struct plan *plan)
+{
+    const struct view *view = &plan->view;
+    return (struct encoder_params){
+        .width = view->crop.width,
+        .height = view->crop.height,
+        .samples = view->samples,
+        .sixteen_bits = view->bits == 16,
+        .alpha = !plan_is_opaque(plan),
+        .records = plan->records,
+        .dpi = view->dpi,
+    };
 }
 
 struct encoder_list encoder_list(bool tiles_only)

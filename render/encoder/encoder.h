@@ -12,12 +12,24 @@
 enum compression { COMPRESSION_FAST, COMPRESSION_SMALL };
 extern const char *const compression_names[]; /* ended by NULL */
 
+enum { DEFAULT_QUALITY = 85 };
+
 struct encoder_params {
     uint32_t width, height; /* pixels */
+    uint32_t samples;       /* along a pixel's side */
+    bool sixteen_bits;
+    bool alpha; /* some pixels may not be opaque */
+    struct record_layout records;
+    double dpi; /* or 0 */
+
     enum compression compression;
+    uint32_t quality; /* 1 to 100; 0: the default */
     enum isa isa;
-    const char *text; /* ASCII to save in the file, or NULL; borrowed during a call only */
+    const char *text; /* JSON in ASCII to save in the file, or NULL; borrowed during a call only */
 };
+
+/* Those that the plan decides. The rest are zero. */
+struct encoder_params encoder_params_of(const struct plan *plan);
 
 /* A strip's height is a multiple of this, but for the last and those of very wide pictures. */
 enum { STRIP_ALIGN = 8 };
@@ -59,23 +71,32 @@ struct encoder {
     const char *ending; /* of a file or a tile's path, without the dot */
     enum output input;  /* what it takes from the engines */
 
+    uint32_t max_side; /* in pixels, or 0 */
+
     bool tiles;         /* they offer it */
+    bool sixteen_bits;  /* it can have them */
     bool saves_request; /* it uses `text` */
     bool bytes_vary;    /* the same picture may be encoded differently on another host */
     bool whole_picture; /* it takes all rows as one strip */
     bool no_output;     /* the picture is rendered for its record alone */
 
-    const struct encoder_ops *ops; /* NULL: the rows are the output */
+    const struct encoder_ops *ops; /* NULL: the rows are the output... */
+    /* ...behind this, unless it is NULL too. */
+    enum status (*head)(const struct encoder_params *params, struct chunk *out, struct error *err);
 };
 
-extern const struct encoder png_encoder, rgba_encoder, iterations_encoder, json_encoder;
+extern const struct encoder png_encoder, jpeg_encoder, webp_encoder, npy_encoder, rgba_encoder,
+    iterations_encoder, json_encoder;
 extern const struct encoder *const encoders[]; /* ended by NULL */
 
-/* In any letter case. NULL if there is none. */
+/* By its name or its ending, in any letter case. NULL if there is none. */
 const struct encoder *encoder_named(const char *name);
-const struct encoder *encoder_for_ending(const char *ending);
 
-/* For a message: "png, rgba or iterations". */
+/* STATUS_TOO_LARGE: the format cannot hold the view's picture, or its crop. */
+MUST_USE enum status encoder_check_size(const struct encoder *encoder, const struct view *view,
+                                        struct error *err);
+
+/* For a message: "png, jpeg or webp". */
 struct encoder_list {
     char text[128];
 };

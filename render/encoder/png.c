@@ -2,6 +2,7 @@
  * stream. Only its checksum needs them in order. */
 #include "render/encoder/png.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static void leave_quietly(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static bool write_head(FILE *file, uint32_t width, uint32_t height, const char *text)
+static bool write_head(FILE *file, const struct encoder_params *params)
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, leave_quietly, NULL);
     png_infop info = png_create_info_struct(png);
@@ -62,15 +63,19 @@ static bool write_head(FILE *file, uint32_t width, uint32_t height, const char *
         return false;
     }
     png_init_io(png, file);
-    png_set_IHDR(png, info, width, height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+    png_set_IHDR(png, info, params->width, params->height, params->sixteen_bits ? 16 : 8,
+                 params->alpha ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
+    if (params->dpi > 0) {
+        png_uint_32 per_metre = (png_uint_32)lround(params->dpi / 0.0254);
+        png_set_pHYs(png, info, per_metre, per_metre, PNG_RESOLUTION_METER);
+    }
+    char *text = (char *)params->text;
     /* ImageMagick drops iTXt chunks, and other editors keep only a comment. */
     png_text copies[] = {
-        {.compression = PNG_ITXT_COMPRESSION_NONE,
-         .key = PNG_REQUEST_KEYWORD,
-         .text = (char *)text},
-        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Comment", .text = (char *)text},
+        {.compression = PNG_ITXT_COMPRESSION_NONE, .key = PNG_REQUEST_KEYWORD, .text = text},
+        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Comment", .text = text},
     };
     png_set_text(png, info, copies, text ? COUNT_OF(copies) : 0);
     png_write_info(png, info);
@@ -78,7 +83,7 @@ static bool write_head(FILE *file, uint32_t width, uint32_t height, const char *
     return true;
 }
 
-static enum status make_head(uint32_t width, uint32_t height, const char *text, struct chunk *out,
+static enum status make_head(const struct encoder_params *params, struct chunk *out,
                              struct error *err)
 {
     char *data = NULL;
@@ -86,7 +91,7 @@ static enum status make_head(uint32_t width, uint32_t height, const char *text, 
     FILE *file = open_memstream(&data, &size);
     if (!file)
         return fail_memory(err);
-    bool written = write_head(file, width, height, text);
+    bool written = write_head(file, params);
     if (fclose(file) != 0 || !written) {
         free(data);
         return fail_memory(err);
@@ -107,7 +112,7 @@ static size_t frame_chunk(uint8_t *chunk, const char type[4], size_t length)
 
 static size_t row_bytes(const struct encoder_params *params)
 {
-    return 1 + (size_t)params->width * 3;
+    return 1 + (size_t)params->width * (params->alpha ? 4 : 3) * (params->sixteen_bits ? 2 : 1);
 }
 
 static uint32_t group_rows(const struct encoder_params *params, uint32_t strip_rows)
@@ -141,7 +146,7 @@ static enum status create(const struct encoder_params *params, void **state, str
     if (!png)
         return fail_memory(err);
     *png = (struct png){.params = *params, .adler = 1};
-    enum status status = make_head(params->width, params->height, params->text, &png->head, err);
+    enum status status = make_head(params, &png->head, err);
     if (status == STATUS_OK)
         *state = png;
     else
@@ -189,18 +194,43 @@ static struct deflater *deflater_create(const struct encoder_params *params,
     return deflater;
 }
 
-/* Returns the size of the next group. Rows go unfiltered: a palette's colours recur, which deflate
- * finds, and their differences recur less. */
+/* Colours of 16 bits seldom recur, so each byte is given as its difference from the pixel before.
+ */
+static void pack_16_bits(uint8_t *to, const uint16_t *pixels, size_t width, size_t channels)
+{
+    static const uint16_t black[4];
+    *to++ = PNG_FILTER_VALUE_SUB;
+    for (const uint16_t *left = black; width > 0; width--, left = pixels, pixels += 4) {
+        for (size_t i = 0; i < channels; i++) {
+            *to++ = (uint8_t)((pixels[i] >> 8) - (left[i] >> 8));
+            *to++ = (uint8_t)(pixels[i] - left[i]);
+        }
+    }
+}
+
+/* These go unfiltered: a palette's colours recur, which deflate finds, and their differences recur
+ * less. */
+static void pack_8_bits(uint8_t *to, const uint8_t *pixels, const struct encoder_params *params)
+{
+    *to++ = PNG_FILTER_VALUE_NONE;
+    if (params->alpha)
+        memcpy(to, pixels, (size_t)params->width * 4);
+    else
+        PICK_VARIANT(rgb_kernel, f32, params->isa)->pack(to, pixels, params->width);
+}
+
+/* Returns the size of the next group. */
 static size_t pack_group(const struct encoder_params *params, const struct strip *strip,
                          struct deflater *deflater)
 {
-    const struct rgb_kernel *kernel = PICK_VARIANT(rgb_kernel, f32, params->isa);
-    size_t width = params->width;
     uint32_t end = MIN(strip->height, deflater->row + group_rows(params, strip->height));
     uint8_t *to = deflater->group;
     for (; deflater->row < end; deflater->row++, to += row_bytes(params)) {
-        to[0] = PNG_FILTER_VALUE_NONE;
-        kernel->pack(to + 1, (const uint8_t *)strip->rows + deflater->row * width * 4, width);
+        size_t at = (size_t)deflater->row * params->width * 4;
+        if (params->sixteen_bits)
+            pack_16_bits(to, (const uint16_t *)strip->rows + at, params->width, 3 + params->alpha);
+        else
+            pack_8_bits(to, (const uint8_t *)strip->rows + at, params);
     }
     return (size_t)(to - deflater->group);
 }
@@ -312,6 +342,7 @@ const struct encoder png_encoder = {
     .ending = "png",
     .input = OUTPUT_PIXELS,
     .tiles = true,
+    .sixteen_bits = true,
     .saves_request = true,
     .bytes_vary = true,
     .ops =

@@ -71,11 +71,16 @@ enum status bands_init(struct bands *bands, const struct job_params *params, enu
     struct output_layout layout = output_layout(params->plan, encoder->input);
     *bands = (struct bands){
         .encoder = encoder,
-        .encoding = {view->crop.width, view->crop.height, params->compression, isa, params->text},
+        .encoding = encoder_params_of(params->plan),
         .crop = view->crop,
         .row_bytes = view->crop.width * layout.bytes * layout.side * layout.side,
     };
+    bands->encoding.compression = params->compression;
+    bands->encoding.quality = params->quality;
+    bands->encoding.isa = isa;
+    bands->encoding.text = params->text;
     TAILQ_INIT(&bands->open);
+    TRY(encoder_check_size(encoder, view, err));
     if (bands->row_bytes > MAX_ROW_BYTES)
         return fail(err, STATUS_TOO_LARGE, "width",
                     "the samples of one row of pixels pass %d MiB: lower width or samples, or crop",
@@ -240,6 +245,13 @@ bool bands_can_retire(const struct bands *bands)
 static enum status emit(struct bands *bands, struct band *band, struct error *err)
 {
     const struct encoder *encoder = bands->encoder;
+    if (encoder->head && bands->rows_retired == 0) {
+        struct chunk head;
+        TRY(encoder->head(&bands->encoding, &head, err));
+        enum status status = chunks_append(&bands->chunks, &head, err);
+        chunk_free(&head);
+        TRY(status);
+    }
     if (!encoder->ops && !encoder->no_output)
         return chunks_append(&bands->chunks, &band->raw, err);
     for (unsigned i = 0; i < band->strip_count; i++) {

@@ -17,6 +17,7 @@ struct job_params {
     unsigned threads;              /* of the pool; 0: all */
     const struct encoder *encoder; /* NULL: the first of the table */
     enum compression compression;
+    uint32_t quality; /* 0: the default */
     const char *text; /* for an encoder that saves the request, or NULL */
 
     enum priority priority;

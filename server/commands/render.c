@@ -34,7 +34,7 @@ static bool names_a_format(const char *ending)
 static enum status apply_ending(struct request *request, const char *output, struct error *err)
 {
     const char *name = basename(output), *dot = strrchr(name, '.');
-    const struct encoder *encoder = dot ? encoder_for_ending(dot + 1) : NULL;
+    const struct encoder *encoder = dot ? encoder_named(dot + 1) : NULL;
     if (encoder) {
         request->encoder = encoder;
         return STATUS_OK;
@@ -46,7 +46,8 @@ static enum status apply_ending(struct request *request, const char *output, str
     if (!dot || dot == name || special || bare || !names_a_format(dot + 1))
         return STATUS_OK;
     return fail(err, STATUS_INVALID, "output",
-                "cannot write %s files: end the name in .png, or say what to write with --format",
+                "cannot write %s files: end the name in .png, .jpg, .webp or .npy, or say what to "
+                "write with --format",
                 dot);
 }
 

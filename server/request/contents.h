@@ -11,6 +11,7 @@ struct request {
     uint32_t threads; /* 0: all */
     const struct encoder *encoder;
     enum compression compression;
+    uint32_t quality;
     bool stream;
     const char *id, *label; /* or NULL */
 

@@ -78,7 +78,15 @@ const struct field fields[] = {
     {"threads", FIELD_INTEGER, AT(threads), 0, .min = 1, .max = MAX_THREADS, .zero = "all",
      .help = "cores that the CPU engine may use"},
     {"format", FIELD_ENCODER, AT(encoder), FIELD_ENCODES,
-     .help = "png, rgba, iterations or json"},
+     .help = "png, jpeg, webp, rgba, iterations, npy or json"},
+    {"bits", FIELD_INTEGER, AT(view.bits), FIELD_DECIDES, .min = 8, .max = 16,
+     .help = "8 or 16, for each channel of a PNG"},
+    {"dpi", FIELD_REAL, AT(view.dpi), FIELD_DECIDES, .min = 1, .max = 65535,
+     .help = "pixels in an inch of print, for png and jpeg"},
+    {"quality", FIELD_INTEGER, AT(quality), FIELD_ENCODES, .min = 1, .max = 100,
+     .help = "of jpeg and webp; 100 is lossless for webp"},
+    {"channels", FIELD_WORD, AT(view.channels), FIELD_ENCODES,
+     .help = "of npy: count, smooth, z, distance, slope (count,smooth)"},
     {"compression", FIELD_CHOICE, AT(compression), FIELD_ENCODES, .choices = compression_names,
      .help = "fast, or small to spend time for size"},
     {"stream", FIELD_BOOL, AT(stream), 0,
@@ -95,7 +103,10 @@ _Static_assert(COUNT_OF(fields) <= REQUEST_MAX_FIELDS, "raise REQUEST_MAX_FIELDS
 
 void request_init(struct request *request)
 {
-    *request = (struct request){.view = view_defaults, .engine = "auto", .encoder = &png_encoder};
+    *request = (struct request){.view = view_defaults,
+                                .engine = "auto",
+                                .encoder = &png_encoder,
+                                .quality = DEFAULT_QUALITY};
 }
 
 static void *value_in(struct request *request, const struct field *field)
@@ -184,6 +195,8 @@ bool field_is_null(const struct field *field, const struct request *request)
 {
     if (field->type == FIELD_RECT)
         return ((const struct rect *)value_of(request, field))->width == 0;
+    if (field->type == FIELD_REAL && field->min > 0 && !field->zero)
+        return *(const double *)value_of(request, field) == 0;
     return field_is_text(field) && !field_text(field, request);
 }
 

@@ -221,8 +221,13 @@ enum status request_plan(const struct request *request, const struct limits *lim
     }
     if (limits)
         TRY(request_check_limits(request, limits, err));
+    TRY(encoder_check_size(request->encoder, &request->view, err));
+    /* Rather than refuse, so that a PNG's saved request can be written in any format. */
+    struct view view = request->view;
+    if (view.bits == 16 && !request->encoder->sixteen_bits)
+        view.bits = 8;
     struct plan *plan;
-    TRY(plan_create(&request->view, &plan, err));
+    TRY(plan_create(&view, &plan, err));
     enum status status = check_plan(request, plan, limits, err);
     if (status == STATUS_OK)
         *out = plan;
@@ -240,6 +245,7 @@ struct job_params request_job_params(const struct request *request, struct plan 
         .threads = request->threads,
         .encoder = request->encoder,
         .compression = request->compression,
+        .quality = request->quality,
         .stream = request->stream && !request->encoder->no_output,
         .urgent = request->view.tile_x != NULL,
         .time_limit_ms = limits ? limits->seconds * 1e3 : 0,

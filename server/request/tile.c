@@ -61,8 +61,7 @@ enum status request_set_tile(struct request *request, const struct tile_address 
     if (address->format) {
         bool given = request_has(request, "format");
         const struct encoder *earlier = request->encoder;
-        const struct encoder *ending = encoder_for_ending(address->format);
-        TRY(request_set(request, "format", ending ? ending->name : address->format, err));
+        TRY(request_set(request, "format", address->format, err));
         if (given && earlier != request->encoder)
             return fail(err, STATUS_INVALID, "format", "format differs from the path's ending");
     }

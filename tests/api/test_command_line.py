@@ -42,7 +42,7 @@ def test_a_runs_record_renders_as_the_picture(tmp_path):
     assert (tmp_path / "raw.png").stat().st_size == 40 * 30 * 4
 
 
-@pytest.mark.parametrize("name", ["out.JPG", "x.exr", "x.par", "a.png.gz", "x.mp4"])
+@pytest.mark.parametrize("name", ["out.GIF", "x.exr", "x.par", "a.png.gz", "x.mp4"])
 def test_an_ending_that_it_cannot_write(tmp_path, name):
     result = run("render", *SMALL, "-o", tmp_path / name)
     assert result.returncode == 2 and b".png" in result.stderr

@@ -160,7 +160,7 @@ def test_a_plus_in_a_query(server):
         ({"crop": "1,2,3"}, 400, "crop", "x,y,w,h"),
         ({"crop": "0,0,0,0"}, 400, "crop", "x,y,w,h"),
         ({"crop": "0,0,4000000000,4000000000"}, 400, "crop", "inside"),
-        ({"format": "jpeg"}, 400, "format", "png, rgba, iterations or json"),
+        ({"format": "gif"}, 400, "format", "png, jpeg, webp, rgba, iterations, npy or json"),
         ({"flip": "maybe"}, 400, "flip", "true or false"),
         ({"engine": "abacus"}, 400, "engine", "cpu"),
         ({"engine": "opencl:9"}, 422, "engine", "opencl:9"),

@@ -78,7 +78,7 @@ def test_the_deepest_requests_get_every_kind_of_answer(server):
         ("1/0/0/0.png", 404),
         ("z/0/0.png", 400),
         ("1/x/0.png", 400),
-        ("1/0/0.jpg", 400),
+        ("1/0/0.gif", 400),
         ("1/0/0.json", 400),
         ("1/0/0@3x.png", 400),
         ("1/0/0.png?format=rgba", 400),

@@ -17,6 +17,9 @@ enum { THREADS = 4, QUEUE_LIMIT = 24, PATIENCE_MS = 120000 };
 static struct manager *manager;
 static const char *const engines[] = {"single", "cpu", "opencl", "all", "auto"};
 
+static const struct encoder *const exact_encoders[] = {&png_encoder, &rgba_encoder,
+                                                       &iterations_encoder, &json_encoder};
+
 static int open_manager(void **state)
 {
     (void)state;
@@ -76,7 +79,7 @@ static struct job_params random_params(uint64_t *seed)
 {
     struct job_params params = {.engine = PICK(seed, engines)};
     params.threads = random_below(seed, THREADS + 2);
-    params.encoder = encoders[random_below(seed, 4)];
+    params.encoder = PICK(seed, exact_encoders);
     params.compression = random_below(seed, 2);
     params.stream = random_below(seed, 2);
     params.urgent = random_below(seed, 2);
@@ -115,7 +118,7 @@ static void pictures_of_many_bands_come_out_whole(void **state)
         if (i % 3 == 1)
             view.crop = random_crop(&seed, view.width, view.height);
         struct job_params params = random_params(&seed);
-        params.encoder = encoders[i % 4];
+        params.encoder = exact_encoders[i % 4];
         assert_output(&view, params);
     }
 }
