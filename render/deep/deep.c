@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/deep.h"
-#include "render/deep/tables.h"
+#include "render/deep/builder.h"
 
 struct deep_plan {
     struct frame_f64 placement;
@@ -23,7 +23,7 @@ static enum status create(const struct plan *plan, void **data, struct error *er
     struct deep_view view;
     deep_view_init(&view, plan, &deep->placement);
     /* A tile's neighbours will want the same tables. The next picture seldom does. */
-    deep->tables = tables_acquire(&view, plan->geometry.tile);
+    deep->tables = tables_acquire(&quadratic_builder, &view, plan->geometry.tile);
     deep_view_clear(&view);
     if (!deep->tables) {
         free(deep);
@@ -94,7 +94,7 @@ static void device_code(const struct plan *plan, unsigned channels, struct devic
     const struct table_contents *tables = tables_contents(deep->tables);
     if (!tables)
         return;
-    uint64_t key = tables->serial;
+    uint64_t key = tables_serial(deep->tables);
     code->tables[0] = (struct device_table){&deep->placement, sizeof deep->placement, 0};
     code->tables[1] = (struct device_table){tables->params, tables->params_bytes, key};
     code->tables[2] = (struct device_table){tables->points, tables->points_bytes, key};

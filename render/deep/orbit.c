@@ -112,27 +112,30 @@ static void fit_precision(struct orbit *orbit, struct ext derivative)
     mpfr_set_prec(z->scratch[1], bits);
 }
 
-static struct ext exact_gap(struct exact_point *z, double radius)
+static struct ext exact_gap(const mpfr_t x, const mpfr_t y, double radius)
 {
     MPFR_DECL_INIT(radius2, 2 * 53);
-    mpfr_ptr gap = z->scratch[0], square = z->scratch[1];
+    mpfr_t gap, square;
+    mpfr_inits2(MAX(mpfr_get_prec(x), mpfr_get_prec(y)), gap, square, NULL);
     mpfr_set_d(radius2, radius, MPFR_RNDN);
     mpfr_sqr(radius2, radius2, MPFR_RNDN);
-    mpfr_sqr(square, z->x, MPFR_RNDN);
+    mpfr_sqr(square, x, MPFR_RNDN);
     mpfr_sub(gap, radius2, square, MPFR_RNDN);
-    mpfr_sqr(square, z->y, MPFR_RNDN);
+    mpfr_sqr(square, y, MPFR_RNDN);
     mpfr_sub(gap, gap, square, MPFR_RNDN);
-    return ext_from_mpfr(gap);
+    struct ext rounded = ext_from_mpfr(gap);
+    mpfr_clears(gap, square, NULL);
+    return rounded;
 }
 
-static struct deep_point rounded(struct exact_point *z, double radius)
+struct deep_point orbit_round(const mpfr_t x, const mpfr_t y, double radius)
 {
     struct deep_point point;
-    point.x = ext_to_table(ext_from_mpfr(z->x), &point.x_exponent);
-    point.y = ext_to_table(ext_from_mpfr(z->y), &point.y_exponent);
+    point.x = ext_to_table(ext_from_mpfr(x), &point.x_exponent);
+    point.y = ext_to_table(ext_from_mpfr(y), &point.y_exponent);
     struct ext gap = ext_of(radius * radius - (point.x * point.x + point.y * point.y));
     if (fabs(ext_to_double(gap)) < GAP_NEEDS_MPFR * radius * radius)
-        gap = exact_gap(z, radius);
+        gap = exact_gap(x, y, radius);
     point.gap = (float)frexp(gap.mantissa, &point.gap_exponent);
     point.gap_exponent += (int32_t)gap.exponent;
     return point;
@@ -145,7 +148,7 @@ enum status orbit_extend(struct orbit *orbit, struct ext derivative, struct erro
         quadratic_step(orbit->key.folds, &orbit->z);
         orbit->steps++;
     }
-    struct deep_point point = rounded(&orbit->z, orbit->key.escape_radius);
+    struct deep_point point = orbit_round(orbit->z.x, orbit->z.y, orbit->key.escape_radius);
     return array_append(&orbit->points, &point, sizeof point, err);
 }
 

@@ -47,3 +47,6 @@ MUST_USE enum status orbit_extend(struct orbit *orbit, struct ext derivative, st
 
 /* About how many products of limbs its last step took. */
 long orbit_step_cost(const struct orbit *orbit);
+
+/* x + iy as the tables hold it, for this escape radius. */
+struct deep_point orbit_round(const mpfr_t x, const mpfr_t y, double radius);

@@ -9,22 +9,6 @@
 #define EXTENDED_BELOW_GRAZING 0x1p-20
 /* With this spacing or more, dc alone keeps d in range, as every step adds it. */
 #define EXTENDED_SPACING 0x1p-900
-/* Below this |d|, perturbation is worth its cost whatever the orbit. */
-#define DIRECT_ABOVE 0x1p-8
-
-/* z' = z + z^2 + t takes pi / sqrt(t) steps to get past 0, and no escape is slower. So an orbit
- * that returns within this cannot escape in time. */
-static double cycle_tolerance(double limit)
-{
-    return MIN(0x1p-34, 1 / (limit * limit));
-}
-
-/* Neighbours are |d| / samples apart. Without the reference each step rounds z by 2^-52, which the
- * orbit's gain adds up, and that must stay 2^-11 of their distance. */
-static double direct_above(const struct reference *critical)
-{
-    return MAX(DIRECT_ABOVE, critical->error_gain * deep_view_samples(critical->view) * 0x1p-41);
-}
 
 static void add_levels(struct deep_params *params, const struct reference *reference,
                        const struct bla *bla)
@@ -70,7 +54,7 @@ void params_add_reference(struct deep_params *params, const struct reference *re
     params->origin = reference->first;
     params->julia = key->julia;
     params->shortcuts = view->shortcuts;
-    params->direct_above = direct_above(reference);
+    params->direct_above = settling_direct_above(&reference->settling, deep_view_samples(view));
 
     double radius2 = key->escape_radius * key->escape_radius;
     bool may_return =

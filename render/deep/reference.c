@@ -8,11 +8,6 @@ enum {
 /* A reference ends where 0 is within this many times the view's reach, as the orbit magnifies it.
  */
 #define PERIOD_REACHES 4
-/* Squeezing between a pair of fixed points for n steps shrinks the multiplier to about 1 / n^2, and
- * the orbit may yet escape. Only an attracting cycle takes it this far below that. */
-#define SQUEEZE_FLOOR 0x1p-6
-/* n is below 2^31, so this is past any squeeze. */
-#define SETTLED_MULTIPLIER 0x1p-80
 /* A sample's |z|^2 is rounded by 2^-52 of itself, which puts one sample in 2^30 on the wrong side
  * of the radius if all are within this fraction of it. */
 #define GAP_GRAZES 0x1p-22
@@ -66,23 +61,6 @@ void reference_clear(struct reference *reference, bool keep)
     reference->orbit = NULL;
 }
 
-/* The multiplier counts from the nearest approach to 0, since the one step from there may shrink it
- * without bound whether or not the orbit goes on to escape. An error e in a later step has the
- * effect of e / multiplier in the first, where c comes in. */
-static void follow_multiplier(struct reference *reference, struct ext size)
-{
-    if (reference->length == 0 || ext_less(ext_scale(size, 2), reference->nearest)) {
-        reference->nearest = size;
-        reference->multiplier = ext_of(1);
-        reference->age = 0;
-        return;
-    }
-    reference->multiplier = ext_mul(reference->multiplier, ext_scale(size, 2));
-    double age = ++reference->age, multiplier = ext_to_double(reference->multiplier);
-    if (multiplier * age * age > SQUEEZE_FLOOR)
-        reference->error_gain += 1 / multiplier;
-}
-
 static enum reference_end judge(struct reference *reference, const struct deep_point *point,
                                 struct ext derivative)
 {
@@ -97,9 +75,8 @@ static enum reference_end judge(struct reference *reference, const struct deep_p
         return REFERENCE_ESCAPED;
     if (reference->length == reference->view->limit)
         return REFERENCE_AT_LIMIT;
-    follow_multiplier(reference, size);
-    return ext_to_double(reference->multiplier) < SETTLED_MULTIPLIER ? REFERENCE_SETTLED
-                                                                     : REFERENCE_UNFINISHED;
+    bool settled = settling_follow(&reference->settling, size, ext_scale(size, 2));
+    return settled ? REFERENCE_SETTLED : REFERENCE_UNFINISHED;
 }
 
 /* Samples rebase at the last point, and lose least where it is small. */
@@ -107,7 +84,7 @@ static void end_near_zero(struct reference *reference, struct array *table)
 {
     const struct deep_point *points = (const struct deep_point *)table->items + reference->first;
     struct ext least = point_size(points + reference->length);
-    for (uint32_t i = reference->length, from = i - reference->age / 2; i-- > from;) {
+    for (uint32_t i = reference->length, from = i - reference->settling.age / 2; i-- > from;) {
         struct ext size = point_size(points + i);
         if (ext_less(size, least)) {
             least = size;

@@ -1,6 +1,7 @@
 /* render/deep/reference.h: a view's reference, which is as much of an orbit as its samples can use.
  */
 #pragma once
+#include "render/deep/settling.h"
 #include "render/deep/view.h"
 
 enum reference_end {
@@ -15,17 +16,14 @@ struct reference {
     enum reference_end end;
     bool critical;          /* it starts at 0, and not at a Julia set's centre */
     uint32_t first, length; /* its points in the view's table are first to first + length */
-    double error_gain;      /* how much further than c an error in every step would move it */
-    bool grazes;            /* some Z is too near the escape radius for a float to tell the side */
+    struct settling settling;
+    bool grazes; /* some Z is too near the escape radius for a float to tell the side */
 
     /* The rest is its own. */
     const struct deep_view *view;
     struct orbit *orbit;          /* until it ends */
     struct ext spacing, reach;    /* of the samples that start with it */
     struct ext_matrix derivative; /* of the last Z, by a sample's position */
-    struct ext nearest;           /* its least |Z| */
-    struct ext multiplier;        /* the size of the derivative since then */
-    uint32_t age;                 /* steps since then */
 };
 
 /* Starts the reference on which samples begin or, if `previous` is that one and has ended, the

@@ -8,18 +8,30 @@ enum { TABLES_MAX_POINTS = 1 << 24 };
 
 struct tables;
 
-/* Constant for as long as the tables are held. */
-struct table_contents {
-    const struct deep_params *params;
-    const struct deep_point *points;
-    const struct deep_segment *segments;
-    size_t params_bytes, points_bytes, segments_bytes;
-    uint64_t serial; /* never 0, and never the same for other tables */
+/* How far a builder has got. */
+struct headway {
+    bool complete;
+    double progress; /* a guess, from 0 to 1 */
+    uint32_t points;
+    size_t bytes; /* that it has reserved, an orbit under way included */
+};
+
+/* Makes the tables of one family of formulas. Its work starts zeroed, and begins with what it
+ * makes. */
+struct builder {
+    size_t work_bytes;
+    /* Works for a fraction of a millisecond, or for one step if that takes longer. After a failure
+     * that is no refusal, it may be called again. The view lasts as long as the work. */
+    enum status (*advance)(void *work, const struct deep_view *view, struct headway *headway,
+                           struct error *err);
+    /* `keep` says whether an orbit under way stays in the cache. */
+    void (*clear)(void *work, bool keep);
 };
 
 /* Copies the view. With `keep` they stay cached after their last user. The caller gives them back
  * with tables_release(). NULL if memory ran out. */
-struct tables *tables_acquire(const struct deep_view *view, bool keep);
+struct tables *tables_acquire(const struct builder *builder, const struct deep_view *view,
+                              bool keep);
 void tables_release(struct tables *tables);
 
 /* As a method's prepare(). STATUS_TOO_LARGE: they pass TABLES_MAX_POINTS, or their share of the
@@ -28,5 +40,8 @@ void tables_release(struct tables *tables);
 MUST_USE enum status tables_prepare(struct tables *tables, uint32_t budget_us, double *progress,
                                     struct error *err);
 
-/* NULL until they are complete. */
-const struct table_contents *tables_contents(const struct tables *tables);
+/* What the builder has made, which is constant while they are held. NULL until it is complete. */
+const void *tables_contents(const struct tables *tables);
+
+/* Never 0, and never the same for other tables. */
+uint64_t tables_serial(const struct tables *tables);

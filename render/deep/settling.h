@@ -1,0 +1,28 @@
+/* render/deep/settling.h: whether an orbit is falling into a cycle, and what follows for the
+ * samples near it from how slowly it does so. */
+#pragma once
+#include "render/deep/extended.h"
+
+/* Below this |d|, perturbation is worth its cost whatever the orbit. */
+#define DIRECT_ABOVE 0x1p-8
+
+/* Zeroed, it has seen no point. */
+struct settling {
+    double error_gain; /* how much further than c an error in every step would move the orbit */
+    uint32_t age;      /* steps since it was nearest to a critical point */
+
+    /* The rest is its own. */
+    bool begun;
+    struct ext nearest;
+    struct ext multiplier; /* the size of the derivative since then */
+};
+
+/* Takes in a point at this distance from a critical point, whose step stretches by so much. Returns
+ * whether the orbit has settled. */
+bool settling_follow(struct settling *settling, struct ext distance, struct ext stretch);
+
+/* The |d| from which a sample needs no reference, in a view that reaches so many samples. */
+double settling_direct_above(const struct settling *settling, double samples);
+
+/* The relative distance within which an orbit that returns cannot escape before the limit. */
+double cycle_tolerance(double limit);
