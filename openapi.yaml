@@ -697,7 +697,9 @@ components:
           minimum: 1
           maximum: 16
           default: 1
-          description: Samples along each side of a pixel, averaged in linear light.
+          description: >
+            Samples along each side of a pixel, averaged in linear light. `auto` takes more only
+            where a pixel needs them.
         jitter:
           type: boolean
           default: false
@@ -707,7 +709,7 @@ components:
           minimum: 1
           maximum: 2000000000
           default: auto
-          description: The limit. `auto` depends on the span alone.
+          description: The limit. `auto` follows the uncropped view.
         escape_radius: { type: [number, string], minimum: 2, maximum: 1000000, default: 256 }
         formula:
           type: string
@@ -731,6 +733,10 @@ components:
           description: >
             How much of `palette_scale` makes one cycle of the palette. On the linear scale it is
             a number of counts, and at least 1.
+        palette_offset:
+          type: [number, string]
+          default: 0
+          description: The fraction of a cycle by which the palette is shifted.
         palette_scale:
           type: string
           enum: [linear, sqrt, log, distance, histogram]
@@ -750,10 +756,6 @@ components:
           default: 45
           description: Where the relief is lit from, in degrees anticlockwise from the right.
         shading_strength: { type: [number, string], minimum: 0, maximum: 1, default: 0.5 }
-        palette_offset:
-          type: [number, string]
-          default: 0
-          description: The fraction of a cycle by which the palette is shifted.
         color:
           type: [string, "null"]
           description: A colour program such as `rgb(n/50, n/100, n/200)`. It replaces the palette.

@@ -52,10 +52,12 @@ static uint32_t auto_iterations(const struct geometry *geometry)
         &(view)->formula, &(view)->julia_re, &(view)->julia_im
 #define OTHER_TEXTS(view) &(view)->palette, &(view)->interior, &(view)->color, &(view)->channels
 
-/* Repoints the view's strings at a copy that the plan owns. */
+/* Repoints the views' strings at a copy that the plan owns. */
 static enum status keep_text(struct plan *plan, struct error *err)
 {
-    const char **texts[] = {SAMPLE_TEXTS(&plan->view), OTHER_TEXTS(&plan->view)};
+    const char **texts[] = {SAMPLE_TEXTS(&plan->view),  OTHER_TEXTS(&plan->view),
+                            SAMPLE_TEXTS(&plan->asked), OTHER_TEXTS(&plan->asked),
+                            &plan->asked.tile_x,        &plan->asked.tile_y};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -99,6 +101,10 @@ static enum status choose_method(struct plan *plan, struct error *err)
 static enum status decide(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
+    plan->asked = *view;
+    plan->provisional = view->iterations == 0 || view->palette_scale == PALETTE_HISTOGRAM;
+    plan->adaptive = view->samples == 0;
+    view->samples = view->samples ?: VIEW_AUTO_SAMPLES;
     TRY(geometry_init(&plan->geometry, view, err));
     if (plan->geometry.tile)
         adopt_tile_square(view, &plan->geometry);

@@ -21,7 +21,10 @@ struct plan {
     /* The view with nothing left to decide: re, im, one of the spans, crop, iterations, formula,
      * palette and precision are all set. A tile has become the square that it covers. */
     struct view view;
-    bool precision_exhausted;
+    struct view asked; /* as it came, with its defaults */
+    bool adaptive; /* samples=auto: pixels choose their samples, and view.samples is the grid's */
+    bool provisional; /* it can be rendered, but render/probe.h may give a better one */
+    bool precision_exhausted, iterations_exhausted;
 
     struct geometry geometry;
     struct frame_f32 f32;
@@ -35,10 +38,12 @@ struct plan {
     void *shader_data;
     unsigned channels; /* the set that the shader reads */
     struct shading shading;
-    struct palette palette;
     struct record_layout records;
 
-    char *text; /* what the view's strings point into */
+    char *text; /* what the strings of both views point into */
+
+    /* These come last, since iterating needs neither. */
+    struct palette palette;
     atomic_uint references;
 };
 

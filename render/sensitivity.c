@@ -9,6 +9,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/formula/program.h"
+#include "render/spread.h"
 #include "render/util.h"
 
 #define PROMISED_SHARE 1e-3
@@ -32,15 +33,9 @@ static double stable_shift(const struct plan *plan)
     return mpfr_get_d(plan->geometry.spacing, MPFR_RNDN) / 16;
 }
 
-/* Roberts' R2 sequence spreads the samples evenly, from the centre. */
-static uint32_t probed_column(const struct plan *plan, uint32_t i)
+static struct rect all_samples(const struct plan *plan)
 {
-    return (uint32_t)(fmod(0.5 + i * 0.7548776662, 1) * plan->f64.columns);
-}
-
-static uint32_t probed_row(const struct plan *plan, uint32_t i)
-{
-    return (uint32_t)(fmod(0.5 + i * 0.5698402910, 1) * plan->f64.rows);
+    return (struct rect){0, 0, (uint32_t)plan->f64.columns, (uint32_t)plan->f64.rows};
 }
 
 /* Close enough, and unlike libm's the same on every host. */
@@ -102,8 +97,10 @@ static double julia_share(const struct plan *plan, unsigned real_bits)
     uint32_t samples = (uint32_t)MIN(JULIA_SAMPLES, (int64_t)frame->columns * frame->rows);
     double sum = 0;
     for (uint32_t i = 0; i < samples && sum <= PROMISED_SHARE * samples; i++) {
-        double u = 2.0 * probed_column(plan, i) + 1 - frame->columns;
-        double v = frame->rows - 1 - 2.0 * probed_row(plan, i);
+        int32_t column, row;
+        spread_place(all_samples(plan), i, samples, &column, &row);
+        double u = 2.0 * column / LIST_UNITS + 1 - frame->columns;
+        double v = frame->rows - 1 - 2.0 * row / LIST_UNITS;
         double chance = julia_chance(plan, rounding, frame->re + u * frame->re_u + v * frame->re_v,
                                      frame->im + u * frame->im_u + v * frame->im_v);
         sum += fmax(0, chance);
@@ -179,10 +176,8 @@ static enum status program_share(const struct plan *plan, double *share, struct 
     uint32_t cost = plan->formula->program->code.routine.cost;
     uint32_t steps = MIN(limit, PROGRAM_WORK / (cost + 8) + 16);
     int32_t columns[PROGRAM_SAMPLES], rows[PROGRAM_SAMPLES];
-    for (uint32_t i = 0; i < PROGRAM_SAMPLES; i++) {
-        columns[i] = (int32_t)probed_column(plan, i) * LIST_UNITS;
-        rows[i] = (int32_t)probed_row(plan, i) * LIST_UNITS;
-    }
+    for (uint32_t i = 0; i < PROGRAM_SAMPLES; i++)
+        spread_place(all_samples(plan), i, PROGRAM_SAMPLES, &columns[i], &rows[i]);
     struct block list = {.width = PROGRAM_SAMPLES,
                          .height = 1,
                          .columns = columns,

@@ -73,8 +73,8 @@ enum status view_check(const struct view *view, struct error *err)
     TRY(check_crop(view, err));
     if (view->iterations)
         TRY(check_size(view->iterations, VIEW_MAX_ITERATIONS, "iterations", err));
-    if (view->samples < 1 || view->samples > VIEW_MAX_SAMPLES)
-        return fail(err, STATUS_INVALID, "samples", "samples must be from 1 to %d",
+    if (view->samples > VIEW_MAX_SAMPLES)
+        return fail(err, STATUS_INVALID, "samples", "samples must be auto, or from 1 to %d",
                     VIEW_MAX_SAMPLES);
     if (!(view->escape_radius >= 2 && view->escape_radius <= 1e6))
         return fail(err, STATUS_INVALID, "escape_radius", "escape_radius must be from 2 to 1e6");

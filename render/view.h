@@ -13,6 +13,8 @@ enum { RENDER_VERSION = 2 };
 enum {
     VIEW_MAX_SIDE = 1 << 19, /* pixels */
     VIEW_MAX_SAMPLES = 16,
+    VIEW_AUTO_SAMPLES =
+        4, /* what samples=auto counts as, for limits and where each sample is shown */
     VIEW_MAX_ITERATIONS = 2000000000,
     VIEW_MAX_ZOOM = 200000,          /* a tile's z */
     VIEW_MIN_SPAN_EXPONENT = -61000, /* of ten */
@@ -46,9 +48,10 @@ struct view {
     const char *transform; /* NULL: 1,0,0,1 */
     uint32_t width, height;
     struct rect crop; /* all zero: the whole */
-    uint32_t samples;
+    uint32_t samples; /* 0: auto */
     bool jitter;
-    uint32_t iterations; /* 0: auto */
+    uint32_t iterations;      /* 0: auto */
+    uint32_t most_iterations; /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
     double escape_radius;
     const char *formula; /* NULL: mandelbrot */
     const char *julia_re, *julia_im;

@@ -13,30 +13,39 @@ struct column {
     int lanes;
 };
 
-#define PUT_EACH(column, type, value)                                        \
-    for (int lane = 0; lane < (column).lanes; lane++) {                      \
-        type item = result.count[lane] ? (value) : 0;                        \
-        memcpy((column).first + lane * (column).stride, &item, sizeof item); \
-    }
+/* `values` is a vector. */
+#define PUT_EACH(column, values)                      \
+    for (int lane = 0; lane < (column).lanes; lane++) \
+    memcpy((column).first + lane * (column).stride,   \
+           (const char *)&(values) + lane * sizeof(values)[0], sizeof(values)[0])
+
+typedef uint64_t wide_words __attribute__((vector_size(LANES * 8)));
+typedef double wide_reals __attribute__((vector_size(LANES * 8)));
 
 /* Engines differ in the bits of a NaN. */
-static void put_reals(struct column column, struct result result, real value)
+INLINE void put_reals(struct column column, struct result result, real value)
 {
-    value = r_select(r_eq(value, value), value, R_NAN);
-    PUT_EACH(column, float, value[lane])
+    value = r_select(is_unescaped(result), r_splat(0), r_select(r_eq(value, value), value, R_NAN));
+    PUT_EACH(column, value);
 }
 
 #define PUT(name)                                                                 \
-    static void put_##name(struct column column,                                  \
+    INLINE void put_##name(struct column column,                                  \
                            __attribute__((unused)) const struct shading *shading, \
                            struct result result)
 
-PUT(count){PUT_EACH(column, uint64_t, result.count[lane])}
+PUT(count)
+{
+    wide_words counts = __builtin_convertvector(result.count, wide_words);
+    PUT_EACH(column, counts);
+}
 
 PUT(smooth)
 {
-    real fraction = smooth_fraction(shading, result);
-    PUT_EACH(column, double, (double)result.count[lane] + fraction[lane])
+    real fraction = r_select(is_unescaped(result), r_splat(0), smooth_fraction(shading, result));
+    wide_reals smooth = __builtin_convertvector((signed_word)result.count, wide_reals) +
+                        __builtin_convertvector(fraction, wide_reals);
+    PUT_EACH(column, smooth);
 }
 
 PUT(z)
@@ -59,20 +68,16 @@ PUT(slope)
 static void write_records(const struct record_layout *layout, const struct shading *shading,
                           const struct planes *planes, size_t at, size_t width, char *records)
 {
-#define AS_ENTRY(name, type, bytes, channels) {put_##name, bytes},
-    static const struct {
-        void (*put)(struct column, const struct shading *, struct result);
-        size_t bytes;
-    } members[] = {EACH_MEMBER(AS_ENTRY)};
-
-    for (size_t i = 0; i < width; i += LANES) {
-        struct result result = planes_load(planes, CHANNELS_ALL, at + i);
-        struct column column = {records + i * layout->bytes, layout->bytes,
-                                (int)MIN(width - i, LANES)};
-        for (size_t k = 0; k < layout->count; k++) {
-            members[layout->members[k]].put(column, shading, result);
-            column.first += members[layout->members[k]].bytes;
-        }
+    for (size_t k = 0; k < layout->count; k++) {
+#define PUT_ROW(name, type, size, channels)                                        \
+    if (layout->members[k] == MEMBER_##name) {                                     \
+        for (size_t i = 0; i < width; i += LANES)                                  \
+            put_##name((struct column){records + i * layout->bytes, layout->bytes, \
+                                       (int)MIN(width - i, LANES)},                \
+                       shading, planes_load(planes, channels, at + i));            \
+        records += (size);                                                         \
+    }
+        EACH_MEMBER(PUT_ROW)
     }
 }
 

@@ -7,6 +7,7 @@
 #include "kernels/cpu/shade.h"
 #include "render/image/gamma.h"
 #include "render/method.h"
+#include "render/spread.h"
 #include "render/util.h"
 
 enum {
@@ -198,12 +199,10 @@ double cpu_probe_steps(const struct engine *cpu, const struct plan *plan)
     uint32_t rows = view->crop.height * view->samples;
     enum { PROBES = PROBE_SIDE * PROBE_SIDE };
     int32_t listed_columns[PROBES], listed_rows[PROBES];
-    for (uint32_t i = 0; i < PROBES; i++) {
-        uint32_t column = (i % PROBE_SIDE * 2 + 1) * columns / (2 * PROBE_SIDE);
-        uint32_t row = (i / PROBE_SIDE * 2 + 1) * rows / (2 * PROBE_SIDE);
-        listed_columns[i] = (int32_t)(view->crop.x * view->samples + column) * LIST_UNITS;
-        listed_rows[i] = (int32_t)(view->crop.y * view->samples + row) * LIST_UNITS;
-    }
+    struct rect samples = {view->crop.x * view->samples, view->crop.y * view->samples, columns,
+                           rows};
+    for (uint32_t i = 0; i < PROBES; i++)
+        spread_place(samples, i, PROBES, &listed_columns[i], &listed_rows[i]);
     struct task_params params = {.plan = plan,
                                  .rect = {0, 0, PROBE_SIDE, PROBE_SIDE},
                                  .output = OUTPUT_COUNTS,

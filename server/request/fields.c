@@ -36,7 +36,7 @@ const struct field fields[] = {
     {"crop", FIELD_RECT, AT(view.crop), FIELD_DECIDES,
      .help = "only these pixels of the whole"},
     {"samples", FIELD_INTEGER, AT(view.samples), FIELD_DECIDES, .min = 1, .max = VIEW_MAX_SAMPLES,
-     .help = "samples along each side of a pixel"},
+     .zero = "auto", .help = "samples along each side of a pixel, or auto"},
     {"jitter", FIELD_BOOL, AT(view.jitter), FIELD_DECIDES,
      .help = "samples move within their cells, which hides moire"},
     {"iterations", FIELD_INTEGER, AT(view.iterations), FIELD_DECIDES | FIELD_SIZE,

@@ -155,8 +155,8 @@ enum status request_check_limits(const struct request *request, const struct lim
 
     uint64_t pixels = request_pixels(request);
     TRY(check_limit(pixels, limits->pixels, "width", "pixels", err));
-    TRY(check_limit(pixels * view->samples * view->samples, limits->samples, "samples",
-                    "samples in all", err));
+    uint64_t side = view->samples ?: VIEW_AUTO_SAMPLES;
+    TRY(check_limit(pixels * side * side, limits->samples, "samples", "samples in all", err));
     return check_limit(view->iterations, limits->iterations, "iterations", "iterations", err);
 }
 
@@ -227,6 +227,7 @@ enum status request_plan(const struct request *request, const struct limits *lim
     if (view.bits == 16 && !request->encoder->sixteen_bits)
         view.bits = 8;
     struct plan *plan;
+    view.most_iterations = limits ? (uint32_t)MIN(limits->iterations, VIEW_MAX_ITERATIONS) : 0;
     TRY(plan_create(&view, &plan, err));
     enum status status = check_plan(request, plan, limits, err);
     if (status == STATUS_OK)
@@ -272,6 +273,7 @@ json_t *request_given_json(const struct request *request)
 static struct view resolved_view(const struct plan *plan)
 {
     struct view view = plan->view;
+    view.samples = plan->asked.samples;
     if (view.crop.width == view.width && view.crop.height == view.height)
         view.crop = (struct rect){0};
     return view;

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "render/adaptive.h"
 #include "render/method.h"
 #include "render/util.h"
 
@@ -65,9 +66,10 @@ uint64_t render_into(struct engine *engine, const struct plan *plan, enum output
     struct rect crop = plan->view.crop;
     struct output_layout layout = output_layout(plan, output);
     size_t side = layout.side;
-    uint32_t pixels = engine->task_samples / (plan->view.samples * plan->view.samples);
+    uint32_t pixels = engine->task_samples / task_samples_per_pixel(plan, output);
     uint32_t height = MAX(8, pixels / crop.width / 8 * 8);
     uint32_t width = pixels / height;
+    const struct engine_ops *ops = task_ops(engine, plan, output);
     uint64_t iterations = 0;
     for (uint32_t y = 0; y < crop.height; y += height) {
         for (uint32_t x = 0; x < crop.width; x += width) {
@@ -82,11 +84,11 @@ uint64_t render_into(struct engine *engine, const struct plan *plan, enum output
                 .totals = &totals,
             };
             struct task *task = NULL;
-            while (unfinished(engine->ops->start(engine, &params, &task, &err), &err))
+            while (unfinished(ops->start(engine, &params, &task, &err), &err))
                 continue;
-            while (unfinished(engine->ops->advance(task, budget_us, &err), &err))
+            while (unfinished(ops->advance(task, budget_us, &err), &err))
                 continue;
-            engine->ops->finish(task);
+            ops->finish(task);
             iterations += totals.iterations;
         }
     }
