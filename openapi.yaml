@@ -812,6 +812,12 @@ components:
             `count,smooth` by default.
         compression: { type: string, enum: [fast, small], default: fast }
         stream: { type: boolean, default: false, description: Send rows as they finish. }
+        reuse:
+          type: boolean
+          default: false
+          description: >
+            Keep this picture's samples for a while, and use kept ones, so that a change of colours
+            alone needs no iterating. Tiles always do.
         id:
           anyOf: [{ $ref: "#/components/schemas/RunId" }, { type: "null" }]
           description: Names the run, to watch or cancel it while you wait. 409 if it is taken.

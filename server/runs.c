@@ -158,16 +158,11 @@ enum status run_picture(struct runs *runs, const struct request *request,
     TRY(check_room(runs->service, err));
     TRY(request_plan(request, limits, &plan, err));
     struct job_params job = request_job_params(request, plan, limits);
-    char *png_text = request->encoder->saves_request ? request_png_text(plan) : NULL;
-    job.text = png_text;
     job.notify = notify;
     job.context = context;
 
     enum run_kind kind = request->view.tile_x ? RUN_TILE : RUN_RENDER;
-    enum status status = request->encoder->saves_request && !png_text
-                             ? fail_memory(err)
-                             : run_start(runs, kind, request, &job, out, err);
-    free(png_text);
+    enum status status = run_start(runs, kind, request, &job, out, err);
     plan_release(plan);
     return status;
 }

@@ -94,7 +94,7 @@ enum status encoder_run(const struct encoder *encoder, void *state, struct strip
     while (status == STATUS_AGAIN)
         status = ops->compress(state, strip, UINT32_MAX, err);
     if (status == STATUS_OK && ops->join)
-        ops->join(state, strip);
+        ops->join(state, strip, &strip->carry);
     return status;
 }
 

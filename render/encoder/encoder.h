@@ -41,12 +41,14 @@ struct strip {
     /* Both start empty. Whoever made the strip frees them, with encoder_strip_free(). */
     void *state; /* the encoder's own */
     struct chunk out;
+
+    uint32_t carry; /* for encoder_run() */
 };
 
 /* Upper bounds, in bytes. Besides these, a strip may take 1 MB while it is compressed. */
 struct encoder_memory {
     size_t output; /* of one strip */
-    size_t state;  /* once for the picture, its file's head included */
+    size_t state;  /* once for the picture, but for copies of the text */
 };
 
 struct encoder_ops {
@@ -60,9 +62,9 @@ struct encoder_ops {
                             struct error *err);
     void (*free_strip_state)(void *strip_state); /* NULL if it keeps none */
 
-    /* Then takes the strips in order, and may add a few bytes to each at once. NULL if it need not.
-     */
-    void (*join)(void *state, struct strip *strip);
+    /* Then takes the strips in order, and may add a few bytes to each at once. *carry starts as 0,
+     * and is all that passes from one to the next. NULL if there is no need. */
+    void (*join)(const void *state, struct strip *strip, uint32_t *carry);
 };
 
 struct encoder {
@@ -71,7 +73,8 @@ struct encoder {
     const char *ending; /* of a file or a tile's path, without the dot */
     enum output input;  /* what it takes from the engines */
 
-    uint32_t max_side; /* in pixels, or 0 */
+    uint32_t row_multiple; /* that strips must keep to, or 0; it divides STRIP_ALIGN */
+    uint32_t max_side;     /* in pixels, or 0 */
 
     bool tiles;         /* they offer it */
     bool sixteen_bits;  /* it can have them */
@@ -102,7 +105,8 @@ struct encoder_list {
 };
 struct encoder_list encoder_list(bool tiles_only);
 
-/* Compresses and joins the next strip on this thread, however long it takes. */
+/* Compresses and joins the next strip on this thread, however long it takes. One struct strip must
+ * serve for the whole picture. */
 MUST_USE enum status encoder_run(const struct encoder *encoder, void *state, struct strip *strip,
                                  struct error *err);
 

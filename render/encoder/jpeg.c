@@ -35,8 +35,7 @@ struct jpeg {
 static struct encoder_memory memory_needed(const struct encoder_params *params, uint32_t strip_rows)
 {
     size_t pixels = (size_t)roundup(params->width, DCTSIZE) * roundup(strip_rows, DCTSIZE);
-    return (struct encoder_memory){.output = pixels * MAX_PIXEL_BYTES,
-                                   .state = HEAD_BYTES + 2 * xmp_bytes(params->text)};
+    return (struct encoder_memory){.output = pixels * MAX_PIXEL_BYTES, .state = HEAD_BYTES};
 }
 
 static enum status create(const struct encoder_params *params, void **state, struct error *err)
@@ -165,6 +164,7 @@ const struct encoder jpeg_encoder = {
     .media_type = "image/jpeg",
     .ending = "jpg",
     .input = OUTPUT_PIXELS,
+    .row_multiple = DCTSIZE,
     .max_side = JPEG_MAX_DIMENSION,
     .tiles = true,
     .saves_request = true,

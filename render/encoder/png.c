@@ -30,7 +30,6 @@ enum {
 struct png {
     struct encoder_params params;
     struct chunk head;
-    uint32_t adler; /* of the rows written so far */
 };
 
 /* A strip's working memory, until it is compressed. */
@@ -135,9 +134,8 @@ static size_t deflated_bound(const struct encoder_params *params, uint32_t strip
 
 static struct encoder_memory memory_needed(const struct encoder_params *params, uint32_t strip_rows)
 {
-    size_t head = HEAD_OVERHEAD + (params->text ? 2 * strlen(params->text) : 0);
     return (struct encoder_memory){.output = deflated_bound(params, strip_rows) + CHUNK_CRC,
-                                   .state = 2 * head + TAIL_BYTES};
+                                   .state = 2 * HEAD_OVERHEAD + TAIL_BYTES};
 }
 
 static enum status create(const struct encoder_params *params, void **state, struct error *err)
@@ -145,7 +143,7 @@ static enum status create(const struct encoder_params *params, void **state, str
     struct png *png = malloc(sizeof *png);
     if (!png)
         return fail_memory(err);
-    *png = (struct png){.params = *params, .adler = 1};
+    *png = (struct png){.params = *params};
     enum status status = make_head(params, &png->head, err);
     if (status == STATUS_OK)
         *state = png;
@@ -320,19 +318,18 @@ static enum status compress_strip(const void *state, struct strip *strip, uint32
     return STATUS_OK;
 }
 
-static void join_strip(void *state, struct strip *strip)
+static void join_strip(const void *state, struct strip *strip, uint32_t *adler)
 {
-    struct png *png = state;
+    const struct png *png = state;
     const struct png_strip *own = strip->state;
-    png->adler = (uint32_t)adler32_combine(png->adler, own->adler,
-                                           (z_off_t)(strip->height * row_bytes(&png->params)));
+    *adler = (uint32_t)adler32_combine(strip->y ? *adler : 1, own->adler,
+                                       (z_off_t)(strip->height * row_bytes(&png->params)));
     if (!is_last(png, strip))
         return;
     static const uint8_t empty_last_block[] = {0x03, 0x00};
     uint8_t *tail = (uint8_t *)strip->out.data + strip->out.size;
-    png_save_uint_32(mempcpy(tail + CHUNK_HEAD, empty_last_block, sizeof empty_last_block),
-                     png->adler);
-    size_t size = frame_chunk(tail, "IDAT", sizeof empty_last_block + sizeof png->adler);
+    png_save_uint_32(mempcpy(tail + CHUNK_HEAD, empty_last_block, sizeof empty_last_block), *adler);
+    size_t size = frame_chunk(tail, "IDAT", sizeof empty_last_block + sizeof *adler);
     strip->out.size += size + frame_chunk(tail + size, "IEND", 0);
 }
 

@@ -45,8 +45,7 @@ static struct encoder_memory memory_needed(const struct encoder_params *params, 
 {
     size_t pixels = (size_t)params->width * strip_rows;
     size_t work = is_lossless(params) || params->alpha ? LOSSLESS_WORK_BYTES : LOSSY_WORK_BYTES;
-    return (struct encoder_memory){.output = pixels * OUTPUT_BYTES,
-                                   .state = pixels * work + 2 * xmp_bytes(params->text)};
+    return (struct encoder_memory){.output = pixels * OUTPUT_BYTES, .state = pixels * work};
 }
 
 static enum status create(const struct encoder_params *params, void **state, struct error *err)

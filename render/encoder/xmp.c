@@ -20,7 +20,7 @@ enum { ESCAPE_BYTES = sizeof "\\u003c" - 1 };
 size_t xmp_bytes(const char *json)
 {
     size_t size = sizeof before + sizeof after;
-    for (; json && *json; json++)
+    for (; *json; json++)
         size += strchr(markup, *json) ? ESCAPE_BYTES : 1;
     return size;
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include "render/chunk.h"
 
-/* An upper bound on the packet for this text, which may be NULL. */
+/* An upper bound on the packet for this text. */
 size_t xmp_bytes(const char *json);
 
 /* Makes a packet that holds the JSON, behind so many bytes that are left for the caller. */

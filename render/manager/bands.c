@@ -12,6 +12,7 @@ enum {
     STRIP_BYTES = 512 << 10, /* the pool's band, which stays in the cache until it is encoded */
     MAX_BAND_BYTES = 16 << 20,
     MAX_ROW_BYTES = 64 << 20,
+    PACED_BAND_MS = 1000,
     WINDOW_BYTES = 16 << 20, /* how far rendering may run ahead of the output... */
     WINDOW_BANDS = 3,        /* ...or this, if it is more */
 };
@@ -25,33 +26,23 @@ static uint32_t strip_rows_for(const struct bands *bands)
     return MIN(rows < STRIP_ALIGN ? rows : rows - rows % STRIP_ALIGN, bands->crop.height);
 }
 
-static struct encoder_memory encoder_memory(const struct bands *bands)
-{
-    const struct encoder_ops *ops = bands->encoder->ops;
-    return ops ? ops->memory(&bands->encoding, bands->strip_rows) : (struct encoder_memory){0};
-}
-
-/* The most that so many rows are encoded to. */
-static size_t encoded_bytes(const struct bands *bands, uint32_t rows)
-{
-    return howmany(rows, bands->strip_rows) * encoder_memory(bands).output;
-}
-
+/* So many rows, and the most that they are encoded to. */
 static size_t band_bytes(const struct bands *bands, uint32_t rows)
 {
-    return rows * bands->row_bytes + encoded_bytes(bands, rows);
+    return rows * bands->row_bytes +
+           howmany(rows, bands->strip_rows) * bands->encoder_memory.output;
 }
 
 static enum status reserve(struct bands *bands, bool stream, struct error *err)
 {
     const struct encoder *encoder = bands->encoder;
-    size_t state = encoder_memory(bands).state;
+    size_t state = bands->encoder_memory.state;
     uint32_t height = bands->crop.height;
     bool keeps_output = !stream && !encoder->no_output && !encoder->whole_picture;
     /* A band's rows are freed as its output is kept, so it is the larger of the two that counts. */
     size_t least = keeps_output
                        ? MAX(height * bands->row_bytes,
-                             state + encoder_memory(bands).output * height / bands->strip_rows)
+                             state + bands->encoder_memory.output * height / bands->strip_rows)
                        : state + band_bytes(bands, bands->strip_rows);
     enum status status = chunks_init(&bands->chunks, stream, least, err);
     if (status == STATUS_TOO_LARGE)
@@ -78,7 +69,6 @@ enum status bands_init(struct bands *bands, const struct job_params *params, enu
     bands->encoding.compression = params->compression;
     bands->encoding.quality = params->quality;
     bands->encoding.isa = isa;
-    bands->encoding.text = params->text;
     TAILQ_INIT(&bands->open);
     TRY(encoder_check_size(encoder, view, err));
     if (bands->row_bytes > MAX_ROW_BYTES)
@@ -86,16 +76,37 @@ enum status bands_init(struct bands *bands, const struct job_params *params, enu
                     "the samples of one row of pixels pass %d MiB: lower width or samples, or crop",
                     MAX_ROW_BYTES >> 20);
     bands->band_rows = bands->strip_rows = strip_rows_for(bands);
+    if (encoder->ops)
+        bands->encoder_memory = encoder->ops->memory(&bands->encoding, bands->strip_rows);
     TRY(reserve(bands, params->stream, err));
 
-    bands->checksum = XXH3_createState();
-    if (!bands->checksum)
+    bands->retired.checksum = XXH3_createState();
+    if (!bands->retired.checksum)
         return fail_memory(err);
-    XXH3_64bits_reset(bands->checksum);
-    if (encoder->ops)
-        TRY(encoder->ops->create(&bands->encoding, &bands->encoder_state, err));
-    bands->encoding.text = NULL;
+    XXH3_64bits_reset(bands->retired.checksum);
+    if (params->resumable || params->checkpoint.data)
+        bands->checkpoint_key = checkpoint_key(params);
+    if (params->resumable && !encoder->whole_picture && !encoder->no_output)
+        bands->paced_rows = encoder->row_multiple ?: 1;
+    if (params->checkpoint.data)
+        TRY(checkpoint_read(params->checkpoint, bands->checkpoint_key, &bands->retired, err));
+    bands->rows_opened = bands->retired.rows;
     return STATUS_OK;
+}
+
+enum status bands_begin(struct bands *bands, const struct job_params *params, struct error *err)
+{
+    const struct encoder *encoder = bands->encoder;
+    if (!encoder->ops)
+        return STATUS_OK;
+    char *text = NULL;
+    if (encoder->saves_request && params->saved_text && !(text = params->saved_text(params->plan)))
+        return fail_memory(err);
+    struct encoder_params encoding = bands->encoding;
+    encoding.text = text;
+    enum status status = encoder->ops->create(&encoding, &bands->encoder_state, err);
+    free(text);
+    return status;
 }
 
 static void free_band(const struct bands *bands, struct band *band)
@@ -121,7 +132,7 @@ void bands_free_work(struct bands *bands)
 void bands_destroy(struct bands *bands)
 {
     bands_free_work(bands);
-    XXH3_freeState(bands->checksum);
+    XXH3_freeState(bands->retired.checksum);
     chunks_destroy(&bands->chunks);
 }
 
@@ -151,7 +162,7 @@ static bool holds_nothing(const struct bands *bands)
 
 bool bands_can_open(const struct bands *bands)
 {
-    size_t rows = bands->rows_opened - bands->rows_retired + bands->band_rows;
+    size_t rows = bands->rows_opened - bands->retired.rows + bands->band_rows;
     size_t unread = bands->chunks.stream ? bands->chunks.queued_bytes : 0;
     return bands->rows_opened < bands->crop.height &&
            (holds_nothing(bands) ||
@@ -161,7 +172,7 @@ bool bands_can_open(const struct bands *bands)
 /* A device's band is halved until the budget has room for it. 0 if not even a strip fits. */
 static uint32_t affordable_rows(struct bands *bands)
 {
-    uint32_t left = bands->crop.height - bands->rows_opened;
+    uint32_t left = MIN(bands->crop.height - bands->rows_opened, bands->paced_rows ?: UINT32_MAX);
     for (uint32_t strips = bands->band_rows / bands->strip_rows; strips > 0; strips /= 2) {
         uint32_t rows = MIN(strips * bands->strip_rows, left);
         if (chunks_make_room(&bands->chunks, band_bytes(bands, rows)))
@@ -188,6 +199,7 @@ enum status bands_open(struct bands *bands, struct band **out, struct error *err
     *band = (struct band){.rect = rect,
                           .raw = {.data = data, .size = size},
                           .pixels_left = rect_pixels(rect),
+                          .opened_ms = now_ms(),
                           .strip_count = strips,
                           .strips_left = strips};
     for (uint32_t i = 0, row = 0; i < strips; i++, row += bands->strip_rows) {
@@ -203,10 +215,11 @@ enum status bands_open(struct bands *bands, struct band **out, struct error *err
     return STATUS_OK;
 }
 
-void band_count_rendered(struct band *band, struct rect part)
+void band_count_rendered(struct band *band, struct rect part, uint64_t iterations)
 {
     assert(rect_pixels(part) <= band->pixels_left);
     band->pixels_left -= rect_pixels(part);
+    band->iterations += iterations;
 }
 
 struct band_strip *bands_waiting_strip(const struct bands *bands, bool may_start)
@@ -245,7 +258,7 @@ bool bands_can_retire(const struct bands *bands)
 static enum status emit(struct bands *bands, struct band *band, struct error *err)
 {
     const struct encoder *encoder = bands->encoder;
-    if (encoder->head && bands->rows_retired == 0) {
+    if (encoder->head && bands->retired.rows == 0) {
         struct chunk head;
         TRY(encoder->head(&bands->encoding, &head, err));
         enum status status = chunks_append(&bands->chunks, &head, err);
@@ -256,21 +269,33 @@ static enum status emit(struct bands *bands, struct band *band, struct error *er
         return chunks_append(&bands->chunks, &band->raw, err);
     for (unsigned i = 0; i < band->strip_count; i++) {
         if (encoder->ops->join)
-            encoder->ops->join(bands->encoder_state, &band->strips[i].strip);
+            encoder->ops->join(bands->encoder_state, &band->strips[i].strip, &bands->retired.carry);
         TRY(chunks_append(&bands->chunks, &band->strips[i].strip.out, err));
     }
     return STATUS_OK;
 }
 
+/* Sizes the bands to come by the time that this one took, and leaves a checkpoint behind it. */
+static void pace(struct bands *bands, const struct band *band)
+{
+    uint32_t multiple = bands->encoder->row_multiple ?: 1;
+    double rows = band->rect.height * MIN(PACED_BAND_MS / (now_ms() - band->opened_ms), 2);
+    bands->paced_rows = MAX((uint32_t)rows / multiple, 1) * multiple;
+    if (bands->retired.rows < bands->crop.height)
+        chunks_add_checkpoint(&bands->chunks,
+                              checkpoint_write(&bands->retired, bands->checkpoint_key));
+}
+
 enum status bands_retire(struct bands *bands, pthread_mutex_t *lock, struct error *err)
 {
     struct band *band = TAILQ_FIRST(&bands->open);
-    assert(band->rect.y == bands->crop.y + bands->rows_retired);
+    assert(band->rect.y == bands->crop.y + bands->retired.rows);
     size_t size = MIN(band->raw.size - band->hashed_bytes, MAX_BAND_BYTES);
     if (size > 0) {
         bands->retiring = true;
         pthread_mutex_unlock(lock);
-        XXH3_64bits_update(bands->checksum, (char *)band->raw.data + band->hashed_bytes, size);
+        XXH3_64bits_update(bands->retired.checksum, (char *)band->raw.data + band->hashed_bytes,
+                           size);
         pthread_mutex_lock(lock);
         bands->retiring = false;
         band->hashed_bytes += size;
@@ -280,9 +305,12 @@ enum status bands_retire(struct bands *bands, pthread_mutex_t *lock, struct erro
 
     TRY(emit(bands, band, err));
     uint32_t rows = band->rect.height;
+    bands->retired.rows += rows;
+    bands->retired.iterations += band->iterations;
+    if (bands->paced_rows)
+        pace(bands, band);
     TAILQ_REMOVE(&bands->open, band, link);
     free_band(bands, band);
-    bands->rows_retired += rows;
     chunks_drop_work(&bands->chunks, band_bytes(bands, rows));
     return STATUS_OK;
 }

@@ -5,8 +5,7 @@
 #pragma once
 #include <pthread.h>
 
-#include <xxhash.h>
-
+#include "render/manager/checkpoint.h"
 #include "render/manager/chunks.h"
 #include "render/manager/job_params.h"
 
@@ -21,7 +20,8 @@ struct band {
     struct rect rect; /* pixels of the uncropped picture */
     struct chunk raw;
     size_t hashed_bytes;
-    uint64_t pixels_left;
+    uint64_t pixels_left, iterations;
+    double opened_ms;
     unsigned strip_count, strips_left; /* none if the rows are the output */
     struct band_strip strips[];
 };
@@ -29,14 +29,17 @@ struct band {
 struct bands {
     const struct encoder *encoder;
     struct encoder_params encoding;
+    struct encoder_memory encoder_memory;
     void *encoder_state;
-    XXH3_state_t *checksum;
+    struct progress retired;
     struct chunks chunks;
 
     struct rect crop;
     size_t row_bytes;    /* as the engines deliver a row of pixels */
     uint32_t strip_rows; /* they depend on the picture alone, and so do the encoder's bytes */
-    uint32_t band_rows, rows_opened, rows_retired;
+    uint32_t band_rows, rows_opened;
+    uint32_t paced_rows; /* the most in a band of a resumable job; otherwise 0 */
+    uint64_t checkpoint_key;
     TAILQ_HEAD(, band) open;
     bool retiring; /* a worker has the first, with the checksum and the encoder */
 };
@@ -44,6 +47,9 @@ struct bands {
 /* Without the lock. It needs bands_destroy() even after a failure. */
 MUST_USE enum status bands_init(struct bands *bands, const struct job_params *params, enum isa isa,
                                 struct error *err);
+/* Without the lock, before the first band: makes the encoder, for the plan that is rendered. */
+MUST_USE enum status bands_begin(struct bands *bands, const struct job_params *params,
+                                 struct error *err);
 /* Without the lock, once no worker has the job: frees all but the output. It may be repeated. */
 void bands_free_work(struct bands *bands);
 void bands_destroy(struct bands *bands);
@@ -56,7 +62,7 @@ uint64_t bands_window_pixels(const struct bands *bands);
 bool bands_can_open(const struct bands *bands);
 /* STATUS_AGAIN: the budget has no room, and bands_can_open() is false for now. */
 MUST_USE enum status bands_open(struct bands *bands, struct band **out, struct error *err);
-void band_count_rendered(struct band *band, struct rect part);
+void band_count_rendered(struct band *band, struct rect part, uint64_t iterations);
 
 /* The first strip that waits to be compressed, or NULL. A new one only if may_start. */
 struct band_strip *bands_waiting_strip(const struct bands *bands, bool may_start);

@@ -236,6 +236,12 @@ void choice_make(struct job_choice *choice, double steps, const double *queue_ms
     choice->predicted_ms = 1 / total_share(choice);
 }
 
+void choice_reuse(struct job_choice *choice)
+{
+    give_to(choice, POOL);
+    add_reason(choice, "the samples were kept from an earlier run");
+}
+
 bool choice_hand_over(struct job_choice *choice, double share_left, double worked_ms)
 {
     size_t device = choice->awaited;

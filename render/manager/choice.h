@@ -46,6 +46,9 @@ MUST_USE enum status choice_await_programs(struct job_choice *choice, struct err
  * the work that each engine must do first. Drops the lock meanwhile. */
 void choice_make(struct job_choice *choice, double steps, const double *queue_ms);
 
+/* In place of choice_make(), for a job that only colours kept samples. */
+void choice_reuse(struct job_choice *choice);
+
 /* Moves the job to the awaited device, if its program is now built and enough work is left, and
  * says whether it did. worked_ms is summed over workers. May drop the lock meanwhile. */
 bool choice_hand_over(struct job_choice *choice, double share_left, double worked_ms);

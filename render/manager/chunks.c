@@ -5,8 +5,8 @@
 #include "render/util.h"
 
 struct queued_chunk {
-    STAILQ_ENTRY(queued_chunk) link;
-    struct chunk chunk;
+    TAILQ_ENTRY(queued_chunk) link;
+    struct chunk chunk, checkpoint;
 };
 
 enum status chunks_init(struct chunks *chunks, bool stream, size_t least_bytes, struct error *err)
@@ -17,16 +17,17 @@ enum status chunks_init(struct chunks *chunks, bool stream, size_t least_bytes, 
     if (least_bytes <= limit)
         least_bytes = MIN(least_bytes, limit - limit / 64);
     *chunks = (struct chunks){.stream = stream, .least_bytes = least_bytes};
-    STAILQ_INIT(&chunks->queue);
+    TAILQ_INIT(&chunks->queue);
     return reservation_set(&chunks->reservation, least_bytes, "the picture", err);
 }
 
 void chunks_destroy(struct chunks *chunks)
 {
-    while (!STAILQ_EMPTY(&chunks->queue)) {
+    while (!TAILQ_EMPTY(&chunks->queue)) {
         struct chunk chunk = chunks_take(chunks);
         chunk_free(&chunk);
     }
+    chunk_free(&chunks->checkpoint);
     reservation_release(&chunks->reservation);
 }
 
@@ -80,18 +81,32 @@ enum status chunks_append(struct chunks *chunks, struct chunk *chunk, struct err
     struct queued_chunk *queued = malloc(sizeof *queued);
     if (!queued)
         return fail_memory(err);
-    queued->chunk = *chunk;
-    STAILQ_INSERT_TAIL(&chunks->queue, queued, link);
+    *queued = (struct queued_chunk){.chunk = *chunk};
+    TAILQ_INSERT_TAIL(&chunks->queue, queued, link);
     chunks->queued_bytes += chunk->size;
     *chunk = (struct chunk){0};
     return STATUS_OK;
 }
 
+void chunks_add_checkpoint(struct chunks *chunks, struct chunk checkpoint)
+{
+    TAILQ_LAST(&chunks->queue, chunk_queue)->checkpoint = checkpoint;
+}
+
+struct chunk chunks_take_checkpoint(struct chunks *chunks)
+{
+    struct chunk checkpoint = chunks->checkpoint;
+    chunks->checkpoint = (struct chunk){0};
+    return checkpoint;
+}
+
 struct chunk chunks_take(struct chunks *chunks)
 {
-    struct queued_chunk *queued = STAILQ_FIRST(&chunks->queue);
-    STAILQ_REMOVE_HEAD(&chunks->queue, link);
+    struct queued_chunk *queued = TAILQ_FIRST(&chunks->queue);
+    TAILQ_REMOVE(&chunks->queue, queued, link);
     struct chunk chunk = queued->chunk;
+    chunk_free(&chunks->checkpoint);
+    chunks->checkpoint = queued->checkpoint;
     free(queued);
     chunks->queued_bytes -= chunk.size;
     if (chunks->stream) {

@@ -9,10 +9,12 @@
 
 struct chunks {
     bool stream;
-    STAILQ_HEAD(, queued_chunk) queue;
+    TAILQ_HEAD(chunk_queue, queued_chunk) queue;
     size_t queued_bytes; /* in those */
     size_t lent_bytes;   /* in the one that a stream's reader has */
     size_t work_bytes;   /* in the open bands and the encoder */
+
+    struct chunk checkpoint; /* that follows the last one taken, or empty */
 
     size_t least_bytes;
     struct reservation reservation;
@@ -33,6 +35,10 @@ void chunks_end_work(struct chunks *chunks);
 
 /* Moves *chunk, unless it is empty, to the end of the output. */
 MUST_USE enum status chunks_append(struct chunks *chunks, struct chunk *chunk, struct error *err);
+/* Takes over a checkpoint that follows the last chunk, which must exist. */
+void chunks_add_checkpoint(struct chunks *chunks, struct chunk checkpoint);
+struct chunk chunks_take_checkpoint(struct chunks *chunks);
+
 /* Takes the first chunk, which must exist. See job_read() for who accounts for it. */
 struct chunk chunks_take(struct chunks *chunks);
 /* A stream's reader has freed the chunk that it took. */

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <string.h>
 
 #include "render/cpu/engine.h"
 #include "render/method.h"
@@ -17,11 +18,12 @@ static void check_invariants(const struct job *job)
     const struct pieces *pieces = &job->pieces;
     assert(job->piece_workers <= job->workers && job->pool_workers <= job->workers);
     assert(job->pool_workers <= job->choice.threads);
-    assert(job->phase >= PHASE_RENDER || (job->workers <= 1 && bands->rows_opened == 0));
-    assert(bands->rows_retired <= bands->rows_opened && bands->rows_opened <= bands->crop.height);
-    assert(pieces->pixels_done >= (uint64_t)bands->rows_retired * bands->crop.width);
+    assert(job->phase >= PHASE_RENDER || (job->workers <= 1 && TAILQ_EMPTY(&bands->open)));
+    assert(bands->retired.rows <= bands->rows_opened && bands->rows_opened <= bands->crop.height);
+    assert(pieces->pixels_done >= (uint64_t)bands->retired.rows * bands->crop.width);
     assert(pieces->pixels_done <= (uint64_t)bands->rows_opened * bands->crop.width);
     assert(pieces->pixels_done + pieces->pixels_unstarted <= rect_pixels(bands->crop));
+    assert(!job->reused || job->samples || job->phase == PHASE_ENDED);
     assert(job->params.stream || job->times.stalled_since_ms == 0);
 }
 
@@ -32,29 +34,34 @@ static void enter(struct job *job, enum phase phase)
     job->phase = MAX(job->phase, phase);
 }
 
-enum status job_create(struct engines *engines, const struct job_params *params, size_t named,
-                       struct job **out, struct error *err)
+enum status job_create(struct engines *engines, struct kept_cache *cache,
+                       const struct job_params *params, size_t named, struct job **out,
+                       struct error *err)
 {
     struct job *job = calloc(1, sizeof *job);
     if (!job)
         return fail_memory(err);
     job->engines = engines;
+    job->cache = cache;
     job->params = *params;
     job->params.plan = plan_retain(params->plan);
     job->params.encoder = params->encoder ?: encoders[0];
     job->times.submitted_ms = now_ms();
     monotonic_cond_init(&job->changed);
-    pieces_init(&job->pieces, params->plan->view.crop);
     enum status status = bands_init(&job->bands, &job->params, engines->isa, err);
     if (status != STATUS_OK) {
         job_destroy(job);
         return status;
     }
+    pieces_init(&job->pieces, &job->bands);
+    job->iterations = job->bands.retired.iterations;
     choice_init(&job->choice, engines, &job->params, named, job->bands.row_bytes);
-    job->params.engine = job->params.text = NULL;
-    job->phase = choice_uses_device(&job->choice)                      ? PHASE_BUILD
-                 : params->plan->method->prepare || engines->count > 1 ? PHASE_PREPARE
-                                                                       : PHASE_RENDER;
+    job->kept_key = kept_key_of(&job->params);
+    job->samples = kept_find(cache, &job->kept_key);
+    job->reused = job->samples;
+    job->params.engine = NULL;
+    job->params.checkpoint = (struct chunk){0};
+    job->phase = choice_uses_device(&job->choice) && !job->reused ? PHASE_BUILD : PHASE_PREPARE;
     *out = job;
     return STATUS_OK;
 }
@@ -62,6 +69,7 @@ enum status job_create(struct engines *engines, const struct job_params *params,
 void job_destroy(struct job *job)
 {
     assert(job->workers == 0 && TAILQ_EMPTY(&job->pieces.waiting));
+    kept_release(job->cache, job->samples);
     bands_destroy(&job->bands);
     plan_release(job->params.plan);
     pthread_cond_destroy(&job->changed);
@@ -151,23 +159,43 @@ static enum status await_programs(struct job *job, struct error *err)
     return STATUS_OK;
 }
 
-static enum status prepare(struct job *job, struct error *err)
+/* Without the lock. */
+static enum status prepare_method(const struct job *job, double *prepared, struct error *err)
+{
+    const struct plan *plan = job->params.plan;
+    return plan->method->prepare && !job->reused
+               ? plan->method->prepare(plan, POOL_SLICE_US, prepared, err)
+               : STATUS_OK;
+}
+
+/* What is left to do once the method is ready. Drops the lock meanwhile. */
+static enum status finish_preparing(struct job *job, struct error *err)
 {
     const struct plan *plan = job->params.plan;
     const struct engines *engines = job->engines;
+    pthread_mutex_unlock(&job->engines->lock);
+    double start = now_ms();
+    bool probe = engines->count > 1 && !job->reused;
+    double steps = probe ? cpu_probe_steps(engines->states[POOL].engine, plan) : 0;
+    struct kept_samples *samples = job->samples ?: kept_create(job->cache, &job->kept_key, plan);
+    enum status status = bands_begin(&job->bands, &job->params, err);
+    pthread_mutex_lock(&job->engines->lock);
+    job->steps = steps;
+    job->samples = samples;
+    job->times.probe_ms = now_ms() - start;
+    return status;
+}
+
+static enum status prepare(struct job *job, struct error *err)
+{
     double prepared = job->prepared;
     pthread_mutex_unlock(&job->engines->lock);
-    enum status status = plan->method->prepare
-                             ? plan->method->prepare(plan, POOL_SLICE_US, &prepared, err)
-                             : STATUS_OK;
-    double probe_start = now_ms();
-    bool probe = status == STATUS_OK && engines->count > 1;
-    double steps = probe ? cpu_probe_steps(engines->states[POOL].engine, plan) : 0;
+    enum status status = prepare_method(job, &prepared, err);
     pthread_mutex_lock(&job->engines->lock);
     job->prepared = status == STATUS_OK ? 1 : prepared;
+    job->prepares_long = status != STATUS_OK;
     TRY(status);
-    job->steps = steps;
-    job->times.probe_ms = now_ms() - probe_start;
+    TRY(finish_preparing(job, err));
     enter(job, PHASE_CHOOSE);
     return STATUS_OK;
 }
@@ -175,10 +203,15 @@ static enum status prepare(struct job *job, struct error *err)
 static enum status choose(struct job *job, const double *queue_ms)
 {
     double start = now_ms();
-    choice_make(&job->choice, job->steps, queue_ms);
+    if (job->reused)
+        choice_reuse(&job->choice);
+    else
+        choice_make(&job->choice, job->steps, queue_ms);
     job->times.probe_ms += now_ms() - start;
     bands_fit_task(&job->bands, choice_task_pixels(&job->choice));
     enter(job, PHASE_RENDER);
+    if (job->params.stream && job->phase == PHASE_RENDER)
+        notify(job);
     return STATUS_OK;
 }
 
@@ -187,8 +220,6 @@ static enum status take_piece(struct job *job, size_t engine, struct piece **out
     bool room = may_start(job, engine);
     if (!waiting_piece(job, engine, room)) {
         struct band *band;
-        if (job->params.stream && job->bands.rows_opened == 0)
-            notify(job);
         TRY(bands_open(&job->bands, &band, err));
         TRY(pieces_add(&job->pieces, band, err));
     }
@@ -206,10 +237,13 @@ static enum status advance_piece(struct job *job, size_t engine, struct piece *p
 {
     struct job_times *times = &job->times;
     double start = now_ms();
+    struct task_params whole = {.plan = job->params.plan};
+    if (job->samples)
+        *(job->reused ? &whole.kept : &whole.keep) = &job->samples->planes;
     if (job->piece_workers++ == 0)
         times->busy_since_ms = start;
     pthread_mutex_unlock(&job->engines->lock);
-    enum status status = piece_advance(piece, job->params.plan, &job->bands,
+    enum status status = piece_advance(piece, &whole, &job->bands,
                                        engine == POOL ? POOL_SLICE_US : DEVICE_SLICE_US, err);
     double end = now_ms();
     pthread_mutex_lock(&job->engines->lock);
@@ -319,6 +353,14 @@ bool job_has_work(const struct job *job, size_t engine)
     return work_for(job, engine) != WORK_NONE;
 }
 
+bool job_feeds_a_device(const struct job *job)
+{
+    enum work work = work_for(job, POOL);
+    bool unchosen = job->choice.sharing == SHARING_AUTO && job->phase < PHASE_RENDER;
+    return work != WORK_NONE && work != WORK_RENDER && !job->prepares_long &&
+           (unchosen || choice_uses_device(&job->choice));
+}
+
 static enum status do_work(struct job *job, enum work work, size_t engine, const double *queue_ms,
                            struct error *err)
 {
@@ -373,7 +415,7 @@ enum status job_work(struct job *job, size_t engine, bool alone, const double *q
         note_stall(job);
         wake_workers(job, engine); /* this one looks for more work itself */
     }
-    bool complete = job->bands.rows_retired == job->bands.crop.height;
+    bool complete = job->bands.retired.rows == job->bands.crop.height;
     return status == STATUS_OK && !complete ? STATUS_AGAIN : status;
 }
 
@@ -417,11 +459,29 @@ void job_describe(const struct job *job, struct job_report *out)
             .progress =
                 job->params.plan->method->prepare ? (job->prepared + rendered) / 2 : rendered,
             .timing = job_timing(job),
+            .reused = job->reused,
             .iterations_total = job->iterations,
         };
         choice_describe(&job->choice, out);
+        if (job->reused) {
+            memcpy(out->engine, job->samples->engine, sizeof out->engine);
+            memcpy(out->device, job->samples->device, sizeof out->device);
+        }
     }
     out->memory_bytes = job->bands.chunks.reservation.bytes;
+}
+
+/* To the jobs that come after one that is done. */
+static void pass_on_results(const struct job *job)
+{
+    const struct job_times *times = &job->times;
+    if (job->reused)
+        return;
+    if (job->samples)
+        kept_complete(job->cache, job->samples, &job->last_report);
+    if (!job->params.resumable) /* its bands are small, and it may have done only a part */
+        choice_learn(&job->choice, job->contended ? 0 : times->busy_ms, times->worked_ms,
+                     job->last_report.timing.transfer);
 }
 
 void job_end(struct job *job, const struct error *err)
@@ -435,9 +495,8 @@ void job_end(struct job *job, const struct error *err)
     } else {
         assert(job->pieces.pixels_unstarted == 0 && TAILQ_EMPTY(&job->bands.open));
         report->state = JOB_DONE;
-        report->checksum = XXH3_64bits_digest(job->bands.checksum);
-        choice_learn(&job->choice, job->contended ? 0 : job->times.busy_ms, job->times.worked_ms,
-                     report->timing.transfer);
+        report->checksum = XXH3_64bits_digest(job->bands.retired.checksum);
+        pass_on_results(job);
         chunks_end_work(&job->bands.chunks);
     }
     enter(job, PHASE_ENDED);
@@ -450,7 +509,9 @@ void job_free_work(struct job *job)
     pthread_mutex_unlock(&job->engines->lock);
     pieces_destroy(&job->pieces);
     bands_free_work(&job->bands);
+    kept_release(job->cache, job->samples);
     pthread_mutex_lock(&job->engines->lock);
+    job->samples = NULL;
     chunks_end_work(&job->bands.chunks);
     chunks_drop_work(&job->bands.chunks, job->bands.chunks.work_bytes);
     for (size_t i = 0; i < job->engines->count; i++) {

@@ -7,6 +7,7 @@
  * `entry` queue.c, and the rest job.c. */
 #pragma once
 #include "render/manager/choice.h"
+#include "render/manager/kept.h"
 #include "render/manager/pieces.h"
 
 enum { POLL_MS = 1 };
@@ -48,14 +49,20 @@ struct job {
     pthread_cond_t changed;
 
     enum phase phase;
-    double prepared; /* from 0 to 1 */
-    double steps;    /* the probe's estimate */
+    double prepared;    /* from 0 to 1 */
+    bool prepares_long; /* one slice was not enough */
+    double steps;       /* the probe's estimate */
     uint64_t iterations;
     bool contended;                                /* other jobs ran beside it */
     unsigned workers, pool_workers, piece_workers; /* at it now */
     unsigned tasks[MAX_ENGINES];                   /* started and unfinished */
     struct job_times times;
     struct job_report last_report; /* once it has ended */
+
+    struct kept_cache *cache;
+    struct kept_key kept_key;
+    struct kept_samples *samples; /* that it fills or, if `reused`, colours; or NULL */
+    bool reused;
 
     struct job_choice choice;
     struct bands bands;
@@ -64,8 +71,9 @@ struct job {
 };
 
 /* Both without the lock. `named` is what choice_find_engine() made of the job's engine. */
-MUST_USE enum status job_create(struct engines *engines, const struct job_params *params,
-                                size_t named, struct job **out, struct error *err);
+MUST_USE enum status job_create(struct engines *engines, struct kept_cache *cache,
+                                const struct job_params *params, size_t named, struct job **out,
+                                struct error *err);
 void job_destroy(struct job *job);
 
 enum job_class job_class(const struct job *job);
@@ -73,6 +81,8 @@ void job_set_priority(struct job *job, enum priority priority);
 void job_stop_notifying(struct job *job);
 
 bool job_has_work(const struct job *job, size_t engine);
+/* Whether its next work for the pool is of the short kind that a device may be waiting for. */
+bool job_feeds_a_device(const struct job *job);
 
 /* Does a slice of that work, and drops the lock meanwhile. In PHASE_CHOOSE, queue_ms is the work
  * that each engine must do first. STATUS_OK: the job is complete. STATUS_AGAIN: it is not.

@@ -10,6 +10,16 @@ enum priority {
     PRIORITY_BACKGROUND, /* nobody waits for it */
 };
 
+/* Whether a job keeps its samples, and takes kept ones in place of iterating. */
+enum reuse {
+    REUSE_NEVER,
+    /* For a tile: only those kept with other colours. The same tile again is for the tile cache,
+     * which an operator may have turned off. */
+    REUSE_RECOLOURED,
+    REUSE_ALWAYS,
+    REUSE_COUNT,
+};
+
 /* Nothing is borrowed past job_submit(), but `context`. */
 struct job_params {
     struct plan *plan;
@@ -18,7 +28,13 @@ struct job_params {
     const struct encoder *encoder; /* NULL: the first of the table */
     enum compression compression;
     uint32_t quality; /* 0: the default */
-    const char *text; /* for an encoder that saves the request, or NULL */
+    /* For an encoder that saves the request, or NULL. It is called on a manager's thread, with the
+     * plan that is rendered. The job frees the text, which is NULL if memory ran out. */
+    char *(*saved_text)(const struct plan *plan);
+    enum reuse reuse;
+
+    bool resumable;          /* its bands take about a second each; see job_checkpoint() */
+    struct chunk checkpoint; /* the job gives only the output that follows it; or empty */
 
     enum priority priority;
     uint64_t client; /* of a guest, such as a hash of its address: clients get equal time */

@@ -27,6 +27,7 @@ struct job_report {
     char device[256];
     unsigned threads;
     char reason[256];
+    bool reused; /* it coloured kept samples, which that engine made */
 
     struct job_timing timing;
     size_t memory_bytes; /* that it has reserved */

@@ -18,6 +18,7 @@ struct worker {
 struct manager {
     struct engines engines;
     struct queue queue;
+    struct kept_cache kept;
     struct error opencl_absence;
     uint64_t fingerprint;
 
@@ -118,6 +119,7 @@ enum status manager_create(const struct manager_options *options, struct manager
     struct manager *manager = calloc(1, sizeof *manager);
     if (!manager)
         return fail_memory(err);
+    kept_cache_init(&manager->kept);
     enum status status = start(manager, options, err);
     if (status == STATUS_OK)
         *out = manager;
@@ -136,6 +138,7 @@ void manager_destroy(struct manager *manager)
     }
     for (size_t i = 0; i < manager->worker_count; i++)
         pthread_join(manager->workers[i].thread, NULL);
+    kept_cache_destroy(&manager->kept);
     engines_destroy(&manager->engines);
     free(manager->workers);
     free(manager);
@@ -208,7 +211,7 @@ enum status job_submit(struct manager *manager, const struct job_params *params,
     size_t named = POOL;
     struct job *job = NULL;
     TRY(manager_find_engine(manager, params->engine, &named, err));
-    TRY(job_create(&manager->engines, params, named, &job, err));
+    TRY(job_create(&manager->engines, &manager->kept, params, named, &job, err));
     pthread_mutex_lock(&manager->engines.lock);
     enum status status = queue_add(&manager->queue, job, err);
     pthread_mutex_unlock(&manager->engines.lock);
@@ -227,6 +230,14 @@ enum status job_read(struct job *job, struct chunk *chunk, struct error *err)
     enum status status = job_take_chunk(job, chunk, err);
     pthread_mutex_unlock(&job->engines->lock);
     return status;
+}
+
+struct chunk job_checkpoint(struct job *job)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    struct chunk checkpoint = chunks_take_checkpoint(&job->bands.chunks);
+    pthread_mutex_unlock(&job->engines->lock);
+    return checkpoint;
 }
 
 bool job_wait(struct job *job, double timeout_ms)

@@ -79,6 +79,12 @@ MUST_USE enum status job_submit(struct manager *manager, const struct job_params
  * need that call to go on. Any other chunk carries its own reservation, and may outlive the job. */
 MUST_USE enum status job_read(struct job *job, struct chunk *chunk, struct error *err);
 
+/* For a resumable job: bytes that stand for all the chunks read so far, which the caller frees with
+ * chunk_free(). They are empty if the job cannot be resumed from here. A later job, even in another
+ * process, takes them with the same request. If they do not fit it, job_submit() gives
+ * STATUS_CONFLICT. */
+struct chunk job_checkpoint(struct job *job);
+
 /* Waits until the job has ended or, for a stream, until job_read() has an answer. Returns false if
  * timeout_ms passed first. */
 bool job_wait(struct job *job, double timeout_ms);

@@ -5,9 +5,11 @@
 /* Cuts fall on multiples of these, so that vectors and work-groups are full. */
 enum { CUT_ROWS = 8, CUT_COLUMNS = 16 };
 
-void pieces_init(struct pieces *pieces, struct rect crop)
+void pieces_init(struct pieces *pieces, const struct bands *bands)
 {
-    *pieces = (struct pieces){.pixels_unstarted = rect_pixels(crop)};
+    uint64_t done = (uint64_t)bands->retired.rows * bands->crop.width;
+    *pieces =
+        (struct pieces){.pixels_unstarted = rect_pixels(bands->crop) - done, .pixels_done = done};
     TAILQ_INIT(&pieces->waiting);
 }
 
@@ -88,9 +90,10 @@ enum status pieces_take(struct pieces *pieces, struct piece *piece, struct engin
     return STATUS_OK;
 }
 
-static enum status start_task(struct piece *piece, const struct plan *plan,
+static enum status start_task(struct piece *piece, const struct task_params *whole,
                               const struct bands *bands, struct error *err)
 {
+    const struct plan *plan = whole->plan;
     enum output output = bands->encoder->input;
     size_t stride = bands->row_bytes / output_layout(plan, output).side;
     size_t offset = (piece->rect.y - piece->band->rect.y) * bands->row_bytes +
@@ -103,14 +106,20 @@ static enum status start_task(struct piece *piece, const struct plan *plan,
         .stride_bytes = stride,
         .totals = &piece->totals,
     };
+    if (whole->keep || whole->kept) {
+        piece->planes = planes_from(whole->keep ?: whole->kept,
+                                    (size_t)(piece->rect.x - bands->crop.x) * plan->view.samples,
+                                    (size_t)(piece->rect.y - bands->crop.y) * plan->view.samples);
+        *(whole->keep ? &params.keep : &params.kept) = &piece->planes;
+    }
     return piece->engine->ops->start(piece->engine, &params, &piece->task, err);
 }
 
-enum status piece_advance(struct piece *piece, const struct plan *plan, const struct bands *bands,
-                          uint32_t budget_us, struct error *err)
+enum status piece_advance(struct piece *piece, const struct task_params *whole,
+                          const struct bands *bands, uint32_t budget_us, struct error *err)
 {
     if (!piece->task)
-        TRY(start_task(piece, plan, bands, err));
+        TRY(start_task(piece, whole, bands, err));
     enum status status = piece->engine->ops->advance(piece->task, budget_us, err);
     if (status != STATUS_AGAIN)
         piece_drop_task(piece);
@@ -136,6 +145,6 @@ void pieces_put_back(struct pieces *pieces, struct piece *piece)
 void pieces_finish(struct pieces *pieces, struct piece *piece)
 {
     pieces->pixels_done += rect_pixels(piece->rect);
-    band_count_rendered(piece->band, piece->rect);
+    band_count_rendered(piece->band, piece->rect, piece->totals.iterations);
     free(piece);
 }

@@ -10,6 +10,7 @@ struct piece {
     struct engine *engine; /* NULL until it is taken */
     struct task *task;     /* that engine's, or NULL */
     struct task_totals totals;
+    struct planes planes; /* its part of the kept samples */
 };
 
 struct pieces {
@@ -17,7 +18,7 @@ struct pieces {
     uint64_t pixels_unstarted, pixels_done;
 };
 
-void pieces_init(struct pieces *pieces, struct rect crop);
+void pieces_init(struct pieces *pieces, const struct bands *bands);
 /* Without the lock, once no worker has the job. Ends the tasks that are under way. */
 void pieces_destroy(struct pieces *pieces);
 
@@ -33,8 +34,9 @@ MUST_USE enum status pieces_take(struct pieces *pieces, struct piece *piece, str
                                  uint64_t pixels, struct error *err);
 
 /* Without the lock. Starts the piece's task if need be, and works on it for about budget_us. The
- * piece keeps its task only for STATUS_AGAIN. */
-MUST_USE enum status piece_advance(struct piece *piece, const struct plan *plan,
+ * piece keeps its task only for STATUS_AGAIN. `whole` has the plan, and the crop's `keep` or
+ * `kept`. */
+MUST_USE enum status piece_advance(struct piece *piece, const struct task_params *whole,
                                    const struct bands *bands, uint32_t budget_us,
                                    struct error *err);
 /* Without the lock. Ends the piece's task, if it has one. */

@@ -7,6 +7,7 @@
 
 enum {
     FAIR_TURN = 16,
+    ORBIT_TURN = 4,
     QUICK_MS = 32,
     SHARED_TURN_MS = 100, /* for other work, between two turns of having the engines alone */
 };
@@ -252,6 +253,20 @@ static struct job *best_job(struct queue *queue, size_t engine, double *wake_ms)
     return best;
 }
 
+/* A reference orbit can keep a thread for minutes, and a device is idle until the pool has set up
+ * its next job or emptied its bands. So that work takes most of the orbit's turns. */
+static struct job *feed_devices_first(struct queue *queue, struct job *best, double *wake_ms)
+{
+    if (!best->prepares_long || queue->turns[POOL] % ORBIT_TURN == 0)
+        return best;
+    double now = now_ms();
+    struct job *job;
+    TAILQ_FOREACH (job, &queue->jobs, entry.link)
+        if (job_feeds_a_device(job) && !job->params.exclusive && can_serve(job, POOL, now, wake_ms))
+            return job;
+    return best;
+}
+
 static struct job *next_job(struct queue *queue, size_t engine, double *wake_ms)
 {
     if (queue->paused)
@@ -259,7 +274,7 @@ static struct job *next_job(struct queue *queue, size_t engine, double *wake_ms)
     if (!queue->exclusive) {
         struct job *best = best_job(queue, engine, wake_ms);
         if (!best || !needs_engines_alone(best))
-            return best;
+            return best ? feed_devices_first(queue, best, wake_ms) : NULL;
         queue->exclusive = best;
     }
     struct job *job = queue->exclusive;

@@ -12,7 +12,7 @@ struct request {
     const struct encoder *encoder;
     enum compression compression;
     uint32_t quality;
-    bool stream;
+    bool stream, reuse;
     const char *id, *label; /* or NULL */
 
     /* Indexed like the table of fields. */

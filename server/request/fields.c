@@ -91,6 +91,8 @@ const struct field fields[] = {
      .help = "fast, or small to spend time for size"},
     {"stream", FIELD_BOOL, AT(stream), 0,
      .help = "over HTTP, send rows as they finish"},
+    {"reuse", FIELD_BOOL, AT(reuse), 0,
+     .help = "keep the samples, so that other colours need no iterating"},
     {"id", FIELD_NAME, AT(id), 0, .max = RUN_ID_SIZE - 1,
      .help = "the run's name"},
     {"label", FIELD_TEXT, AT(label), 0, .max = 4096,

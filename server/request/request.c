@@ -247,6 +247,10 @@ struct job_params request_job_params(const struct request *request, struct plan 
         .encoder = request->encoder,
         .compression = request->compression,
         .quality = request->quality,
+        .saved_text = request_png_text,
+        .reuse = request->reuse         ? REUSE_ALWAYS
+                 : request->view.tile_x ? REUSE_RECOLOURED
+                                        : REUSE_NEVER,
         .stream = request->stream && !request->encoder->no_output,
         .urgent = request->view.tile_x != NULL,
         .time_limit_ms = limits ? limits->seconds * 1e3 : 0,

@@ -35,7 +35,7 @@ bool request_plans_quickly(const struct request *request);
 MUST_USE enum status request_plan(const struct request *request, const struct limits *limits,
                                   struct plan **out, struct error *err);
 
-/* All but text, exclusive and the notification. It borrows from request and plan. */
+/* All but exclusive and the notification. It borrows from request and plan. */
 struct job_params request_job_params(const struct request *request, struct plan *plan,
                                      const struct limits *limits);
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from support import ENDLESS, receive, run, wait_until
+from support import ENDLESS, content, receive, run, wait_until
 
 # Several strips, of which the last is no whole row of a JPEG's blocks.
 VIEW = {"width": 1501, "height": 267, "iterations": 60}
@@ -164,3 +164,16 @@ def test_npy_tiles_differ_by_their_channels(server):
     for channel in ("count", "z"):
         tile = np.load(io.BytesIO(server.get("/v1/tiles/1/0/0.npy", channels=channel).ok().body))
         assert (tile.shape, tile.dtype.names) == ((256, 256), (channel,))
+
+
+@pytest.mark.parametrize("engine", ["cpu", "opencl"])
+def test_kept_samples_take_any_colours_and_format(server, engine):
+    view = {**VIEW, "im": "0.01", "engine": engine}
+    server.render(**view, reuse=True)
+    for change in ({"palette": "fire"}, {"bits": 16}, {"format": "npy"}, {"format": "iterations"}):
+        kept, fresh = (server.render(**view, **change, reuse=reuse) for reuse in (True, False))
+        assert content(kept.body) == content(fresh.body)
+        assert kept.headers["Fractile-Engine"] == fresh.headers["Fractile-Engine"]
+        assert (
+            "were kept" in server.get("/v1/runs/" + kept.headers["Fractile-Run"]).json()["reason"]
+        )

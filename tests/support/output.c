@@ -33,7 +33,7 @@ static struct chunk next_chunk(struct job *job)
     return chunk;
 }
 
-static struct chunk decode_png(struct chunk file)
+struct chunk decode_png(struct chunk file)
 {
     png_image image = {.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_memory(&image, file.data, file.size));

@@ -13,3 +13,6 @@ struct job_output {
 };
 
 struct job_output read_output(struct job *job, const struct encoder *encoder);
+
+/* RGBA pixels, as libpng reads them. Frees the file. */
+struct chunk decode_png(struct chunk file);

@@ -50,7 +50,7 @@ static struct job_report report_of(struct job *job)
 }
 
 /* The job's output is what one thread makes of the view without a manager. */
-static void assert_output(const struct view *view, struct job_params params)
+static struct job_report assert_output(const struct view *view, struct job_params params)
 {
     params.encoder = params.encoder ?: &png_encoder;
     struct job *job = must_submit(manager, view, params);
@@ -73,6 +73,7 @@ static void assert_output(const struct view *view, struct job_params params)
     free(expected);
     plan_release(plan);
     job_release(job);
+    return report;
 }
 
 static struct job_params random_params(uint64_t *seed)
@@ -336,6 +337,100 @@ static void unread_output_keeps_its_memory_from_others(void **state)
     assert_nothing_reserved();
 }
 
+static void assert_reuses(const struct view *view, struct job_params params, bool reused)
+{
+    assert_int_equal(assert_output(view, params).reused, reused);
+}
+
+static void kept_samples_take_other_colours_and_give_way_to_work(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    for (size_t i = 0; i < 2 * COUNT_OF(engines); i++) {
+        struct view_texts texts;
+        struct view view = random_view(&seed, &texts);
+        view.iterations = 40 + i;
+        view.shading = SHADING_NONE;
+        view.palette_scale = PALETTE_LINEAR;
+        view.crop = random_crop(&seed, view.width, view.height);
+        struct job_params params = {.engine = engines[i / 2], .encoder = &rgba_encoder};
+        params.reuse = i % 2 ? REUSE_ALWAYS : REUSE_RECOLOURED;
+        assert_reuses(&view, params, false);
+        assert_reuses(&view, params, params.reuse == REUSE_ALWAYS);
+        view.palette_offset += 0.25;
+        assert_reuses(&view, params, true);
+        view.shading = SHADING_RELIEF; /* it needs another channel */
+        assert_reuses(&view, params, false);
+        view.iterations += 100;
+        assert_reuses(&view, params, false);
+    }
+    assert_true(memory_reserved() > 0);
+    memory_set_limit(1 << 20);
+    struct reservation all = {0};
+    struct error err;
+    for (double end = now_ms() + PATIENCE_MS; reservation_set(&all, 1 << 20, "all", &err);)
+        assert_true(now_ms() < end);
+    reservation_release(&all);
+}
+
+/* Appends the job's output up to its next checkpoint, which it returns, or to its end. */
+static struct chunk read_to_checkpoint(struct job *job, FILE *file)
+{
+    for (struct chunk chunk;; chunk_free(&chunk)) {
+        struct error err;
+        assert_true(job_wait(job, PATIENCE_MS));
+        assert_int_equal(job_read(job, &chunk, &err), STATUS_OK);
+        if (chunk.data)
+            fwrite(chunk.data, chunk.size, 1, file);
+        struct chunk checkpoint = job_checkpoint(job);
+        if (checkpoint.data || !chunk.data) {
+            chunk_free(&chunk);
+            return checkpoint;
+        }
+    }
+}
+
+static void a_job_that_stops_at_every_checkpoint_gives_the_same_picture(void **state)
+{
+    (void)state;
+    static const struct encoder *const formats[] = {&png_encoder, &jpeg_encoder, &npy_encoder,
+                                                    &iterations_encoder};
+    struct view view = view_defaults, other = view_defaults;
+    view.width = 333;
+    view.height = 77;
+    view.iterations = 50;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        struct job_params params = {.engine = engines[i], .encoder = formats[i], .stream = true};
+        struct job *job = must_submit(manager, &view, params);
+        struct chunk expected = read_output(job, formats[i]).bytes, got = {0};
+        struct job_report unbroken = report_of(job), last;
+        job_release(job);
+
+        FILE *file = open_memstream((char **)&got.data, &got.size);
+        params.resumable = true;
+        int stops = 0;
+        do {
+            job = must_submit(manager, &view, params);
+            chunk_free(&params.checkpoint);
+            params.checkpoint = read_to_checkpoint(job, file);
+            last = report_of(job);
+            job_release(job);
+            if (stops++ == 0)
+                assert_int_equal(try_submit(manager, &other, params, &job), STATUS_CONFLICT);
+        } while (params.checkpoint.data);
+        fclose(file);
+
+        got = formats[i] == &png_encoder ? decode_png(got) : got;
+        assert_true(stops >= 10 && last.state == JOB_DONE && last.progress == 1);
+        assert_int_equal(last.checksum, unbroken.checksum);
+        assert_int_equal(last.iterations_total, unbroken.iterations_total);
+        assert_int_equal(got.size, expected.size);
+        assert_memory_equal(got.data, expected.data, got.size);
+        chunk_free(&got);
+        chunk_free(&expected);
+    }
+}
+
 static void a_missing_engine_is_refused(void **state)
 {
     (void)state;
@@ -363,6 +458,9 @@ int main(void)
         cmocka_unit_test_teardown(a_picture_is_made_in_the_least_memory_that_can_hold_it,
                                   lift_memory_limit),
         cmocka_unit_test_teardown(unread_output_keeps_its_memory_from_others, lift_memory_limit),
+        cmocka_unit_test_teardown(kept_samples_take_other_colours_and_give_way_to_work,
+                                  lift_memory_limit),
+        cmocka_unit_test(a_job_that_stops_at_every_checkpoint_gives_the_same_picture),
         cmocka_unit_test(a_missing_engine_is_refused),
     };
     return cmocka_run_group_tests(tests, open_manager, close_manager);
