@@ -240,6 +240,8 @@ paths:
                 required: [formula, color, precision, engine, device, build_ms]
                 properties:
                   formula: { $ref: "#/components/schemas/Program" }
+                  start: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
+                  stop: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   color: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   precision: { enum: [f32, f64, deep] }
                   engine: { type: [string, "null"], description: null if nothing was built }
@@ -715,6 +717,14 @@ components:
           type: string
           default: mandelbrot
           description: mandelbrot, burning_ship, tricorn, or a program such as `z^3 + c`.
+        start:
+          type: [string, "null"]
+          description: A program of `c` that gives the first z, in place of 0. A Julia set ignores it.
+        stop:
+          type: [string, "null"]
+          description: >-
+            A condition such as `abs(z - previous) < 1e-6`, tested after each step. A sample for
+            which it holds ends there, and counts as escaped.
         julia_re:
           $ref: "#/components/schemas/Decimal"
           description: With julia_im, fixes c and starts z at the sample.

@@ -29,6 +29,7 @@ enum { LIST_UNITS = 8 }; /* a list of samples gives columns and rows in eighths 
     T im, im_low, im_u, im_v;                                                             \
     T pixel; /* its side, in units of u and v */                                          \
     T julia_re, julia_im;                                                                 \
+    T degree;          /* of the power as which z grows, or 0 */                          \
     T radius2;         /* the escape radius, squared */                                   \
     T safe_c2;         /* up to this |c|^2 a built-in orbit that escapes never returns */ \
     T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */ \

@@ -54,7 +54,9 @@ INLINE real inverse_steepness(struct result result)
 /* The estimate of the distance to the set, in pixels: ln |z| over its own rate of change. */
 INLINE real sample_distance(struct result result)
 {
-    real distance = log_norm(result.z) * (LN_OF_2 / 2) * inverse_steepness(result);
+    real logarithm = log_norm(result.z);
+    logarithm = r_select(r_eq(logarithm, logarithm), logarithm, r_splat(LARGEST_LOG_NORM));
+    real distance = logarithm * (LN_OF_2 / 2) * inverse_steepness(result);
     return r_select(is_unescaped(result), r_splat(0), clamped(distance, 0, 0x1p60F));
 }
 

@@ -4,12 +4,18 @@
 #pragma once
 #include "kernels/elementary.h"
 #include "kernels/sampler.h"
+#include "kernels/shading.h"
 #endif
 
 INLINE struct point point_of(real x, real y)
 {
     struct point point = {x, y};
     return point;
+}
+
+INLINE real real_copy(real a)
+{
+    return a;
 }
 
 INLINE real real_negate(real a)
@@ -55,6 +61,12 @@ INLINE real real_subtract(real a, real b)
 INLINE real real_multiply(real a, real b)
 {
     return a * b;
+}
+
+/* a, negated if b is negative: the chain rule for abs(b). */
+INLINE real real_times_sign(real a, real b)
+{
+    return r_from_bits(r_bits(a) ^ r_bits(b) ^ r_bits(r_abs(b)));
 }
 
 INLINE real real_divide(real a, real b)
@@ -107,9 +119,12 @@ INLINE real real_hue_lack(real hue, real sixths)
     return real_clamp((scalar)2 - r_abs(k - (scalar)2));
 }
 
-INLINE struct point complex_copy(struct point a)
+/* The red, green or blue at `place` cycles along the palette, for a `shift` of 0, 8 or 16. */
+INLINE real palette_component(GLOBAL const uint32_t *colours, real place, real shift)
 {
-    return a;
+    real entry = real_clamp(place - r_floor(place)) * (scalar)PALETTE_SIZE;
+    word colour = w_lookup(colours, w_truncate(at_most(entry, PALETTE_SIZE - 1)));
+    return r_from_int(colour >> w_truncate(shift) & 255) * (scalar)0x1.010102p-8F;
 }
 
 INLINE struct point complex_square(struct point a)
@@ -150,6 +165,19 @@ INLINE struct point complex_multiply(struct point a, struct point b)
 INLINE struct point complex_multiply_add(struct point a, struct point b, struct point c)
 {
     return point_of(r_fma(a.x, b.x, r_fma(-a.y, b.y, c.x)), r_fma(a.x, b.y, r_fma(a.y, b.x, c.y)));
+}
+
+/* The derivatives of a^2 + b and of a^3 + b. */
+INLINE struct point complex_square_chain(struct point a, struct point da, struct point db)
+{
+    return complex_multiply_add(point_of(a.x + a.x, a.y + a.y), da, db);
+}
+
+INLINE struct point complex_cube_chain(struct point a, struct point da, struct point db)
+{
+    real thrice_x = a.x * (scalar)3, thrice_y = a.y * (scalar)3;
+    struct point rate = {r_fma(thrice_x, a.x, -thrice_y * a.y), (thrice_x + thrice_x) * a.y};
+    return complex_multiply_add(rate, da, db);
 }
 
 INLINE struct point point_times(struct point a, real factor)

@@ -13,9 +13,12 @@ struct result {
     struct point z;
     /* What the smooth count adds to the count, where z cannot tell. NaN where it can. */
     real fraction;
-    /* Of ln |z|, by a pixel to the right and a pixel up. */
+    /* Of ln |z|, by a pixel to the right and a pixel up. Where z is beyond f32, it is scaled as if
+     * log2 |z|^2 were LARGEST_LOG_NORM, which keeps the distance right. */
     struct point gradient;
 };
+
+#define LARGEST_LOG_NORM ((scalar)256)
 
 INLINE struct result result_of(word count, struct point z)
 {

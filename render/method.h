@@ -68,7 +68,7 @@ struct shader {
     void (*device_code)(const struct plan *plan, struct device_code *code);
 };
 
-extern const struct method direct_method;
+extern const struct method direct_method, program_method;
 extern const struct shader palette_shader, program_shader;
 
 /* The variant of a kernel, and the frame, in a plan's number type. */

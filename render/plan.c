@@ -49,7 +49,7 @@ static uint32_t auto_iterations(const struct geometry *geometry)
 /* A view's strings: first those that decide its samples, then the rest. */
 #define SAMPLE_TEXTS(view)                                                        \
     &(view)->re, &(view)->im, &(view)->span, &(view)->span_y, &(view)->transform, \
-        &(view)->formula, &(view)->julia_re, &(view)->julia_im
+        &(view)->formula, &(view)->start, &(view)->stop, &(view)->julia_re, &(view)->julia_im
 #define OTHER_TEXTS(view) &(view)->palette, &(view)->interior, &(view)->color, &(view)->channels
 
 /* Repoints the views' strings at a copy that the plan owns. */
@@ -74,26 +74,29 @@ static enum status keep_text(struct plan *plan, struct error *err)
     return STATUS_OK;
 }
 
-/* What each name of a precision stands for. */
+/* What each name of a precision stands for: a method for quadratic formulas, one for others if
+ * there is one, and a number type. */
 static const struct {
-    const struct method *method;
+    const struct method *quadratic, *general;
     unsigned real_bits;
 } ways[PRECISION_COUNT] = {
-    [PRECISION_F32] = {&direct_method, 32},
-    [PRECISION_F64] = {&direct_method, 64},
-    [PRECISION_DEEP] = {&deep_method, 64},
+    [PRECISION_F32] = {&direct_method, &program_method, 32},
+    [PRECISION_F64] = {&direct_method, &program_method, 64},
+    [PRECISION_DEEP] = {&deep_method, NULL, 64},
 };
 
 static enum status choose_method(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
-    if (view->precision == PRECISION_DEEP && !plan->formula->quadratic)
-        return fail(err, STATUS_INVALID, "precision",
-                    "precision=deep needs a built-in formula; programs run in f32 or f64");
     if (view->precision == PRECISION_AUTO)
         TRY(precision_needed(plan, &view->precision, err));
     plan->precision_exhausted = view->precision < precision_resolving(plan);
-    plan->method = ways[view->precision].method;
+    plan->method =
+        plan->formula->quadratic ? ways[view->precision].quadratic : ways[view->precision].general;
+    if (!plan->method)
+        return fail(err, STATUS_INVALID, "precision",
+                    "precision=%s needs a built-in formula; programs run in f32 or f64",
+                    precision_names[view->precision]);
     plan->real_bits = ways[view->precision].real_bits;
     return STATUS_OK;
 }
@@ -111,11 +114,12 @@ static enum status decide(struct plan *plan, struct error *err)
     if (view->iterations == 0)
         view->iterations = auto_iterations(&plan->geometry);
 
-    TRY(formula_create(view->formula, &plan->formula, err));
+    TRY(formula_create(view, &plan->formula, err));
     if (plan->formula->shared)
         view->formula = plan->formula->name;
 
     bool needs_last_z = false;
+    plan->channels = formula_smooth_channels(plan->formula, view->escape_radius);
     TRY(shading_init(plan, &needs_last_z, err));
     TRY(records_parse(view->channels, &plan->records, err));
     frames_init(plan, view->shortcuts && !needs_last_z);

@@ -86,6 +86,7 @@ static double safe_c2(const struct view *view)
         .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view), \
         .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),   \
         .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,             \
+        .degree = (T)(plan->formula->grows_as_power ? plan->formula->degree : 0),               \
         .folds = plan->formula->folds, .julia = view->julia_re != NULL, .shortcuts = shortcuts, \
     }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "render/cpu/engine.h"
-#include "render/formula/program.h"
+#include "render/formula/iteration.h"
 #include "render/spread.h"
 #include "render/util.h"
 
@@ -130,11 +130,11 @@ static enum status run_trial(const struct plan *plan, enum trial trial, uint32_t
 
     enum isa isa = ISA_SCALAR;
     TRY(cpu_isa(&isa, err));
-    void *state = aligned_alloc(64, roundup(direct_method.state_bytes(&probe, &list), 64));
+    void *state = aligned_alloc(64, roundup(program_method.state_bytes(&probe, &list), 64));
     if (!state)
         return fail_memory(err);
-    direct_method.begin(&probe, isa, &list, state);
-    for (uint64_t taken = 0; !direct_method.advance(state, &taken);)
+    program_method.begin(&probe, isa, &list, state);
+    for (uint64_t taken = 0; !program_method.advance(state, &taken);)
         continue;
     free(state);
     return STATUS_OK;
@@ -173,7 +173,7 @@ static double program_chance(const struct step_formula *formula, const struct ou
 static enum status program_share(const struct plan *plan, double *share, struct error *err)
 {
     uint32_t limit = plan->f64.limit;
-    uint32_t cost = plan->formula->program->code.routine.cost;
+    uint32_t cost = plan->formula->counts->step.routine.cost;
     uint32_t steps = MIN(limit, PROGRAM_WORK / (cost + 8) + 16);
     int32_t columns[PROGRAM_SAMPLES], rows[PROGRAM_SAMPLES];
     for (uint32_t i = 0; i < PROGRAM_SAMPLES; i++)
@@ -200,6 +200,8 @@ enum status sensitivity_probe(const struct plan *plan, unsigned real_bits, bool 
     double share = 0;
     if (plan->formula->quadratic && plan->f64.julia)
         share = julia_share(plan, real_bits);
+    else if (plan->formula->stop) /* it compares small differences, of which f32 keeps too little */
+        share = real_bits == 32;
     else if (!plan->formula->quadratic && real_bits == 32)
         TRY(program_share(plan, &share, err));
     *sensitive = share > PROMISED_SHARE;

@@ -54,6 +54,7 @@ struct view {
     uint32_t most_iterations; /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
     double escape_radius;
     const char *formula; /* NULL: mandelbrot */
+    const char *start, *stop;
     const char *julia_re, *julia_im;
 
     const char *palette;   /* NULL: classic */

@@ -1,237 +1,305 @@
 /* kernels/cpu/formula.c: iterates a block with the user's formula.
  *
  * The live samples stay packed in a pool, all at the same step. In each round every chunk of them
- * takes a burst of steps, and its survivors are packed again. An orbit of a program may come back
- * after it has escaped, so every step is tested. */
-#include <sys/param.h>
-
+ * takes some bursts of steps, and its survivors are packed again. An orbit of a program may come
+ * back after it has escaped, so every step is tested. */
 #include "kernels/cpu/block_lanes.h"
-#include "kernels/cpu/slots.h"
+#include "kernels/cpu/formula_burst.h"
 
 enum {
-    GROUP_VECTORS = 64 / LANES, /* a group's lanes are the bits of one mask */
-    CHUNK_GROUPS = CHUNK_SAMPLES / 64,
     ADVANCE_COST = 1 << 19, /* of one call to advance(), in vectors times the routine's cost */
     TEST_COST = 4,
+    /* A sample's element, its c, two states, and two earlier points. */
+    MAX_COLUMNS = 1 + PARTS_COMPLEX + 2 * (PART_COUNT + PARTS_COMPLEX),
 };
-
-/* A sample's place is its number in the block, row by row. c follows from it. */
-enum column { POOL_PLACE, POOL_X, POOL_Y, POOL_EARLIER_X, POOL_EARLIER_Y, POOL_COLUMNS };
 
 struct state {
-    const struct routine *routine;
+    /* Of the chunk whose turn it is. */
+    struct slot elements;                   /* in the block's planes */
+    struct slot earlier[2 * PARTS_COMPLEX]; /* z and previous, which a cycle would return to */
+    unsigned alive[CHUNK_VECTORS];          /* a bit for each lane */
+    size_t vectors;
+
+    struct burst burst;
+    const struct routine *start;
+    struct slot *start_slots;
     const frame_t *frame;
     const struct block *block;
-    scalar *pool[POOL_COLUMNS];
+    bool seeks_cycles;
 
-    uint32_t step, burst; /* this round takes the samples from `step` to `step + burst` */
+    /* Each column of the pool feeds one slot. */
+    struct slot *columns[MAX_COLUMNS];
+    size_t column_count, column_length;
+    scalar *pool;
+
+    uint32_t step, round; /* this round takes the samples from `step` to `step + round` */
     uint32_t remember_at; /* the first round that ends here or later renews the earlier z */
-    uint32_t live;        /* samples that began the round */
+    uint32_t live;        /* samples that began the round; in the first, the padding too */
     uint32_t taken, kept; /* how many of them have had their turn, and survived it */
-
-    _Alignas(64) struct slot slots[];
 };
 
-/* The samples whose turn it is. */
-struct chunk {
-    size_t vectors;
-    uint64_t alive[CHUNK_GROUPS];
-    struct slot places;
-    uint32_t elements[CHUNK_SAMPLES]; /* in the block's arrays */
-};
-
-static size_t pool_length(const struct block *block)
+/* Each is a little longer than it need be, so that columns do not share the sets of a cache. */
+static size_t column_length(const struct block *block)
 {
-    return (size_t)roundup(block->width * block->height, BLOCK_ALIGN) + BLOCK_ALIGN;
+    return (size_t)roundup(block->width * block->height, BLOCK_ALIGN) + 3 * BLOCK_ALIGN;
 }
 
-static size_t state_bytes(const struct routine *routine, const struct block *block)
+static size_t state_bytes(const struct orbit_code *code, const struct block *block)
 {
-    return sizeof(struct state) + routine->slot_count * sizeof(struct slot) +
-           POOL_COLUMNS * pool_length(block) * sizeof(scalar);
+    size_t states = 1 + code->step->reads_previous;
+    size_t columns = 1 + PARTS_COMPLEX + states * (code->step->result_count + PARTS_COMPLEX);
+    return roundup(sizeof(struct state), 64) + code->start->slot_count * sizeof(struct slot) +
+           burst_bytes(code->step) + columns * column_length(block) * sizeof(scalar);
 }
 
 /* Short at first, when most samples leave. Later they are multiples of the commonest periods, so
  * that a cycle shows at the end of one. */
-static uint32_t next_burst(const struct state *state)
+static uint32_t next_round(const struct state *state)
 {
-    uint32_t step = state->step;
-    uint32_t burst = step < 12 ? 4 : step < 48 ? 12 : step < 240 ? 24 : step < 960 ? 48 : 120;
-    uint32_t affordable = ADVANCE_COST / CHUNK_VECTORS / (state->routine->cost + TEST_COST);
-    return MIN(MIN(burst, MAX(affordable, 1)), state->frame->limit - step);
+    uint32_t step = state->step, cost = state->burst.routine->cost + TEST_COST;
+    uint32_t first = cost < 40 ? 6 : 3;
+    uint32_t round = step < 12 ? first : step < 48 ? 12 : step < 144 ? 24 : step < 480 ? 48 : 120;
+    uint32_t affordable = ADVANCE_COST / CHUNK_VECTORS / cost;
+    return MIN(MIN(round, MAX(affordable, 1)), state->frame->limit - step);
 }
 
-static void begin(const struct routine *routine, const void *frame, const struct block *block,
+static void add_columns(struct state *state, struct slot *slots, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        state->columns[state->column_count++] = &slots[i];
+}
+
+static void begin(const struct orbit_code *code, const void *frame, const struct block *block,
                   void *memory)
 {
     struct state *state = memory;
-    *state = (struct state){
-        .routine = routine, .frame = frame, .block = block, .live = block->width * block->height};
-    state->burst = next_burst(state);
-    scalar *pool = (scalar *)&state->slots[routine->slot_count];
-    for (size_t i = 0; i < POOL_COLUMNS; i++)
-        state->pool[i] = pool + i * pool_length(block);
-    fill_constants(routine, state->slots, CHUNK_VECTORS);
-    memset(block->out.count, 0, (size_t)block->out.stride * block->height * sizeof(uint32_t));
+    *state = (struct state){.start = code->start,
+                            .start_slots = memory + roundup(sizeof *state, 64),
+                            .frame = frame,
+                            .block = block,
+                            .column_length = column_length(block),
+                            .live = block->out.stride * block->height};
+    fill_constants(code->start, state->start_slots, CHUNK_VECTORS);
+    struct burst *burst = &state->burst;
+    burst_init(burst, code, state->start_slots + code->start->slot_count);
+    state->pool = (void *)burst->slots + burst_bytes(code->step);
+    state->round = next_round(state);
+    state->seeks_cycles = state->frame->shortcuts && !code->step->reads_n;
+
+    add_columns(state, &state->elements, 1);
+    add_columns(state, &burst->slots[INPUT_C_RE], PARTS_COMPLEX);
+    for (ptrdiff_t back = 0; back <= code->step->reads_previous; back++) {
+        add_columns(state, state_after(burst, -back), burst->width);
+        add_columns(state, &state->earlier[back * PARTS_COMPLEX], state->seeks_cycles ? 2 : 0);
+    }
+    memset(block->out.count, 0, state->live * sizeof *block->out.count);
 }
 
-static void take_chunk(struct state *state, struct chunk *chunk, uint32_t samples)
+INLINE unsigned lanes_below(uint32_t first, uint32_t end)
+{
+    return (1U << MIN(end - MIN(first, end), LANES)) - 1;
+}
+
+/* Makes the chunk's z and previous the earlier ones. */
+INLINE void remember(struct state *state)
+{
+    for (ptrdiff_t back = 0; back <= state->burst.routine->reads_previous; back++)
+        for (size_t k = 0; k < PARTS_COMPLEX; k++)
+            copy_slot(&state->earlier[back * PARTS_COMPLEX + k],
+                      &state_after(&state->burst, -back)[k]);
+}
+
+static void take_from_block(struct state *state)
 {
     const frame_t frame = *state->frame;
     const struct block block = *state->block;
-    scalar rows_per_place = ONE / (scalar)block.width;
-    chunk->vectors = howmany(samples, LANES);
-    for (uint32_t group = 0; group < CHUNK_GROUPS; group++) {
-        uint32_t lanes = samples - MIN(samples, group * 64);
-        chunk->alive[group] = lanes < 64 ? (UINT64_C(1) << lanes) - 1 : UINT64_MAX;
-    }
-
-    for (size_t i = 0; i < chunk->vectors; i++) {
-        size_t at = state->taken + i * LANES;
-        real place = state->step ? r_load(state->pool[POOL_PLACE] + at)
-                                 : at_most(r_iota() + (scalar)at, (scalar)(state->live - 1));
-        real row = r_floor((place + (scalar)0.5F) * rows_per_place);
-        real column = place - row * (scalar)block.width;
-        chunk->places.vectors[i] = place;
-        w_store_counts(chunk->elements + i * LANES,
-                       w_truncate(r_fma(row, r_splat((scalar)block.out.stride), column)));
-
-        struct point point = block_points(&frame, &block, column, row);
-        struct point z = start_z(&frame, point);
-        if (state->step)
-            z = point_of(r_load(state->pool[POOL_X] + at), r_load(state->pool[POOL_Y] + at));
-        set_point(&state->slots[INPUT_Z_RE], i, z);
-        set_point(&state->slots[INPUT_C_RE], i, start_c(&frame, point));
-    }
-}
-
-/* Gives these lanes of a group their result. */
-INLINE void retire(const struct state *state, const struct chunk *chunk, size_t group,
-                   uint64_t lanes, uint32_t count)
-{
-    const struct planes out = state->block->out;
-    const scalar *x = (const scalar *)&state->slots[INPUT_Z_RE];
-    const scalar *y = (const scalar *)&state->slots[INPUT_Z_IM];
-    for (; lanes; lanes &= lanes - 1) {
-        size_t lane = group * 64 + (size_t)__builtin_ctzll(lanes);
-        uint32_t element = chunk->elements[lane];
-        out.count[element] = count;
-        if (out.channels[CHANNEL_Z_RE]) {
-            out.channels[CHANNEL_Z_RE][element] = (float)x[lane];
-            out.channels[CHANNEL_Z_IM][element] = (float)y[lane];
+    const struct burst *burst = &state->burst;
+    uint32_t column = state->taken % block.out.stride, row = state->taken / block.out.stride;
+    for (size_t i = 0; i < state->vectors; i++) {
+        struct point point = block_row_points(&frame, &block, column, row);
+        set_point(&state->start_slots[INPUT_Z_RE], i, start_z(&frame, point));
+        set_point(&state->start_slots[INPUT_C_RE], i, start_c(&frame, point));
+        set_point(&burst->slots[INPUT_C_RE], i, start_c(&frame, point));
+        state->elements.vectors[i] = r_iota() + (scalar)(state->taken + (uint32_t)i * LANES);
+        state->alive[i] = lanes_below(column, block.width);
+        column += LANES;
+        if (column == block.out.stride) {
+            column = 0;
+            row++;
         }
     }
+
+    const struct routine *start = state->start;
+    run_instructions(start->instructions, start->instructions + start->instruction_count,
+                     state->start_slots, state->vectors);
+    for (size_t part = 0; part < burst->width; part++) {
+        copy_slot(&state_after(burst, 0)[part], &state->start_slots[start->results[part]]);
+        if (burst->routine->reads_previous)
+            fill_slot(&state_after(burst, -1)[part], 0, CHUNK_VECTORS);
+    }
+    if (state->seeks_cycles)
+        remember(state);
 }
 
-INLINE uint64_t lanes_within(const struct slot *z, size_t first, size_t vectors, real radius2)
+static void take_from_pool(struct state *state)
 {
-    uint64_t lanes = 0;
+    size_t vectors = state->vectors;
     for (size_t i = 0; i < vectors; i++)
-        lanes |= (uint64_t)m_bits(point_within(get_point(z, first + i), radius2)) << i * LANES;
-    return lanes;
-}
-
-/* Retires the samples that have just escaped. False if none is left. */
-INLINE bool test_chunk(const struct state *state, struct chunk *chunk, uint32_t step)
-{
-    const struct slot *z = &state->slots[INPUT_Z_RE];
-    real radius2 = r_splat(state->frame->radius2);
-    uint64_t any = 0;
-    for (size_t group = 0; group * GROUP_VECTORS < chunk->vectors; group++) {
-        size_t first = group * GROUP_VECTORS;
-        /* A constant count unrolls the loop. */
-        uint64_t within = chunk->vectors - first >= GROUP_VECTORS
-                              ? lanes_within(z, first, GROUP_VECTORS, radius2)
-                              : lanes_within(z, first, chunk->vectors - first, radius2);
-        uint64_t escaped = chunk->alive[group] & ~within;
-        if (escaped) {
-            retire(state, chunk, group, escaped, step);
-            chunk->alive[group] &= within;
-        }
-        any |= chunk->alive[group];
+        state->alive[i] = lanes_below(state->taken + (uint32_t)i * LANES, state->live);
+    const scalar *from = state->pool + state->taken;
+    for (size_t k = 0; k < state->column_count; k++, from += state->column_length) {
+        real *to = state->columns[k]->vectors;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < vectors; i++)
+            to[i] = r_load(from + i * LANES);
     }
-    return any != 0;
 }
 
-/* Returns how many steps it took. */
-static uint32_t run_burst(struct state *state, struct chunk *chunk)
+/* Gives these lanes of vector i their result. While all its lanes are alive and still neighbours,
+ * they are stored together: those that go on will be stored again. */
+INLINE void deliver(const struct state *state, size_t i, unsigned lanes, unsigned known,
+                    struct result result)
 {
-    const struct routine *routine = state->routine;
-    const struct instruction *loop = routine->instructions + routine->setup_count;
-    const struct instruction *end = routine->instructions + routine->instruction_count;
-    run_instructions(routine->instructions, loop, state->slots, chunk->vectors);
-    uint32_t taken = 0;
-    do {
-        taken++;
-        if (routine->reads_n)
-            fill_slot(&state->slots[INPUT_N], (scalar)(state->step + taken), chunk->vectors);
-        run_instructions(loop, end, state->slots, chunk->vectors);
-    } while (test_chunk(state, chunk, state->step + taken) && taken < state->burst);
-    return taken;
+    const struct planes *out = &state->block->out;
+    const scalar *elements = (const scalar *)&state->elements.vectors[i];
+    if (state->alive[i] == ALL_LANES && elements[LANES - 1] - elements[0] == LANES - 1) {
+        planes_store(out, known, (uint32_t)elements[0], result);
+        return;
+    }
+    uint32_t at[LANES], counts[LANES];
+    float values[CHANNEL_COUNT][LANES];
+    struct planes own = {.count = counts};
+    for (int k = 0; k < CHANNEL_COUNT; k++)
+        own.channels[k] = values[k];
+    planes_store(&own, known, 0, result);
+    w_store_counts(at, w_truncate(state->elements.vectors[i]));
+    for (; lanes; lanes &= lanes - 1) {
+        int lane = __builtin_ctz(lanes);
+        out->count[at[lane]] = counts[lane];
+        for (int k = 0; k < CHANNEL_COUNT; k++)
+            if (known & 1 << k && out->channels[k])
+                out->channels[k][at[lane]] = values[k][lane];
+    }
 }
 
-/* A sample whose z is an earlier one again never escapes, unless the formula depends on the step.
- * Survivors land at or before where they came from, so nothing unread is overwritten. */
-static void keep_survivors(struct state *state, const struct chunk *chunk)
+/* Retires the samples that ended in a burst, which began after `taken` steps, and at the limit the
+ * others too. `known` is a constant set that holds the block's channels. False if none is left. */
+INLINE bool retire_as(struct state *state, uint32_t taken, uint32_t steps, unsigned known)
 {
-    bool seek_cycles = state->frame->shortcuts && !state->routine->reads_n;
-    bool remember = state->step + state->burst >= state->remember_at;
-    scalar *const *pool = state->pool;
-    uint32_t kept = state->kept;
-    for (size_t i = 0; i < chunk->vectors; i++) {
-        unsigned lanes = chunk->alive[i / GROUP_VECTORS] >> i % GROUP_VECTORS * LANES & ALL_LANES;
-        struct point z = get_point(&state->slots[INPUT_Z_RE], i);
-        if (seek_cycles) {
-            struct point earlier = z;
-            if (state->step) {
-                size_t at = state->taken + i * LANES;
-                earlier =
-                    point_of(r_load(pool[POOL_EARLIER_X] + at), r_load(pool[POOL_EARLIER_Y] + at));
-                lanes &= ~m_bits(same_point(z, earlier));
-            }
-            r_pack(pool[POOL_EARLIER_X] + kept, remember ? z.x : earlier.x, lanes);
-            r_pack(pool[POOL_EARLIER_Y] + kept, remember ? z.y : earlier.y, lanes);
+    const struct burst burst = state->burst;
+    const frame_t *frame = state->frame;
+    real radius2 = r_splat(frame->radius2);
+    bool stops = burst.parts & CARRIES_STOPS, last = taken + steps == frame->limit;
+    /* Orbits that stay are small beside a wide radius, and after the first steps most do stay. */
+    bool hopeful = !stops && !last && taken >= 12 && frame->radius2 >= 256;
+    unsigned left = 0;
+    for (size_t i = 0; i < state->vectors; left |= state->alive[i++]) {
+        unsigned alive = state->alive[i];
+        if (!alive ||
+            (hopeful && !(alive & ~m_bits(r_lt(burst_norms(&burst, steps, i), radius2 / 2)))))
+            continue;
+        bool wants_z = known == CHANNELS_Z;
+        struct ending ending = stops ? burst_search(&burst, steps, i, radius2, true, wants_z)
+                                     : burst_search(&burst, steps, i, radius2, false, wants_z);
+        unsigned ended = last ? alive : alive & ~m_bits(ending.alive);
+        if (!ended)
+            continue;
+        word count = w_select(ending.alive, w_splat(0), ending.survived + (taken + 1));
+        struct result result = result_of(count, ending.z);
+        if (known == CHANNELS_ALL) {
+            word step = w_select(ending.alive, w_splat(steps), ending.survived + 1);
+            result = orbit_result(frame, burst.parts, count, burst_pick(&burst, steps, i, step - 1),
+                                  burst_pick(&burst, steps, i, step));
         }
-        r_pack(pool[POOL_PLACE] + kept, chunk->places.vectors[i], lanes);
-        r_pack(pool[POOL_X] + kept, z.x, lanes);
-        r_pack(pool[POOL_Y] + kept, z.y, lanes);
-        kept += (uint32_t)__builtin_popcount(lanes);
+        deliver(state, i, ended, known, result);
+        state->alive[i] = alive & ~ended;
+    }
+    return left != 0;
+}
+
+static bool retire(struct state *state, uint32_t taken, uint32_t steps)
+{
+    unsigned channels = state->block->channels;
+    return !channels                ? retire_as(state, taken, steps, 0)
+           : channels == CHANNELS_Z ? retire_as(state, taken, steps, CHANNELS_Z)
+                                    : retire_as(state, taken, steps, CHANNELS_ALL);
+}
+
+/* A sample whose state is an earlier one again never ends. */
+static void drop_cycles(struct state *state)
+{
+    const struct burst *burst = &state->burst;
+    for (size_t i = 0; i < state->vectors; i++) {
+        mask same = same_point(get_point(state_after(burst, 0), i), get_point(state->earlier, i));
+        if (burst->routine->reads_previous)
+            same = m_and(same, same_point(get_point(state_after(burst, -1), i),
+                                          get_point(&state->earlier[PARTS_COMPLEX], i)));
+        state->alive[i] &= ~m_bits(same);
+    }
+    if (state->step + state->round >= state->remember_at)
+        remember(state);
+}
+
+/* Survivors land at or before where they came from, so nothing unread is overwritten. */
+static void keep_survivors(struct state *state)
+{
+    size_t columns = state->column_count, length = state->column_length;
+    uint32_t kept = state->kept;
+    for (size_t i = 0; i < state->vectors; i++) {
+        unsigned alive = state->alive[i];
+        scalar *to = state->pool + kept;
+        for (size_t k = 0; alive && k < columns; k++, to += length)
+            r_pack(to, state->columns[k]->vectors[i], alive);
+        kept += (uint32_t)__builtin_popcount(alive);
     }
     state->kept = kept;
 }
 
-static void next_round(struct state *state)
+/* Returns how many steps the chunk took. */
+static uint32_t run_chunk(struct state *state)
 {
-    state->step += state->burst;
+    (state->step ? take_from_pool : take_from_block)(state);
+    burst_set_up(&state->burst, state->vectors);
+    for (uint32_t taken = 0; taken < state->round;) {
+        uint32_t steps = MIN(state->round - taken, state->burst.most);
+        burst_run(&state->burst, state->step + taken, steps, state->vectors);
+        if (!retire(state, state->step + taken, steps))
+            return taken + steps;
+        burst_rewind(&state->burst, steps);
+        taken += steps;
+    }
+    if (state->seeks_cycles)
+        drop_cycles(state);
+    keep_survivors(state);
+    return state->round;
+}
+
+static void end_round(struct state *state)
+{
+    state->step += state->round;
     if (state->step >= state->remember_at)
         state->remember_at = state->step + state->step / 2;
-    state->burst = next_burst(state);
+    state->round = next_round(state);
     state->live = state->kept;
     state->taken = state->kept = 0;
-    /* The rest of the last vector is computed too, and must be a place in the block. */
-    r_store(state->pool[POOL_PLACE] + state->live, r_splat(0));
+    /* The rest of the last vector is computed too, and must not be left as slow denormals. */
+    for (size_t k = 0; k < state->column_count; k++)
+        r_store(state->pool + k * state->column_length + state->live, r_splat(0));
 }
 
 static bool advance(void *memory, uint64_t *steps)
 {
     struct state *state = memory;
     for (size_t spent = 0; state->live && spent < ADVANCE_COST;) {
-        struct chunk chunk;
         uint32_t samples = MIN(state->live - state->taken, CHUNK_SAMPLES);
-        take_chunk(state, &chunk, samples);
-        uint32_t taken = run_burst(state, &chunk);
-        if (state->step + state->burst < state->frame->limit)
-            keep_survivors(state, &chunk);
-        else if (state->block->channels)
-            for (size_t group = 0; group < CHUNK_GROUPS; group++)
-                retire(state, &chunk, group, chunk.alive[group], 0);
-
+        state->vectors = howmany(samples, LANES);
+        uint32_t taken = run_chunk(state);
         *steps += (uint64_t)samples * taken;
         /* A short chunk waits on latency, and takes as long as one of a few vectors. */
-        spent += MAX(chunk.vectors, 8) * taken * (state->routine->cost + TEST_COST);
+        spent += MAX(state->vectors, 8) * taken * (state->burst.routine->cost + TEST_COST);
         state->taken += samples;
         if (state->taken == state->live)
-            next_round(state);
+            end_round(state);
     }
     return state->live == 0;
 }

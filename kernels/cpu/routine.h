@@ -11,8 +11,9 @@
 #include "kernels/program.h"
 
 enum {
-    SLOT_BYTES = 512, /* a slot holds one real for each sample of a chunk */
-    ROUTINE_MAX_SLOTS = 512,
+    SLOT_BYTES = 512,         /* a slot holds one real for each sample of a chunk */
+    ROUTINE_MAX_VALUES = 512, /* held at once, beside its inputs and a step's results */
+    ROUTINE_MAX_SLOTS = INPUT_COUNT + ROUTINE_MAX_VALUES + PART_COUNT,
 };
 
 /* Operands and results are slots, a complex one two. A result may take an operand's slot. */
@@ -32,12 +33,20 @@ struct routine {
     uint32_t result_count;
     uint32_t slot_count;
     uint32_t cost;
-    bool reads_n;
+    bool reads_n, reads_previous, reads_gradient;
+};
+
+/* A formula. The results of both routines are the parts that an orbit carries, in their order.
+ * Those of the step have neighbouring slots, which hold nothing else. */
+struct orbit_code {
+    const struct routine *start, *step;
+    unsigned parts;
 };
 
 /* One sample's values, each exactly as the variant's precision holds it. */
 struct routine_kernel {
-    /* The first z of a sample's orbit, and its c. The frame is of this precision. */
+    /* A sample's c, and its first z unless the formula has a start. The frame is of this precision.
+     */
     void (*start)(const void *frame, uint32_t column, uint32_t row, double z[2], double c[2]);
     void (*evaluate)(const struct routine *routine, const double inputs[INPUT_COUNT],
                      double *results);
@@ -45,20 +54,20 @@ struct routine_kernel {
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f32);
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f64);
 
-/* As in struct method. The routine leaves its results, the next z, in the slots of z. The frame is
- * of this precision, and it and the routine outlive the state. */
+/* As in struct method. The frame is of this precision, and it and the code outlive the state. */
 struct formula_kernel {
-    size_t (*state_bytes)(const struct routine *routine, const struct block *block);
-    void (*begin)(const struct routine *routine, const void *frame, const struct block *block,
+    size_t (*state_bytes)(const struct orbit_code *code, const struct block *block);
+    void (*begin)(const struct orbit_code *code, const void *frame, const struct block *block,
                   void *state);
     bool (*advance)(void *state, uint64_t *steps);
 };
 DECLARE_VARIANTS(struct formula_kernel, formula_kernel, f32);
 DECLARE_VARIANTS(struct formula_kernel, formula_kernel, f64);
 
-/* As in struct shader. The routine's results are red, green and blue. */
+/* As in struct shader. The routine's results are red, green and blue. The frame is of this
+ * precision. */
 struct colour_kernel {
-    void (*shade)(const struct routine *routine, const struct frame_f32 *frame,
-                  const struct shade_call *call);
+    void (*shade)(const struct routine *routine, const void *frame, const struct shade_call *call);
 };
 DECLARE_VARIANTS(struct colour_kernel, colour_kernel, f32);
+DECLARE_VARIANTS(struct colour_kernel, colour_kernel, f64);

@@ -12,6 +12,16 @@ struct slot {
     real vectors[CHUNK_VECTORS];
 };
 
+/* An instruction with its slots looked up. */
+struct call {
+    void (*loop)(const struct call *call, size_t vectors); /* over the first so many of each slot */
+    const real *in[MAX_OPERAND_PARTS];
+    real *out[PARTS_COMPLEX];
+};
+
+#define operation_loops VARIANT(operation_loops)
+extern void (*const operation_loops[OP_COUNT])(const struct call *call, size_t vectors);
+
 /* Runs the instructions from `first` up to `end` on the first `vectors` vectors of each slot. */
 #define run_instructions VARIANT(run_instructions)
 void run_instructions(const struct instruction *first, const struct instruction *end,
@@ -21,6 +31,25 @@ INLINE void fill_slot(struct slot *slot, scalar value, size_t vectors)
 {
     for (size_t i = 0; i < vectors; i++)
         slot->vectors[i] = r_splat(value);
+}
+
+INLINE void copy_slot(struct slot *to, const struct slot *from)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < CHUNK_VECTORS; i++)
+        to->vectors[i] = from->vectors[i];
+}
+
+INLINE void put_table(real *slot, const uint32_t *table)
+{
+    memcpy(slot, (const void *)&table, sizeof table);
+}
+
+INLINE const uint32_t *table_in(const real *slot)
+{
+    const uint32_t *table = NULL;
+    memcpy((void *)&table, slot, sizeof table);
+    return table;
 }
 
 INLINE void fill_constants(const struct routine *routine, struct slot *slots, size_t vectors)

@@ -3,18 +3,27 @@
 #pragma once
 #include <stdbool.h>
 
-#include "render/error.h"
+#include "render/view.h"
 
+struct iteration;
 struct program;
 
 /* Read-only once made. */
 struct step_formula {
-    struct program *program; /* its IR, and its code for every engine */
-    bool grows_as_power;     /* far from 0, the next z is about a power of z above 1 */
-    double degree;           /* that power, or else 2 */
+    struct program *program;  /* the step, with its IR */
+    struct program *start;    /* NULL if an orbit starts at 0 or, in a Julia set, at its sample */
+    struct program *stop;     /* or NULL */
+    struct iteration *counts; /* the three, compiled to give a count and z */
+    bool julia;
 
-    /* Whether it is fold(z)^2 + c in exact arithmetic, which has tuned kernels and a deep form. It
-     * then computes to the bit what the built-in formula of that name does. */
+    bool grows_as_power; /* far from 0, the next z is about a power of z above 1 */
+    double degree;       /* that power, or else 2 */
+    bool holomorphic;    /* z has a complex derivative by the sample */
+    bool needs_start;    /* from its first z, no orbit depends on its sample */
+
+    /* Whether it is fold(z)^2 + c in exact arithmetic, with no start or stop, which has tuned
+     * kernels and a deep form. It then computes to the bit what the built-in formula of that name
+     * does. */
     bool quadratic;
     unsigned folds; /* of kernels/frame.h */
     const char *name;
@@ -22,9 +31,14 @@ struct step_formula {
     bool shared; /* it was asked for by that name, and lasts as long as the process */
 };
 
-/* Quick. The caller owns *out until formula_release(). STATUS_INVALID, STATUS_TOO_LARGE: err has
- * the line and column. */
-MUST_USE enum status formula_create(const char *text, struct step_formula **out, struct error *err);
+/* Quick. It reads the view's formula, start and stop, and whether it has a Julia point. The caller
+ * owns *out until formula_release().
+ * STATUS_INVALID, STATUS_TOO_LARGE: err has the field, line and column. */
+MUST_USE enum status formula_create(const struct view *view, struct step_formula **out,
+                                    struct error *err);
 
 /* Releasing NULL does nothing. */
 void formula_release(struct step_formula *formula);
+
+/* The channels that the smooth count needs beside z, at this escape radius. */
+unsigned formula_smooth_channels(const struct step_formula *formula, double radius);

@@ -15,10 +15,19 @@ static void add_name(struct typed_name *typed, const char *name, enum type type)
     typed->type = type;
 }
 
+/* An input whose name a `let` may take is listed only where it is used. */
+static bool is_listed(const struct tree *tree, enum node_kind kind)
+{
+    bool listed = language_has(tree->language, kind) && !signatures[kind].yields;
+    for (size_t i = 0; i < tree->node_count; i++)
+        listed |= tree->nodes[i].kind == kind;
+    return listed;
+}
+
 static void list_names(const struct tree *tree, struct program *program)
 {
     for (enum node_kind kind = NODE_Z; kind <= NODE_ESCAPED; kind++)
-        if (language_has(tree->language, kind))
+        if (is_listed(tree, kind))
             add_name(&program->names[program->input_count++], signatures[kind].name,
                      signatures[kind].gives);
     for (size_t i = 0; i < tree->let_count; i++)
@@ -26,6 +35,7 @@ static void list_names(const struct tree *tree, struct program *program)
                  tree->nodes[tree->lets[i].node].type);
     program->let_count = tree->let_count;
     program->result = tree->nodes[tree->result].type;
+    program->holomorphic = tree->nodes[tree->result].varies != VARIES_OTHERWISE;
 }
 
 static enum status lower_formula(const struct tree *tree, union quantity *quantities,
@@ -103,29 +113,53 @@ static bool divides(const struct ir_slice *slice)
         if (slice->needed[i] && value->kind == VALUE_RESULT && dividing[value->operation])
             return true;
     }
-    return false;
+    return slice->reads & 1U << INPUT_SLOPE;
+}
+
+struct number program_inline(const struct program *program, struct ir *ir, struct number z,
+                             struct number previous)
+{
+    ref inputs[INPUT_COUNT] = {
+        z.re, z.im, INPUT_C_RE, INPUT_C_IM, INPUT_N, [INPUT_PREVIOUS] = previous.re, previous.im};
+    struct ir_slice slice;
+    ir_slice(&slice, program->ir, program->results, PARTS_COMPLEX);
+    ref result[PARTS_COMPLEX];
+    ir_inline(ir, &slice, inputs, result);
+    return (struct number){result[0], result[1]};
+}
+
+enum status executable_translate(const struct translation *translation, struct executable *code,
+                                 struct error *err)
+{
+    enum purpose purpose = translation->purpose;
+    struct blame blame = {purpose == PURPOSE_COLOUR  ? "color"
+                          : purpose == PURPOSE_START ? "start"
+                                                     : "formula",
+                          err};
+    struct ir_slice slice;
+    ir_slice(&slice, translation->ir, translation->results, translation->result_count);
+    if (translation->ir->full)
+        return fail_full(blame, (struct position){1, 1});
+    if (slice.cost > PROGRAM_MAX_COST)
+        return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},
+                       "a program may cost at most %d operations, and this costs %u%s: use fewer "
+                       "functions and powers",
+                       PROGRAM_MAX_COST, slice.cost,
+                       translation->parts & CARRIES_BY_RE ? " with its derivative" : "");
+    TRY(schedule(&slice, purpose == PURPOSE_FORMULA, blame, &code->routine));
+    code->purpose = purpose;
+    code->divides = divides(&slice);
+    code->opencl = emit_opencl(&slice, purpose, translation->parts);
+    return code->opencl ? STATUS_OK : fail_memory(err);
 }
 
 enum status program_translate(const struct program *program, enum purpose purpose,
                               struct executable *code, struct error *err)
 {
-    struct blame blame = {purpose == PURPOSE_COLOUR ? "color" : "formula", err};
     size_t lets = purpose == PURPOSE_TRACE ? program->let_count : 0;
-    struct ir_slice slice;
-    ir_slice(&slice, program->ir, program->results,
-             purpose == PURPOSE_COLOUR ? 3 : PARTS_COMPLEX * (1 + lets));
-    if (program->ir->full)
-        return fail_full(blame, (struct position){1, 1});
-    if (slice.cost > PROGRAM_MAX_COST)
-        return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},
-                       "a program may cost at most %d operations, and this costs %u: use fewer "
-                       "functions and powers",
-                       PROGRAM_MAX_COST, slice.cost);
-    TRY(schedule(&slice, purpose == PURPOSE_FORMULA, blame, &code->routine));
-    code->purpose = purpose;
-    code->divides = divides(&slice);
-    code->opencl = emit_opencl(&slice, purpose);
-    return code->opencl ? STATUS_OK : fail_memory(err);
+    size_t results = purpose == PURPOSE_COLOUR ? 3 : PARTS_COMPLEX * (1 + lets);
+    struct translation translation = {purpose, program->ir, program->results, results, CARRIES_Z};
+    return executable_translate(&translation, code, err);
 }
 
 enum status program_compile(const char *text, enum purpose purpose, struct program **out,
@@ -162,6 +196,10 @@ void executable_device_code(const struct executable *executable, unsigned real_b
     code->files[files++] = "kernels/operations.h";
     if (executable->purpose == PURPOSE_COLOUR)
         code->files[files++] = "kernels/program_colour.h";
+    if (executable->purpose == PURPOSE_FORMULA) {
+        code->files[files++] = "kernels/orbit_parts.h";
+        code->files[files++] = "kernels/program_orbit.h";
+    }
     code->files[files] = kernel;
     code->generated = executable->opencl;
     code->real_bits = real_bits;

@@ -30,12 +30,13 @@ struct program {
     struct typed_name names[INPUT_COUNT + PROGRAM_MAX_LETS]; /* the inputs, then each `let` */
     size_t input_count, let_count;
     enum type result;
+    bool holomorphic;
     bool needs_last_z; /* a colour reads z of unescaped samples, which shortcuts leave unknown */
 
     struct ir *ir;
-    /* Red, green and blue; or the next z and then each `let`, two parts each. */
+    /* Red, green and blue; or the result and then each `let`, two parts each. */
     ref results[PARTS_COMPLEX * (1 + PROGRAM_MAX_LETS)];
-    struct executable code;
+    struct executable code; /* of a colour program */
 };
 
 /* Both are quick, and the caller owns *out until program_free(). Lowering leaves the code empty.
@@ -48,7 +49,26 @@ MUST_USE enum status program_compile(const char *text, enum purpose purpose, str
 /* Freeing NULL does nothing. */
 void program_free(struct program *program);
 
+static inline struct number program_result(const struct program *program)
+{
+    return (struct number){program->results[0], program->results[1]};
+}
+
+/* Computes the program's result in another IR, with these values for two of its inputs. */
+struct number program_inline(const struct program *program, struct ir *ir, struct number z,
+                             struct number previous);
+
+struct translation {
+    enum purpose purpose;
+    const struct ir *ir;
+    const ref *results;
+    size_t result_count;
+    unsigned parts; /* of an orbit's state, if that is what the results are */
+};
+
 /* *code comes zeroed. The caller clears it with executable_clear(), even after a failure. */
+MUST_USE enum status executable_translate(const struct translation *translation,
+                                          struct executable *code, struct error *err);
 MUST_USE enum status program_translate(const struct program *program, enum purpose purpose,
                                        struct executable *code, struct error *err);
 void executable_clear(struct executable *code);

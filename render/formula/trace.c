@@ -5,6 +5,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/deep/deep.h"
+#include "render/formula/iteration.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
 
@@ -20,6 +21,12 @@ static const double *z_before(const struct trace *trace, size_t step)
     return step ? row_of(trace, step - 1) : trace->start;
 }
 
+static const double *previous_before(const struct trace *trace, size_t step)
+{
+    static const double zero[PARTS_COMPLEX];
+    return step ? z_before(trace, step - 1) : zero;
+}
+
 /* With `known`, each z is that one, and only the `let` values are computed here. */
 static void trace_on_cpu(const struct routine_kernel *kernel, double (*known)[2],
                          struct trace *trace)
@@ -27,6 +34,7 @@ static void trace_on_cpu(const struct routine_kernel *kernel, double (*known)[2]
     for (size_t step = 0; step < trace->steps; step++) {
         const double *z = z_before(trace, step);
         double inputs[INPUT_COUNT] = {z[0], z[1], trace->c[0], trace->c[1], (double)step + 1};
+        memcpy(&inputs[INPUT_PREVIOUS], previous_before(trace, step), sizeof trace->start);
         kernel->evaluate(&trace->code.routine, inputs, row_of(trace, step));
         if (known)
             memcpy(row_of(trace, step), known[step], sizeof *known);
@@ -69,9 +77,10 @@ static enum status trace_on_device(const struct trace_params *params, struct tra
     for (size_t step = 0; step < trace->steps; step += per_launch) {
         size_t steps = MIN(per_launch, trace->steps - step);
         const double *z = z_before(trace, step);
-        /* z, c, and the first and last n. */
-        double input[] = {
-            z[0], z[1], trace->c[0], trace->c[1], (double)step + 1, (double)(step + steps)};
+        const double *previous = previous_before(trace, step);
+        /* z, previous, c, and the first and last n. */
+        double input[] = {z[0],        z[1],        previous[0],      previous[1],
+                          trace->c[0], trace->c[1], (double)step + 1, (double)(step + steps)};
         float narrow_input[COUNT_OF(input)];
         for (size_t i = 0; i < COUNT_OF(input); i++)
             narrow_input[i] = (float)input[i];
@@ -104,6 +113,10 @@ static enum status fill_trace(const struct trace_params *params, struct trace *t
     TRY(cpu_isa(&isa, err));
     const struct routine_kernel *kernel = PICK_FOR_PLAN(routine_kernel, plan, isa);
     kernel->start(plan_frame(plan), params->column, params->row, trace->start, trace->c);
+    double inputs[INPUT_COUNT] = {trace->start[0], trace->start[1], trace->c[0], trace->c[1]};
+    double first[PART_COUNT];
+    kernel->evaluate(plan->formula->counts->code.start, inputs, first);
+    memcpy(trace->start, first, sizeof trace->start);
     if (plan->method == &deep_method)
         return trace_deep(params, kernel, trace, err);
     if (params->engine->kind != ENGINE_CPU)

@@ -102,6 +102,8 @@ enum status shading_init(struct plan *plan, bool *needs_last_z, struct error *er
     struct program *colour = NULL;
     TRY(program_compile(view->color, PURPOSE_COLOUR, &colour, err));
     *needs_last_z = colour->needs_last_z;
+    if (colour->code.routine.reads_gradient)
+        plan->channels |= CHANNELS_GRADIENT;
     plan->shader_data = colour;
     return STATUS_OK;
 }

@@ -1,67 +1,86 @@
-/* Users' formulas on one core, beside the same formulas as scalar C. */
-#include <math.h>
+/* Users' formulas on one core, beside the same vector loops from the C compiler. */
+#include <string.h>
 
 #include "render/cpu/engine.h"
+#include "render/method.h"
 #include "render/util.h"
 #include "tests/bench/baselines/by_hand.h"
 #include "tests/bench/stopwatch.h"
-#include "tests/support/harness.h"
+#include "tests/support/random_view.h"
 
-enum { SIDE = 384 };
+enum { SIDE = 256 };
 
 struct entry {
     struct engine *engine;
     hand_loop *loop;
     struct plan *plan;
-    uint32_t counts[SIDE * SIDE];
+    enum output output;
+    uint32_t out[SIDE * SIDE];
 };
 
 static void run_ours(void *context)
 {
     struct entry *entry = context;
-    render_into(entry->engine, entry->plan, OUTPUT_COUNTS, 2000, entry->counts);
+    render_into(entry->engine, entry->plan, entry->output, 2000, entry->out);
 }
 
 static void run_by_hand(void *context)
 {
     struct entry *entry = context;
-    entry->loop(&entry->plan->f64, entry->counts);
+    entry->loop(plan_frame(entry->plan), entry->out);
 }
 
-/* Rounding parts the two along the boundary, but they must draw the same picture. */
-static void require_same_picture(const struct entry *ours, const struct entry *theirs)
+/* Prints the compiler's time, ours over it, and our time with the distance over that without. */
+static void race_view(struct engine *engine, struct view view, hand_loop *loop)
 {
-    size_t differing = 0;
-    for (size_t i = 0; i < COUNT_OF(ours->counts); i++)
-        differing += ours->counts[i] != theirs->counts[i];
-    if (differing > COUNT_OF(ours->counts) / 20)
-        fail_msg("%s: %zu counts differ from the scalar loop's", ours->plan->view.formula,
-                 differing);
-}
-
-/* Returns our speed without shortcuts over the scalar loop's. */
-static double race_formula(struct engine *engine, struct view view, const char *formula,
-                           hand_loop *loop)
-{
-    static struct entry every_step, shortcuts;
-    static struct entry by_hand;
-    view.formula = formula;
-    shortcuts.plan = must_plan(&view);
-    view.shortcuts = false;
-    by_hand.plan = every_step.plan = must_plan(&view);
-    shortcuts.engine = every_step.engine = engine;
-    by_hand.loop = loop;
-
+    static struct entry by_hand, counts, distances;
+    struct plan *plan = must_plan(&view);
+    by_hand = (struct entry){.loop = loop, .plan = plan};
+    counts = (struct entry){.engine = engine, .plan = plan, .output = OUTPUT_COUNTS};
+    distances = (struct entry){.engine = engine, .plan = plan, .output = OUTPUT_RECORDS};
     struct rival rivals[] = {
-        {run_by_hand, &by_hand, 0}, {run_ours, &every_step, 0}, {run_ours, &shortcuts, 0}};
-    race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 0.3);
-    require_same_picture(&every_step, &by_hand);
-    double ratio = rivals[0].best_ms / rivals[1].best_ms;
-    printf("%-44s %5s %9.1f %9.2f %10.1fx %10.1fx\n", formula, view.span, rivals[0].best_ms,
-           rivals[1].best_ms, ratio, rivals[0].best_ms / rivals[2].best_ms);
-    plan_release(every_step.plan);
-    plan_release(shortcuts.plan);
-    return ratio;
+        {run_by_hand, &by_hand, 0}, {run_ours, &counts, 0}, {run_ours, &distances, 0}};
+    race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 0.08);
+    if (memcmp(counts.out, by_hand.out, sizeof counts.out) != 0)
+        fail_msg("%s: the counts differ from the compiled loop's", view.formula);
+    printf(" | %6.2f %5.2f %5.2f", rivals[0].best_ms, rivals[1].best_ms / rivals[0].best_ms,
+           rivals[2].best_ms / rivals[1].best_ms);
+    plan_release(plan);
+}
+
+/* The whole set, a view in which every sample takes every step, and one on the boundary. */
+static void race_formula(struct engine *engine, enum precision precision, const char *formula,
+                         hand_loop *loop)
+{
+    struct view view = view_defaults;
+    view.formula = formula;
+    view.re = "0";
+    view.width = view.height = SIDE;
+    view.iterations = 500;
+    view.precision = precision;
+    view.shortcuts = false;
+    view.channels = "distance";
+    printf("%-51s", formula);
+    race_view(engine, view, loop);
+    view.span = "0.1";
+    view.iterations = 200;
+    race_view(engine, view, loop);
+
+    view.im = "0";
+    view.span = "3.5";
+    view.iterations = 500;
+    uint32_t *counts = render_view(engine, &view, OUTPUT_COUNTS);
+    int slowest = 0;
+    for (int i = 0; i < SIDE * SIDE; i++)
+        slowest = counts[i] > counts[slowest] ? i : slowest;
+    free(counts);
+    char re[32], im[32];
+    div_t place = div(slowest, SIDE);
+    view.re = number(re, ((place.rem + 0.5) / SIDE - 0.5) * 3.5);
+    view.im = number(im, (0.5 - (place.quot + 0.5) / SIDE) * 3.5);
+    view.span = "0.02";
+    race_view(engine, view, loop);
+    putchar('\n');
 }
 
 static void race_precision(enum isa isa, enum precision precision)
@@ -69,27 +88,10 @@ static void race_precision(enum isa isa, enum precision precision)
     struct engine *engine = cpu_engine_create(isa, 1);
     const struct by_hand *loops = precision == PRECISION_F32 ? PICK_VARIANT(by_hand, f32, isa)
                                                              : PICK_VARIANT(by_hand, f64, isa);
-    struct view whole = view_defaults;
-    whole.re = "0";
-    whole.span = "3.5";
-    whole.width = whole.height = SIDE;
-    whole.iterations = 500;
-    whole.precision = precision;
-    struct view edge = whole;
-    edge.re = "-0.2";
-    edge.im = "1.095";
-    edge.span = "0.05";
-
-    printf("\n%-6s %-37s %5s %9s %9s %11s %11s\n", isa_names[isa], precision_names[precision],
-           "span", "scalar ms", "ours ms", "every step", "shortcuts");
-    double least = race_formula(engine, whole, "z^3 + c", loops->cubic);
-    least = fmin(least, race_formula(engine, edge, "z^3 + c", loops->cubic));
-    race_formula(engine, whole, "let w = z*z; w*w + c*0.5i", loops->quartic);
-    race_formula(engine, whole, "let w = z*z; complex(abs(re(w)), im(w)) + c", loops->celtic);
-    race_formula(engine, whole, "(z^3 + c)/(1 + 0.1z)", loops->rational);
-    whole.iterations = 50;
-    race_formula(engine, whole, "cos(z) + c", loops->cosine);
-    printf("z^3 + c at every step, over the scalar loop: at least %.1fx (target 3x)\n", least);
+    printf("\n%-6s %-44s | %-18s | %-18s | %-18s\n", isa_names[isa], precision_names[precision],
+           "whole", "interior", "boundary");
+#define AS_RACE(name, program) race_formula(engine, precision, program, loops->name);
+    HAND_FORMULAS(AS_RACE)
     engine->ops->destroy(engine);
 }
 
@@ -99,6 +101,8 @@ int main(void)
     struct error err;
     if (cpu_isa(&widest, &err) != STATUS_OK)
         fail_msg("%s", err.detail);
+    puts("For each view: the compiled loop's ms; ours over that (target 1.3); with the distance "
+         "over without (target 2)");
     for (enum isa isa = MIN(widest, ISA_AVX2); isa <= widest; isa++) {
         race_precision(isa, PRECISION_F32);
         race_precision(isa, PRECISION_F64);

@@ -35,8 +35,9 @@ static int close_engines(void **state)
  * differ from their neighbour, for a measure of how much the picture tells. */
 static size_t assert_engines_agree(struct view view, enum output output, size_t first)
 {
-    size_t side = output == OUTPUT_COUNTS ? view.samples : 1;
-    size_t words = side * view.width * side * view.height;
+    struct plan *plan = must_plan(&view);
+    size_t words = output_words(plan, output);
+    plan_release(plan);
     uint32_t *expected = render_view(engines[1], &view, output);
     for (size_t i = 2 * first; i < 2 * engine_count; i++) {
         view.shortcuts = i % 2;
@@ -290,6 +291,48 @@ static void long_orbits_resume_and_find_their_cycles(void **state)
     }
 }
 
+/* Long enough for several launches, and for the pool to be packed many times. */
+static void orbits_that_carry_more_than_z_agree(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *formula, *start, *stop;
+        enum precision precision;
+    } cases[] = {
+        {"z^2 + c - 0.5*previous", NULL, NULL, PRECISION_F32},
+        {"complex(abs(re(z)), im(z))^20 + c + previous/9", "c/4", NULL, PRECISION_F32},
+        {"z - (z^3 - 1)/(3*z^2) + c", "1", "abs(z - previous) < 1e-6 or n > 900", PRECISION_F64},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct view view = view_defaults;
+        view.formula = cases[i].formula;
+        view.start = cases[i].start;
+        view.stop = cases[i].stop;
+        view.precision = cases[i].precision;
+        view.span = "2.5";
+        view.width = 37;
+        view.height = 29;
+        view.iterations = 2000;
+        view.channels = "count,smooth,distance,slope";
+        assert_true(assert_engines_agree(view, OUTPUT_RECORDS, 0) > 1000);
+    }
+}
+
+static void colours_of_distance_and_palette_agree(void **state)
+{
+    (void)state;
+    for (int wide = 0; wide < 2; wide++) {
+        struct view view = view_defaults;
+        view.width = view.height = 40;
+        view.precision = wide ? PRECISION_F64 : PRECISION_F32;
+        view.iterations = 300000;
+        view.re = "1";
+        view.span = "1.3";
+        view.color = "mix(palette(smooth/7), hsv(fract(slope), 1, 1), 0.3)*min(distance/9, 1)";
+        assert_true(assert_engines_agree(view, OUTPUT_PIXELS, 0) > 800);
+    }
+}
+
 static void the_first_gpu_program_is_one_picture(void **state)
 {
     (void)state;
@@ -316,6 +359,8 @@ int main(void)
         cmocka_unit_test(every_operation_agrees_with_the_device_to_the_bit),
         cmocka_unit_test(random_colours_agree_with_the_device),
         cmocka_unit_test(long_orbits_resume_and_find_their_cycles),
+        cmocka_unit_test(orbits_that_carry_more_than_z_agree),
+        cmocka_unit_test(colours_of_distance_and_palette_agree),
         cmocka_unit_test(the_first_gpu_program_is_one_picture),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);

@@ -189,7 +189,7 @@ static void limits_are_where_they_are_said_to_be(void **state)
         {PROGRAM_MAX_NESTING, "if n > @ then c else ", "z", "", "64 deep"},
         {PROGRAM_MAX_LETS, "let a@ = z + @;", "z", "", "64 lets"},
         {PROGRAM_MAX_COST / 80, "sin(", "z", ")", "4096 operations"},
-        {ROUTINE_MAX_SLOTS - INPUT_COUNT - 1, "", "z", "+@", "512 constants"},
+        {ROUTINE_MAX_VALUES - 1, "", "z", "+@", "512 constants"},
     };
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         typeof(*limits) at = limits[i];
@@ -240,7 +240,8 @@ static void built_in_formulas_are_known_in_disguise(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct step_formula *formula = NULL;
         struct error err;
-        assert_int_equal(formula_create(cases[i].text, &formula, &err), STATUS_OK);
+        assert_int_equal(formula_create(&(struct view){.formula = cases[i].text}, &formula, &err),
+                         STATUS_OK);
         const char *name = formula->name ?: "";
         if (strcmp(name, cases[i].name) != 0 || formula->degree != cases[i].degree ||
             formula->quadratic != (*name != 0))

@@ -53,8 +53,26 @@ static bool starts_complex_result(const struct ir *ir, ref value)
 
 static void emit_real(const struct emitter *emitter, ref real)
 {
-    static const char *const inputs[INPUT_COUNT] = {"z.x", "z.y",    "c.x",    "c.y",
-                                                    "n",   "smooth", "escaped"};
+    static const char *const inputs[INPUT_COUNT] = {"z.x",
+                                                    "z.y",
+                                                    "c.x",
+                                                    "c.y",
+                                                    "n",
+                                                    "smooth",
+                                                    "escaped",
+                                                    "distance",
+                                                    "slope",
+                                                    "palette",
+                                                    "now.by_re.x",
+                                                    "now.by_re.y",
+                                                    "now.by_im.x",
+                                                    "now.by_im.y",
+                                                    "previous.x",
+                                                    "previous.y",
+                                                    "before.by_re.x",
+                                                    "before.by_re.y",
+                                                    "before.by_im.x",
+                                                    "before.by_im.y"};
     const struct value *value = &emitter->ir->values[real];
     if (value->kind == VALUE_INPUT)
         fputs(inputs[real], emitter->out);
@@ -112,41 +130,63 @@ static void emit_values(struct emitter *emitter, const struct ir_slice *slice)
     }
 }
 
-static void emit_results(const struct emitter *emitter, const struct ir_slice *slice,
-                         enum purpose purpose)
+static void emit_state(const struct emitter *emitter, const ref *results, unsigned parts)
 {
-    if (purpose == PURPOSE_TRACE) {
-        for (size_t i = 0; i < slice->result_count; i++) {
-            fprintf(emitter->out, "    results[%zu] = ", i);
-            emit_real(emitter, slice->results[i]);
-            fputs(";\n", emitter->out);
-        }
-        return;
+#define AS_MEMBER(name, member) #member,
+    static const char *const members[] = {EACH_ORBIT_PART(AS_MEMBER)};
+    fputs("    struct orbit_state next = {0};\n", emitter->out);
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        if (!(parts & 1 << part))
+            continue;
+        fprintf(emitter->out, "    next.%s = ", members[part]);
+        emit_real(emitter, *results++);
+        fputs(";\n", emitter->out);
     }
+    fputs("    return next;\n", emitter->out);
+}
+
+static void emit_trace(const struct emitter *emitter, const struct ir_slice *slice)
+{
+    for (size_t i = 0; i < slice->result_count; i++) {
+        fprintf(emitter->out, "    results[%zu] = ", i);
+        emit_real(emitter, slice->results[i]);
+        fputs(";\n", emitter->out);
+    }
+}
+
+static void emit_colour(const struct emitter *emitter, const struct ir_slice *slice)
+{
     fputs("    return ", emitter->out);
-    if (purpose == PURPOSE_FORMULA)
-        emit_complex(emitter, slice->results);
-    else
-        emit_call(emitter, "rgb_of", slice->results, 3, PARTS_REAL);
+    emit_call(emitter, "rgb_of", slice->results, 3, PARTS_REAL);
     fputs(";\n", emitter->out);
 }
 
-char *emit_opencl(const struct ir_slice *slice, enum purpose purpose)
+char *emit_opencl(const struct ir_slice *slice, enum purpose purpose, unsigned parts)
 {
     static const char *const heads[] = {
-        [PURPOSE_FORMULA] = "struct point program_step(struct point z, struct point c, real n)",
+        [PURPOSE_FORMULA] = ("struct orbit_state program_step(struct orbit_state now, "
+                             "struct orbit_state before, struct point c, real n)"),
+        [PURPOSE_START] = "struct orbit_state program_start(struct point z, struct point c)",
         [PURPOSE_COLOUR] = ("struct rgb program_colour(struct point z, struct point c, real n, "
-                            "real smooth, real escaped)"),
-        [PURPOSE_TRACE] =
-            "void program_trace(struct point z, struct point c, real n, GLOBAL real *results)"};
+                            "real smooth, real escaped, real distance, real slope, "
+                            "GLOBAL const uint32_t *palette)"),
+        [PURPOSE_TRACE] = ("void program_trace(struct point z, struct point previous, "
+                           "struct point c, real n, GLOBAL real *results)")};
     char *text = NULL;
     size_t size = 0;
     struct emitter emitter = {.out = open_memstream(&text, &size), .ir = slice->ir};
     if (!emitter.out)
         return NULL;
     fprintf(emitter.out, "INLINE %s\n{\n", heads[purpose]);
+    if (purpose == PURPOSE_FORMULA)
+        fputs("    struct point z = now.z, previous = before.z;\n", emitter.out);
     emit_values(&emitter, slice);
-    emit_results(&emitter, slice, purpose);
+    if (purpose == PURPOSE_COLOUR)
+        emit_colour(&emitter, slice);
+    else if (purpose == PURPOSE_TRACE)
+        emit_trace(&emitter, slice);
+    else
+        emit_state(&emitter, slice->results, parts);
     fputs("}\n", emitter.out);
 
     bool failed = ferror(emitter.out);

@@ -10,18 +10,17 @@ enum { FOR_EVER = UINT16_MAX };
 
 struct scheduler {
     const struct ir_slice *slice;
-    bool feed_back;
+    bool repeats;
     struct routine *routine;
     uint16_t last_use[IR_MAX_VALUES]; /* the last value computed from each */
     uint16_t slot_of[IR_MAX_VALUES];
-    uint16_t held_until[IR_MAX_VALUES]; /* the last use of what each slot holds */
+    uint16_t held_until[IR_MAX_VALUES + PART_COUNT]; /* the last use of what each slot holds */
 };
 
 /* Whether a formula computes it once for a burst of steps. */
 static bool is_setup(const struct scheduler *scheduler, ref value)
 {
-    return scheduler->feed_back &&
-           !(scheduler->slice->ir->values[value].reads & (READS_Z | READS_N));
+    return scheduler->repeats && !(scheduler->slice->ir->values[value].reads & ~READS_C);
 }
 
 static void find_last_uses(struct scheduler *scheduler)
@@ -53,16 +52,19 @@ static void place_inputs_and_constants(struct scheduler *scheduler)
             scheduler->slot_of[i] = (uint16_t)routine->slot_count++;
         }
     }
+    for (size_t i = 0; scheduler->repeats && i < routine->result_count; i++) {
+        scheduler->held_until[routine->slot_count] = FOR_EVER;
+        routine->results[i] = (uint16_t)routine->slot_count++;
+    }
 }
 
-/* A slot for a part of the result `now`. A part of the next z replaces the old if nothing later
- * reads that, which saves copying it. */
+/* A slot for a part of the result `now`. A step computes its results in their own. */
 static uint16_t claim_slot(struct scheduler *scheduler, ref now, ref part)
 {
-    if (scheduler->feed_back && !is_setup(scheduler, now))
-        for (int z = INPUT_Z_RE; z <= INPUT_Z_IM; z++)
-            if (scheduler->slice->results[z] == part && scheduler->last_use[z] <= now)
-                return (uint16_t)z;
+    if (scheduler->repeats && !is_setup(scheduler, now))
+        for (size_t i = 0; i < scheduler->slice->result_count; i++)
+            if (scheduler->slice->results[i] == part)
+                return scheduler->routine->results[i];
 
     struct routine *routine = scheduler->routine;
     uint16_t slot = INPUT_COUNT;
@@ -98,21 +100,20 @@ static void add_instructions(struct scheduler *scheduler, bool setup)
 static void place_results(const struct scheduler *scheduler)
 {
     struct routine *routine = scheduler->routine;
-    uint16_t *results = routine->results;
-    for (size_t i = 0; i < routine->result_count; i++)
-        results[i] = scheduler->slot_of[scheduler->slice->results[i]];
-    if (scheduler->feed_back && (results[0] != INPUT_Z_RE || results[1] != INPUT_Z_IM)) {
-        routine->instructions[routine->instruction_count++] =
-            (struct instruction){OP_COPY, {results[0], results[1]}, {INPUT_Z_RE, INPUT_Z_IM}};
-        results[0] = INPUT_Z_RE;
-        results[1] = INPUT_Z_IM;
+    for (size_t i = 0; i < routine->result_count; i++) {
+        uint16_t slot = scheduler->slot_of[scheduler->slice->results[i]];
+        if (!scheduler->repeats)
+            routine->results[i] = slot;
+        else if (slot != routine->results[i])
+            routine->instructions[routine->instruction_count++] =
+                (struct instruction){OP_COPY, {slot}, {routine->results[i]}};
     }
 }
 
-enum status schedule(const struct ir_slice *slice, bool feed_back, struct blame blame,
+enum status schedule(const struct ir_slice *slice, bool repeats, struct blame blame,
                      struct routine *routine)
 {
-    /* The inputs need no instruction, which leaves room for the copy. */
+    /* The inputs need no instruction, which leaves room for the copies. */
     routine->instructions = calloc(slice->ir->count, sizeof *routine->instructions);
     routine->constants = calloc(slice->ir->count, sizeof *routine->constants);
     routine->results = calloc(slice->result_count, sizeof *routine->results);
@@ -121,17 +122,20 @@ enum status schedule(const struct ir_slice *slice, bool feed_back, struct blame 
     routine->result_count = (uint32_t)slice->result_count;
     routine->cost = slice->cost;
     routine->reads_n = slice->reads & READS_N;
+    routine->reads_gradient = slice->reads & READS_GRADIENT;
+    routine->reads_previous = slice->reads & READS_PREVIOUS;
 
-    struct scheduler scheduler = {.slice = slice, .feed_back = feed_back, .routine = routine};
+    struct scheduler scheduler = {.slice = slice, .repeats = repeats, .routine = routine};
     find_last_uses(&scheduler);
     place_inputs_and_constants(&scheduler);
     add_instructions(&scheduler, true);
     routine->setup_count = routine->instruction_count;
     add_instructions(&scheduler, false);
     place_results(&scheduler);
-    if (routine->slot_count > ROUTINE_MAX_SLOTS)
+    if (routine->slot_count >
+        INPUT_COUNT + ROUTINE_MAX_VALUES + (repeats ? routine->result_count : 0))
         return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},
                        "a program may hold at most %d constants and values at once",
-                       ROUTINE_MAX_SLOTS);
+                       ROUTINE_MAX_VALUES);
     return STATUS_OK;
 }

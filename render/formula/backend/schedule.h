@@ -4,7 +4,7 @@
 #include "render/formula/ir/ir.h"
 #include "render/formula/syntax/lexer.h"
 
-/* With `feed_back`, the results are the next z, and the routine leaves them in the slots of z.
+/* With `repeats` it is the step of a struct orbit_code.
  * *routine comes zeroed. The caller frees its arrays, even after a failure. */
-MUST_USE enum status schedule(const struct ir_slice *slice, bool feed_back, struct blame blame,
+MUST_USE enum status schedule(const struct ir_slice *slice, bool repeats, struct blame blame,
                               struct routine *routine);

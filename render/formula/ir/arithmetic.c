@@ -100,7 +100,7 @@ struct number build_conjugate(struct ir *ir, struct number a)
 
 static bool changes_each_step(const struct ir *ir, struct number a)
 {
-    return (ir->values[a.re].reads | ir->values[a.im].reads) & (READS_Z | READS_N);
+    return (ir->values[a.re].reads | ir->values[a.im].reads) & ~READS_C;
 }
 
 /* A complex product and a sum are one instruction, unless the product need not be repeated. */

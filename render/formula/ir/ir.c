@@ -127,3 +127,27 @@ void ir_slice(struct ir_slice *slice, const struct ir *ir, const ref *results, s
             slice->needed[value->in[k]] = true;
     }
 }
+
+void ir_inline(struct ir *ir, const struct ir_slice *slice, const ref inputs[INPUT_COUNT],
+               ref *results)
+{
+    ref copies[IR_MAX_VALUES];
+    memcpy(copies, inputs, INPUT_COUNT * sizeof *inputs);
+    copies[ABSENT] = ABSENT;
+    for (size_t i = ABSENT + 1; i < slice->ir->count; i++) {
+        const struct value *value = &slice->ir->values[i];
+        if (slice->needed[i] && value->kind == VALUE_CONSTANT)
+            copies[i] = ir_constant(ir, value->constant);
+        if (!slice->needed[i] || value->kind != VALUE_RESULT)
+            continue;
+        ref in[MAX_OPERAND_PARTS] = {0};
+        for (unsigned k = 0; k < ir_operand_parts(value); k++)
+            in[k] = copies[value->in[k]];
+        struct number copy = ir_apply(ir, value->operation, in);
+        copies[i] = copy.re;
+        if (operations[value->operation].result_parts == PARTS_COMPLEX)
+            copies[i + 1] = copy.im;
+    }
+    for (size_t i = 0; i < slice->result_count; i++)
+        results[i] = copies[slice->results[i]];
+}

@@ -20,7 +20,8 @@ enum {
     /* The zero that a real has for an imaginary part. Unlike a 0 that the user wrote, it gives 0
      * even when multiplied by infinity, so products with it are left out. */
     ABSENT = INPUT_COUNT,
-    IR_MAX_VALUES = 2048,
+    IR_MAX_COMPUTED = 2048,
+    IR_MAX_VALUES = INPUT_COUNT + IR_MAX_COMPUTED,
 };
 
 enum value_kind {
@@ -39,7 +40,10 @@ struct value {
 };
 
 #define READS_Z (1U << INPUT_Z_RE | 1U << INPUT_Z_IM)
+#define READS_C (1U << INPUT_C_RE | 1U << INPUT_C_IM)
 #define READS_N (1U << INPUT_N)
+#define READS_GRADIENT (1U << INPUT_DISTANCE | 1U << INPUT_SLOPE)
+#define READS_PREVIOUS (((1U << INPUT_PARTS) - 1) << INPUT_PREVIOUS)
 
 struct ir {
     ref count;
@@ -74,3 +78,7 @@ struct ir_slice {
 
 /* Borrows ir and results. */
 void ir_slice(struct ir_slice *slice, const struct ir *ir, const ref *results, size_t result_count);
+
+/* Computes another IR's slice in ir, from these values for its inputs, and gives its results. */
+void ir_inline(struct ir *ir, const struct ir_slice *slice, const ref inputs[INPUT_COUNT],
+               ref *results);

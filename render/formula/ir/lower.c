@@ -38,8 +38,14 @@ static struct number lower_leaf(struct ir *ir, const struct node *node, ref esca
         return (struct number){INPUT_C_RE, INPUT_C_IM};
     case NODE_N:
         return real(INPUT_N);
+    case NODE_PREVIOUS:
+        return (struct number){INPUT_PREVIOUS, INPUT_PREVIOUS + 1};
     case NODE_SMOOTH:
         return real(INPUT_SMOOTH);
+    case NODE_DISTANCE:
+        return real(INPUT_DISTANCE);
+    case NODE_SLOPE:
+        return real(INPUT_SLOPE);
     case NODE_ESCAPED:
         return real(escaped);
     default:
@@ -51,6 +57,19 @@ static struct number lower_leaf(struct ir *ir, const struct node *node, ref esca
 static struct number lower_part(struct ir *ir, ref part)
 {
     return real(part == ABSENT ? ir_constant(ir, 0) : part);
+}
+
+static struct number lower_floor(struct ir *ir, struct number a, bool is_real)
+{
+    a.re = apply_1(ir, OP_FLOOR, a.re);
+    return (struct number){a.re, is_real ? ABSENT : apply_1(ir, OP_FLOOR, a.im)};
+}
+
+/* In this form it gives a and b exactly at the ends. */
+static struct number lower_mix(struct ir *ir, struct number a, struct number b, struct number t)
+{
+    struct number of_a = build_product(ir, a, build_difference(ir, real(ir_constant(ir, 1)), t));
+    return build_sum(ir, of_a, build_product(ir, b, t));
 }
 
 static struct number lower_function(struct ir *ir, const struct node *node, struct number a,
@@ -86,9 +105,10 @@ static struct number lower_function(struct ir *ir, const struct node *node, stru
         return real(apply_2(ir, OP_MIN, a.re, b.re));
     case NODE_MAX:
         return real(apply_2(ir, OP_MAX, a.re, b.re));
-    default: /* NODE_FLOOR */
-        a.re = apply_1(ir, OP_FLOOR, a.re);
-        return (struct number){a.re, is_real ? ABSENT : apply_1(ir, OP_FLOOR, a.im)};
+    case NODE_FLOOR:
+        return lower_floor(ir, a, is_real);
+    default: /* NODE_FRACT */
+        return build_difference(ir, a, lower_floor(ir, a, is_real));
     }
 }
 
@@ -156,8 +176,25 @@ static union quantity lower_hsv(struct ir *ir, const union quantity *arguments)
     return colour;
 }
 
-static union quantity lower_node(struct ir *ir, const struct node *node, ref escaped,
-                                 const union quantity *arguments)
+/* One component of a colour that is made from others, or from the palette. */
+static ref lower_component(struct ir *ir, const struct tree *tree, const struct node *node,
+                           const union quantity *arguments, int component)
+{
+    struct number parts[MAX_ARGUMENTS] = {0};
+    for (unsigned k = 0; k < signatures[node->kind].arity; k++)
+        parts[k] = tree->nodes[node->arguments[k]].type == TYPE_COLOUR
+                       ? real(apply_1(ir, OP_CLAMP, arguments[k].parts[component]))
+                       : arguments[k].number;
+    if (node->kind == NODE_PALETTE) {
+        ref in[MAX_OPERAND_PARTS] = {INPUT_PALETTE, parts[0].re, ir_constant(ir, 8 * component)};
+        return ir_apply(ir, OP_PALETTE, in).re;
+    }
+    return node->kind == NODE_MIX ? lower_mix(ir, parts[0], parts[1], parts[2]).re
+                                  : build_product(ir, parts[0], parts[1]).re;
+}
+
+static union quantity lower_node(struct ir *ir, const struct tree *tree, const struct node *node,
+                                 ref escaped, const union quantity *arguments)
 {
     struct number a = arguments[0].number;
     struct number b = arguments[1].number;
@@ -171,6 +208,14 @@ static union quantity lower_node(struct ir *ir, const struct node *node, ref esc
             chosen.parts[i] = build_select(ir, a.re, arguments[1].parts[i], arguments[2].parts[i]);
         return chosen;
     }
+    if (node->type == TYPE_COLOUR) {
+        union quantity colour;
+        for (int i = 0; i < 3; i++)
+            colour.parts[i] = lower_component(ir, tree, node, arguments, i);
+        return colour;
+    }
+    if (node->kind == NODE_MIX)
+        return of_number(lower_mix(ir, a, b, arguments[2].number));
     return of_number(node->kind < NODE_RE     ? lower_leaf(ir, node, escaped)
                      : node->kind < NODE_PLUS ? lower_function(ir, node, a, b)
                      : node->kind < NODE_LESS ? lower_arithmetic(ir, node, a, b)
@@ -188,7 +233,7 @@ static bool means_complex(const struct ir *ir, const struct node *node, ref argu
 enum status fail_full(struct blame blame, struct position at)
 {
     return fail_at(blame, STATUS_TOO_LARGE, at, "a program may compute at most %d different values",
-                   IR_MAX_VALUES);
+                   IR_MAX_COMPUTED);
 }
 
 enum status lower(const struct tree *tree, ref escaped, struct ir *ir, union quantity *quantities)
@@ -198,7 +243,7 @@ enum status lower(const struct tree *tree, ref escaped, struct ir *ir, union qua
         union quantity arguments[MAX_ARGUMENTS] = {0};
         for (unsigned k = 0; k < signatures[node->kind].arity; k++)
             arguments[k] = quantities[node->arguments[k]];
-        quantities[i] = lower_node(ir, node, escaped, arguments);
+        quantities[i] = lower_node(ir, tree, node, escaped, arguments);
 
         if (ir->full)
             return fail_full(tree->blame, node->at);

@@ -307,12 +307,11 @@ static enum status parse_from(struct parser *parser, enum level loosest, uint16_
     }
 }
 
-/* Of the language's own names, a program may take over the real constants. */
 static bool is_taken(const struct tree *tree, const char *name)
 {
     enum node_kind kind;
     return find_let(tree, name) || (find_name(name, &kind) && language_has(tree->language, kind) &&
-                                    kind != NODE_E && kind != NODE_PI);
+                                    !signatures[kind].yields);
 }
 
 static enum status parse_let(struct parser *parser)
@@ -348,7 +347,7 @@ static enum status parse_program(struct parser *parser)
     TRY(advance(parser));
     while (parser->token.kind == TOKEN_LET)
         TRY(parse_let(parser));
-    if (tree->language == LANGUAGE_FORMULA && is_name(parser->token, "z") &&
+    if (tree->language <= LANGUAGE_START && is_name(parser->token, "z") &&
         peek(parser).kind == TOKEN_ASSIGN) {
         TRY(advance(parser));
         TRY(advance(parser));
@@ -367,7 +366,7 @@ static enum status parse_program(struct parser *parser)
 enum status tree_parse(const char *text, enum language language, struct error *err,
                        struct tree **out)
 {
-    struct blame blame = {language == LANGUAGE_FORMULA ? "formula" : "color", err};
+    struct blame blame = {language_fields[language], err};
     size_t length = strnlen(text, PROGRAM_MAX_BYTES + 1);
     if (length > PROGRAM_MAX_BYTES)
         return fail_at(blame, STATUS_TOO_LARGE, (struct position){1, 1},

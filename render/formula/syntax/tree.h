@@ -11,7 +11,8 @@ enum {
     PROGRAM_MAX_LETS = 64,
 };
 
-enum language { LANGUAGE_FORMULA = 1, LANGUAGE_COLOUR = 2 };
+enum language { LANGUAGE_FORMULA, LANGUAGE_START, LANGUAGE_STOP, LANGUAGE_COLOUR };
+extern const char *const language_fields[]; /* that hold a program of each */
 
 enum type { TYPE_REAL, TYPE_COMPLEX, TYPE_BOOLEAN, TYPE_COLOUR };
 extern const char *const type_names[];
@@ -24,7 +25,10 @@ enum node_kind {
     NODE_Z,
     NODE_C,
     NODE_N,
+    NODE_PREVIOUS,
     NODE_SMOOTH,
+    NODE_DISTANCE,
+    NODE_SLOPE,
     NODE_ESCAPED,
 
     /* other names */
@@ -53,6 +57,9 @@ enum node_kind {
     NODE_MIN,
     NODE_MAX,
     NODE_FLOOR,
+    NODE_FRACT,
+    NODE_MIX,
+    NODE_PALETTE,
     NODE_RGB,
     NODE_HSV,
 
@@ -85,6 +92,7 @@ enum { MAX_ARGUMENTS = 3 };
 struct node {
     enum node_kind kind;
     enum type type;
+    enum { VARIES_NOT, VARIES_HOLOMORPHICALLY, VARIES_OTHERWISE } varies; /* with the sample */
     struct position at;
     uint16_t arguments[MAX_ARGUMENTS]; /* earlier nodes */
     double number;

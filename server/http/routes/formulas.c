@@ -1,7 +1,7 @@
 /* POST /v1/formulas/check: what a request's programs compile to. */
 #include <strings.h>
 
-#include "render/formula/program.h"
+#include "render/formula/iteration.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
 #include "server/http/await.h"
@@ -19,13 +19,14 @@ static json_t *types_json(const struct program *program)
     return json_members(members, count);
 }
 
-static json_t *program_json(const struct program *program, const char *builtin)
+static json_t *program_json(const struct program *program, const struct executable *code,
+                            const char *builtin)
 {
     if (!program)
         return json_null();
     return json_pack("{s:s, s:o, s:s?, s:i, s:s}", "type", type_names[program->result], "types",
-                     types_json(program), "builtin", builtin, "cost",
-                     (int)program->code.routine.cost, "opencl", program->code.opencl);
+                     types_json(program), "builtin", builtin, "cost", (int)code->routine.cost,
+                     "opencl", code->opencl);
 }
 
 /* The device that `engine` names or, where it leaves the choice open, the best. NULL for none. */
@@ -66,9 +67,13 @@ static enum status reply_check(struct exchange *exchange, const struct plan *pla
     while (device && (status = build(device, plan, &build_ms, err)) == STATUS_WAIT)
         TRY(await_retry(exchange, err));
     TRY(status);
+    const struct step_formula *formula = plan->formula;
+    const struct program *colour = plan->shader_data;
     const struct member members[] = {
-        {"formula", program_json(plan->formula->program, plan->formula->name)},
-        {"color", program_json(plan->shader_data, NULL)},
+        {"formula", program_json(formula->program, &formula->counts->step, formula->name)},
+        {"start", program_json(formula->start, &formula->counts->start, NULL)},
+        {"stop", program_json(formula->stop, &formula->counts->step, NULL)},
+        {"color", program_json(colour, colour ? &colour->code : NULL, NULL)},
         {"precision", json_string(precision_names[plan->view.precision])},
         {"engine", json_text(device ? device->id : NULL)},
         {"device", json_text(device ? device->name : NULL)},

@@ -1,78 +1,102 @@
-/* As quick as such loops come: the compiler may fuse multiplies and adds wherever it likes. */
-#ifndef __clang__
-#pragma GCC optimize("fp-contract=fast")
-#else
-#pragma STDC FP_CONTRACT ON
-#endif
+/* What a compiler of programs would write: the language's own operations, on four vectors at a time
+ * that stay in registers until their last sample has escaped. */
 #include "tests/bench/baselines/by_hand.h"
 
-#include <tgmath.h>
+#include "kernels/operations.h"
+#include "kernels/sampler.h"
 
-#include "kernels/dialect.h"
+enum { VECTORS = 4 };
 
-struct pair {
-    scalar x, y;
-};
+typedef struct point hand_step(struct point z, struct point c, uint32_t n);
 
-INLINE void iterate(const struct frame_f64 *frame, uint32_t *counts,
-                    struct pair (*step)(struct pair z, struct pair c))
+INLINE void iterate_group(const frame_t *frame, hand_step *step, int column, int row, uint32_t *out)
 {
-    scalar radius2 = (scalar)frame->radius2;
-    for (int v = frame->rows - 1; v > -frame->rows; v -= 2) {
-        for (int u = 1 - frame->columns; u < frame->columns; u += 2) {
-            struct pair c = {(scalar)(frame->re + u * frame->re_u),
-                             (scalar)(frame->im + v * frame->im_v)};
-            struct pair z = {0, 0};
-            uint32_t count = 0;
-            for (uint32_t n = 1; n <= frame->limit; n++) {
-                z = step(z, c);
-                if (!(z.x * z.x + z.y * z.y <= radius2)) {
-                    count = n;
-                    break;
-                }
-            }
-            *counts++ = count;
-        }
+    struct point z[VECTORS] = {0}, c[VECTORS];
+    word survived[VECTORS] = {0};
+    mask alive[VECTORS];
+    real radius2 = r_splat(frame->radius2);
+#pragma GCC unroll 4
+    for (int v = 0; v < VECTORS; v++) {
+        c[v] = sample_point(frame, r_iota() + (scalar)(column + v * LANES), r_splat((scalar)row));
+        alive[v] = point_within(z[v], radius2);
     }
+    for (uint32_t n = 1; n <= frame->limit; n++) {
+#pragma GCC unroll 4
+        for (int v = 0; v < VECTORS; v++) {
+            z[v] = step(z[v], c[v], n);
+            alive[v] = m_and(alive[v], point_within(z[v], radius2));
+            survived[v] = w_count(survived[v], alive[v]);
+        }
+        if (!m_any(m_or(m_or(alive[0], alive[1]), m_or(alive[2], alive[3]))))
+            break;
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < VECTORS; v++)
+        w_store_counts(out + v * LANES, w_select(alive[v], w_splat(0), survived[v] + 1));
 }
 
-#define HAND_LOOP(name)                                               \
-    INLINE struct pair name##_step(struct pair z, struct pair c);     \
-    static void name(const struct frame_f64 *frame, uint32_t *counts) \
-    {                                                                 \
-        iterate(frame, counts, name##_step);                          \
-    }                                                                 \
-    INLINE struct pair name##_step(struct pair z, struct pair c)
-
-HAND_LOOP(cubic)
+INLINE void iterate(const frame_t *frame, hand_step *step, uint32_t *counts)
 {
-    scalar xx = z.x * z.x, yy = z.y * z.y;
-    return (struct pair){z.x * (xx - 3 * yy) + c.x, z.y * (3 * xx - yy) + c.y};
+    for (int row = 0; row < frame->rows; row++)
+        for (int column = 0; column < frame->columns; column += VECTORS * LANES)
+            iterate_group(frame, step, column, row, &counts[row * frame->columns + column]);
 }
 
-HAND_LOOP(quartic)
+#define STEP(name)                                                  \
+    INLINE struct point name##_step(struct point z, struct point c, \
+                                    uint32_t n __attribute__((unused)))
+
+STEP(cubic)
 {
-    scalar x = z.x * z.x - z.y * z.y, y = 2 * z.x * z.y;
-    return (struct pair){x * x - y * y - c.y / 2, 2 * x * y + c.x / 2};
+    return complex_cube_add(z, c);
 }
 
-HAND_LOOP(celtic)
+STEP(quartic)
 {
-    return (struct pair){fabs(z.x * z.x - z.y * z.y) + c.x, 2 * z.x * z.y + c.y};
+    return complex_square_add(complex_square(z), point_of(c.y / -2, c.x / 2));
 }
 
-HAND_LOOP(rational)
+STEP(fifth)
 {
-    struct pair a = cubic_step(z, c);
-    struct pair b = {1 + (scalar)0.1 * z.x, (scalar)0.1 * z.y};
-    scalar scale = 1 / (b.x * b.x + b.y * b.y);
-    return (struct pair){(a.x * b.x + a.y * b.y) * scale, (a.y * b.x - a.x * b.y) * scale};
+    return complex_multiply_add(complex_square(complex_square(z)), z, c);
 }
 
-HAND_LOOP(cosine)
+STEP(celtic)
 {
-    scalar up = exp(z.y) / 2, down = 1 / (4 * up);
-    return (struct pair){cos(z.x) * (up + down) + c.x, c.y - sin(z.x) * (up - down)};
+    struct point w = complex_square(z);
+    return point_of(r_abs(w.x) + c.x, w.y + c.y);
 }
 
-const struct by_hand VARIANT(by_hand) = {cubic, quartic, celtic, rational, cosine};
+STEP(cubic_ship)
+{
+    return complex_cube_add(point_of(r_abs(z.x), r_abs(z.y)), c);
+}
+
+STEP(three_terms)
+{
+    struct point w = complex_square(z);
+    w = complex_square_add(w, point_times(w, r_splat(-0.5F)));
+    return point_of(w.x + z.x * (scalar)0.3 + c.x, w.y + z.y * (scalar)0.3 + c.y);
+}
+
+STEP(hybrid)
+{
+    return n % 2 == 0 ? complex_cube_add(z, c) : complex_square_add(z, c);
+}
+
+STEP(rational)
+{
+    struct point divisor = point_of(z.x * (scalar)0.1 + 1, z.y * (scalar)0.1);
+    return complex_divide(complex_cube_add(z, c), divisor);
+}
+
+#define AS_LOOP(name, program)                            \
+    static void name(const void *frame, uint32_t *counts) \
+    {                                                     \
+        const frame_t own = *(const frame_t *)frame;      \
+        iterate(&own, name##_step, counts);               \
+    }
+HAND_FORMULAS(AS_LOOP)
+
+#define AS_ENTRY(name, program) name,
+const struct by_hand VARIANT(by_hand) = {HAND_FORMULAS(AS_ENTRY)};

@@ -1,4 +1,4 @@
-/* kernels/cpu/program_colour_f32.c: colours a block with the user's program. */
+/* kernels/cpu/program_colour.c: colours a block with the user's program. */
 #include <sys/param.h>
 
 #include "kernels/cpu/block_lanes.h"
@@ -6,9 +6,9 @@
 #include "kernels/program_colour.h"
 
 /* Fills the inputs from the block's elements, padding and all, starting at `first`. */
-static void take_inputs(const frame_t *frame, const struct shading *shading,
-                        const struct block *block, uint32_t first, struct slot *slots,
-                        size_t vectors)
+static void take_inputs(const struct routine *routine, const frame_t *frame,
+                        const struct shading *shading, const struct block *block, uint32_t first,
+                        struct slot *slots, size_t vectors)
 {
     uint32_t column = first % block->out.stride;
     uint32_t row = first / block->out.stride;
@@ -22,6 +22,10 @@ static void take_inputs(const frame_t *frame, const struct shading *shading,
         slots[INPUT_N].vectors[i] = outcome.n;
         slots[INPUT_SMOOTH].vectors[i] = outcome.smooth;
         slots[INPUT_ESCAPED].vectors[i] = outcome.escaped;
+        if (routine->reads_gradient) {
+            slots[INPUT_DISTANCE].vectors[i] = sample_distance(result);
+            slots[INPUT_SLOPE].vectors[i] = complex_arg(sample_slope(result));
+        }
 
         column += LANES;
         if (column == block->out.stride) {
@@ -51,10 +55,10 @@ static void give_lights(const struct shade_call *call, size_t at, struct rgb col
                                       : call->palette->lights[PALETTE_INTERIOR];
 }
 
-static void shade(const struct routine *routine, const frame_t *frame,
-                  const struct shade_call *call)
+static void shade(const struct routine *routine, const void *frame, const struct shade_call *call)
 {
     struct slot slots[ROUTINE_MAX_SLOTS];
+    put_table(slots[INPUT_PALETTE].vectors, call->palette->colours);
     fill_constants(routine, slots, CHUNK_VECTORS);
     const real *red = slots[routine->results[0]].vectors;
     const real *green = slots[routine->results[1]].vectors;
@@ -63,7 +67,7 @@ static void shade(const struct routine *routine, const frame_t *frame,
     uint32_t elements = call->block->out.stride * call->block->height;
     for (uint32_t first = 0; first < elements; first += CHUNK_SAMPLES) {
         size_t vectors = MIN(elements - first, CHUNK_SAMPLES) / LANES;
-        take_inputs(frame, call->shading, call->block, first, slots, vectors);
+        take_inputs(routine, frame, call->shading, call->block, first, slots, vectors);
         run_instructions(routine->instructions, routine->instructions + routine->instruction_count,
                          slots, vectors);
         for (size_t i = 0; i < vectors; i++) {
