@@ -310,7 +310,7 @@ paths:
         - name: status
           in: query
           schema: { type: string, enum: [queued, running, done, cancelled, failed] }
-        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark] } }
+        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare] } }
         - name: since
           in: query
           description: Started at or after this RFC 3339 time, or date. Without an offset it is UTC.
@@ -381,6 +381,7 @@ paths:
               type: object
               additionalProperties: false
               properties:
+                id: { $ref: "#/components/schemas/RunId", description: Gives the whole a record too. }
                 kind: { type: string, enum: [engines, sizes, transfer], default: engines }
                 request: { $ref: "#/components/schemas/Request" }
                 engines:
@@ -427,6 +428,7 @@ paths:
               additionalProperties: false
               properties:
                 request: { $ref: "#/components/schemas/Request" }
+                id: { $ref: "#/components/schemas/RunId", description: Gives the whole a record too. }
                 a: { $ref: "#/components/schemas/Request" }
                 b: { $ref: "#/components/schemas/Request" }
                 format: { type: string, enum: [json, png] }
@@ -540,6 +542,10 @@ components:
       required: true
       description: In pixels, of the crop if there is one.
       schema: { type: string, pattern: "^[0-9]+x[0-9]+$" }
+    Samples:
+      required: true
+      description: Along a pixel's side.
+      schema: { type: string, pattern: "^([0-9]+|auto)$" }
     Iterations:
       required: true
       description: The iteration limit, with `auto` resolved.
@@ -572,6 +578,7 @@ components:
         Fractile-Engine: { $ref: "#/components/headers/Engine" }
         Fractile-Precision: { $ref: "#/components/headers/Precision" }
         Fractile-Size: { $ref: "#/components/headers/Size" }
+        Fractile-Samples: { $ref: "#/components/headers/Samples" }
         Fractile-Iterations: { $ref: "#/components/headers/Iterations" }
         Fractile-Warning: { $ref: "#/components/headers/Warning" }
         Server-Timing: { $ref: "#/components/headers/Timing" }
@@ -589,9 +596,10 @@ components:
         Fractile-Engine: { $ref: "#/components/headers/Engine" }
         Fractile-Precision: { $ref: "#/components/headers/Precision" }
         Fractile-Size: { $ref: "#/components/headers/Size" }
+        Fractile-Samples: { $ref: "#/components/headers/Samples" }
         Fractile-Iterations: { $ref: "#/components/headers/Iterations" }
         Fractile-Warning: { $ref: "#/components/headers/Warning" }
-        Fractile-Cache: { required: true, schema: { type: string, enum: [hit, miss] } }
+        Fractile-Cache: { required: true, schema: { type: string, enum: [hit, miss, samples] } }
         Server-Timing: { $ref: "#/components/headers/Timing" }
         Cache-Control: { required: true, schema: { type: string } }
         ETag: { $ref: "#/components/headers/ETag" }
@@ -842,7 +850,7 @@ components:
          warnings, error]
       properties:
         id: { $ref: "#/components/schemas/RunId" }
-        kind: { type: string, enum: [render, tile, benchmark] }
+        kind: { type: string, enum: [render, tile, benchmark, compare] }
         host: { type: string }
         fingerprint: { $ref: "#/components/schemas/Hash", description: Of the hardware. }
         started: { type: string, format: date-time }

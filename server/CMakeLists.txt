@@ -1,4 +1,5 @@
-pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 jansson sqlite3)
+pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75 libuv>=1.43 jansson
+                  sqlite3)
 
 # Everything but main(), so that tests and fuzz targets can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

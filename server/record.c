@@ -2,11 +2,44 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "render/util.h"
 #include "server/request/values.h"
 
-const char *const run_kind_names[] = {"render", "tile", "benchmark", NULL};
+static size_t text_size(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+size_t record_text_size(const struct run_record *record)
+{
+    return text_size(record->id) + text_size(record->host) + text_size(record->label) +
+           text_size(record->request);
+}
+
+static const char *copy_text(char **room, const char *text)
+{
+    if (!text)
+        return NULL;
+    const char *copy = *room;
+    *room = stpcpy(*room, text) + 1;
+    return copy;
+}
+
+struct run_record *record_copy(const struct run_record *record)
+{
+    struct run_record *copy = malloc(sizeof *copy + record_text_size(record));
+    if (!copy)
+        return NULL;
+    char *room = (char *)(copy + 1);
+    *copy = *record;
+    copy->id = copy_text(&room, record->id);
+    copy->host = copy_text(&room, record->host);
+    copy->label = copy_text(&room, record->label);
+    copy->request = copy_text(&room, record->request);
+    return copy;
+}
 
 int64_t unix_now_us(void)
 {
@@ -74,7 +107,7 @@ json_t *run_record_json(const struct run_record *record)
 
     const struct member members[] = {
         {"id", json_text(record->id)},
-        {"kind", json_string(run_kind_names[record->kind])},
+        {"kind", json_text(record->kind)},
         {"host", json_text(record->host)},
         {"fingerprint", json_hash(record->fingerprint)},
         {"started", json_string(started)},

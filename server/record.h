@@ -6,15 +6,18 @@
 
 enum { RUN_ID_SIZE = 65 }; /* letters, digits and "._~-" */
 
-enum run_kind { RUN_RENDER, RUN_TILE, RUN_BENCHMARK };
-extern const char *const run_kind_names[]; /* ended by NULL */
+/* The kinds that the history tells apart. server/kinds/ has the others. */
+#define KIND_RENDER "render"
+#define KIND_TILE "tile"
+#define KIND_BENCHMARK "benchmark"
+enum { RUN_KIND_SIZE = 16 };
 
 enum warning { WARNING_PRECISION_EXHAUSTED = 1 << 0 }; /* the history stores these numbers */
 
 /* Text is borrowed, and valid UTF-8 but for the report's. */
 struct run_record {
     const char *id;
-    enum run_kind kind;
+    char kind[RUN_KIND_SIZE];
     const char *host;
     uint64_t fingerprint; /* of the hardware */
     int64_t started_us;   /* since 1970, UTC; no two runs of a process share one */
@@ -25,6 +28,12 @@ struct run_record {
     unsigned warnings; /* of enum warning */
     struct job_report report;
 };
+
+/* The bytes of the text that a record borrows. */
+size_t record_text_size(const struct run_record *record);
+
+/* The record and its text in one block, which the caller frees. NULL if memory ran out. */
+struct run_record *record_copy(const struct run_record *record);
 
 /* The record as the API gives it: a new reference, or NULL if memory ran out. */
 json_t *run_record_json(const struct run_record *record);

@@ -1,6 +1,5 @@
 #include "render/measure/map.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "render/cpu/engine.h"
@@ -14,10 +13,6 @@ struct map {
     struct strip strip; /* its height is the rows gathered so far */
     uint32_t *pixels;
     uint32_t width, band_rows, rows_left;
-
-    FILE *stream;
-    char *file;
-    size_t size;
 };
 
 static enum status begin(struct map *map, uint32_t width, uint32_t height, struct error *err)
@@ -26,8 +21,7 @@ static enum status begin(struct map *map, uint32_t width, uint32_t height, struc
     map->rows_left = height;
     map->band_rows = howmany(BAND_PIXELS, width);
     map->pixels = calloc((size_t)map->band_rows * width, sizeof *map->pixels);
-    map->stream = open_memstream(&map->file, &map->size);
-    if (!map->pixels || !map->stream)
+    if (!map->pixels)
         return fail_memory(err);
     map->strip.rows = map->pixels;
     struct encoder_params params = {.width = width, .height = height};
@@ -56,13 +50,17 @@ void map_destroy(struct map *map)
 {
     if (!map)
         return;
-    if (map->stream)
-        fclose(map->stream);
+    encoder_strip_free(&png_encoder, &map->strip);
     if (map->png)
         png_encoder.ops->destroy(map->png);
-    free(map->file);
     free(map->pixels);
     free(map);
+}
+
+size_t map_memory(const struct map *map)
+{
+    enum { COPIES = 3 }; /* of a band: its pixels, their rows in the file, and those deflated */
+    return COPIES * sizeof *map->pixels * map->band_rows * map->width;
 }
 
 uint32_t *map_row(struct map *map)
@@ -70,30 +68,16 @@ uint32_t *map_row(struct map *map)
     return map->pixels + (size_t)map->strip.height * map->width;
 }
 
-enum status map_add_row(struct map *map, struct error *err)
+enum status map_add_row(struct map *map, struct chunk *out, struct error *err)
 {
-    map->strip.height++;
-    map->rows_left--;
-    if (map->rows_left > 0 && map->strip.height < map->band_rows)
-        return STATUS_OK;
-
     struct strip *strip = &map->strip;
-    enum status status = encoder_run(&png_encoder, map->png, strip, err);
-    if (status == STATUS_OK && fwrite(strip->out.data, strip->out.size, 1, map->stream) != 1)
-        status = fail_memory(err);
     encoder_strip_free(&png_encoder, strip);
-    strip->y += strip->height;
-    strip->height = 0;
-    return status;
-}
-
-enum status map_finish(struct map *map, struct chunk *out, struct error *err)
-{
-    bool closed = fclose(map->stream) == 0;
-    map->stream = NULL;
-    if (!closed || !map->file)
-        return fail_memory(err);
-    *out = (struct chunk){.data = map->file, .size = map->size};
-    map->file = NULL;
+    strip->height++;
+    if (--map->rows_left == 0 || strip->height == map->band_rows) {
+        TRY(encoder_run(&png_encoder, map->png, strip, err));
+        strip->y += strip->height;
+        strip->height = 0;
+    }
+    *out = strip->out;
     return STATUS_OK;
 }

@@ -26,6 +26,13 @@ struct product {
     bool warm;
 };
 
+/* An input and an output, of which a device that runs on the CPU has copies too. */
+size_t product_memory(const struct manager *manager, const struct product_params *params)
+{
+    bool copied = manager_engine(manager, params->engine)->kind == ENGINE_OPENCL_CPU;
+    return params->vectors * PRODUCT_VECTOR_BYTES * (copied ? 4 : 2);
+}
+
 static enum status allocate(struct product *product, double *build_ms, struct error *err)
 {
     size_t floats = 4 * product->params.vectors;

@@ -16,6 +16,9 @@ struct product_params {
     size_t vectors;
 };
 
+/* Of the host, for the caller to reserve. */
+size_t product_memory(const struct manager *manager, const struct product_params *params);
+
 /* The manager outlives *out. *build_ms is what a device's kernel took to build. */
 MUST_USE enum status product_create(struct manager *manager, const struct product_params *params,
                                     struct product **out, double *build_ms, struct error *err);

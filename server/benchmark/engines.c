@@ -8,13 +8,12 @@
 
 static enum status run(struct benchmark *benchmark, struct error *err)
 {
-    struct field field;
-    TRY(race_check(benchmark, err));
-    TRY(field_create(benchmark, LINEUP_SCALING, &field, err));
-    enum status status = benchmark_begin(benchmark, field.shown, field.count, err);
+    struct runners runners;
+    TRY(runners_choose(benchmark, LINEUP_SCALING, &runners, err));
+    enum status status = benchmark_begin(benchmark, runners.shown, runners.count, err);
     if (status == STATUS_OK)
-        status = race_run(benchmark, &field, err);
-    free(field.runners);
+        status = race_run(benchmark, &runners, err);
+    free(runners.each);
     return status;
 }
 
@@ -74,4 +73,4 @@ static void draw(FILE *out, const json_t *answer)
     chart_end(&chart);
 }
 
-const struct benchmark_kind engines_benchmark = {run, race_columns, draw};
+const struct benchmark_type engines_benchmark = {"engines", race_check, run, race_columns, draw};

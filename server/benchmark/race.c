@@ -5,8 +5,8 @@
 
 #include "render/measure/difference.h"
 #include "render/util.h"
-#include "server/http/await.h"
 #include "server/request/values.h"
+#include "server/runs/part.h"
 
 enum {
     MAX_PICTURE_BYTES = 256 << 20, /* one core's picture is held, to compare the others with */
@@ -55,7 +55,7 @@ enum status race_check(struct benchmark *benchmark, struct error *err)
         return fail(err, STATUS_INVALID, "id",
                     "a benchmark is many runs, so it takes no id: give it a label to find them by");
     struct plan *plan;
-    TRY(request_plan(request, exchange_limits(benchmark->exchange), &plan, err));
+    TRY(request_plan(request, benchmark->work->limits, &plan, err));
     json_t *resolved = request_resolved_json(request, plan);
     bool exhausted = plan->precision_exhausted;
     plan_release(plan);
@@ -65,25 +65,24 @@ enum status race_check(struct benchmark *benchmark, struct error *err)
                     "a benchmark's picture may hold %d MiB, which is 8192x8192 pixels: make it "
                     "smaller",
                     MAX_PICTURE_BYTES >> 20);
-    if (!exhausted)
-        return STATUS_OK;
-    reply_header(benchmark->exchange, "Fractile-Warning", "precision_exhausted");
-    return json_array_append_new(benchmark->warnings, json_string("precision_exhausted"))
-               ? fail_memory(err)
-               : STATUS_OK;
+    size_t engine;
+    for (const char *const *name = benchmark->engines; *name; name++)
+        TRY(manager_find_engine(benchmark->manager, *name, &engine, err));
+    return exhausted ? benchmark_warn(benchmark, "precision_exhausted", "precision_exhausted", err)
+                     : STATUS_OK;
 }
 
-static enum status check_picture(struct heat *heat, struct awaited *awaited, struct error *err)
+static enum status check_picture(struct heat *heat, struct run_part *part, struct error *err)
 {
     if (heat->sets_reference)
-        return await_bytes(awaited, heat->reference, picture_bytes(&heat->request), err);
+        return part_read(part, heat->reference, picture_bytes(&heat->request), err);
     struct difference *difference = &heat->difference;
     size_t row_bytes = difference_row_bytes(difference);
     uint32_t *row = malloc(row_bytes);
     enum status status = row ? STATUS_OK : fail_memory(err);
     while (status == STATUS_OK && difference->rows < difference->crop.height) {
         const void *right = heat->reference + difference->rows * row_bytes;
-        status = await_bytes(awaited, row, row_bytes, err);
+        status = part_read(part, row, row_bytes, err);
         if (status == STATUS_OK)
             difference_add_row(difference, right, row, NULL);
     }
@@ -103,22 +102,20 @@ static enum status run_once(struct heat *heat, enum purpose purpose, struct erro
         request->encoder = purpose == TO_CHECK ? &rgba_encoder : &json_encoder;
     struct plan *plan;
     TRY(request_plan(request, NULL, &plan, err));
-    struct job_params job = request_job_params(request, plan, exchange_limits(benchmark->exchange));
+    struct job_params job = request_job_params(request, plan, NULL);
     job.exclusive = purpose == TO_TIME;
-    job.time_limit_ms = benchmark->deadline_ms > 0 ? MAX(benchmark->deadline_ms - now_ms(), 1) : 0;
 
-    struct awaited awaited;
-    enum status status =
-        await_start(benchmark->exchange, RUN_BENCHMARK, request, &job, &awaited, err);
+    struct run_part part;
+    enum status status = part_start(&part, benchmark->work, &job, KIND_BENCHMARK, request, err);
     if (status == STATUS_OK && purpose == TO_CHECK)
-        status = check_picture(heat, &awaited, err);
+        status = check_picture(heat, &part, err);
     if (status == STATUS_OK)
-        status = await_end(&awaited, &heat->last, err);
+        status = part_end(&part, &heat->last, err);
     if (status == STATUS_OK) {
         snprintf(heat->last_id, sizeof heat->last_id, "%s", heat->last.id);
         heat->compile_ms += heat->last.report.timing.compile;
     }
-    await_finish(&awaited);
+    part_free(&part);
     plan_release(plan);
     return status;
 }
@@ -168,10 +165,10 @@ static json_t *row_json(struct heat *heat, double one_core_ms)
     return json_members(members, COUNT_OF(members));
 }
 
-static enum status measure(struct benchmark *benchmark, struct field *field, size_t index,
+static enum status measure(struct benchmark *benchmark, struct runners *runners, size_t index,
                            char *reference, struct error *err)
 {
-    struct runner *runner = &field->runners[index];
+    struct runner *runner = &runners->each[index];
     struct heat heat = {
         .benchmark = benchmark,
         .request = benchmark->request,
@@ -189,18 +186,22 @@ static enum status measure(struct benchmark *benchmark, struct field *field, siz
     runner->median_ms = summarise(heat.compute_ms, benchmark->repeats).median;
     if (!runner->shown)
         return STATUS_OK;
-    return benchmark_add_row(benchmark, row_json(&heat, field->runners[0].median_ms), err);
+    return benchmark_add_row(benchmark, row_json(&heat, runners->each[0].median_ms), err);
 }
 
-enum status race_run(struct benchmark *benchmark, struct field *field, struct error *err)
+enum status race_run(struct benchmark *benchmark, struct runners *runners, struct error *err)
 {
-    char *reference = malloc(picture_bytes(&benchmark->request));
+    struct difference shape = no_difference(&benchmark->request);
+    size_t bytes = picture_bytes(&benchmark->request);
+    TRY(work_reserve(benchmark->work, bytes + difference_row_bytes(&shape),
+                     "the benchmark's picture", err));
+    char *reference = malloc(bytes);
     enum status status = reference ? STATUS_OK : fail_memory(err);
-    for (size_t i = 0; i < field->count && status == STATUS_OK; i++) {
-        if (isnan(field->runners[i].median_ms))
+    for (size_t i = 0; i < runners->count && status == STATUS_OK; i++) {
+        if (isnan(runners->each[i].median_ms))
             benchmark->runs_done += 1 + benchmark->repeats;
         else
-            status = measure(benchmark, field, i, reference, err);
+            status = measure(benchmark, runners, i, reference, err);
     }
     free(reference);
     return status;

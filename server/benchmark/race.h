@@ -10,8 +10,8 @@ struct runner {
     double median_ms;   /* in the last race; NaN once it has been left out */
 };
 
-struct field {
-    struct runner *runners; /* the first is one core, which the others are compared with */
+struct runners {
+    struct runner *each; /* the first is one core, which the others are compared with */
     size_t count, shown;
 };
 
@@ -20,14 +20,15 @@ enum lineup {
     LINEUP_RIVALS,  /* the whole pool, which is always second, and the devices */
 };
 
-/* The engines that were asked for, or else the usual ones. The caller frees field->runners. */
-MUST_USE enum status field_create(const struct benchmark *benchmark, enum lineup lineup,
-                                  struct field *field, struct error *err);
+/* The engines that were asked for, or else the usual ones. The caller frees runners->each. */
+MUST_USE enum status runners_choose(const struct benchmark *benchmark, enum lineup lineup,
+                                    struct runners *runners, struct error *err);
 
 /* Fails if the request cannot be raced. Otherwise puts it in the answer, resolved. */
 MUST_USE enum status race_check(struct benchmark *benchmark, struct error *err);
 
 /* Measures benchmark->request on each runner, and adds their rows. */
-MUST_USE enum status race_run(struct benchmark *benchmark, struct field *field, struct error *err);
+MUST_USE enum status race_run(struct benchmark *benchmark, struct runners *runners,
+                              struct error *err);
 
 extern const char *const race_columns[];

@@ -20,14 +20,14 @@ static json_t *width_or_null(uint32_t width)
     return width ? json_integer(width) : json_null();
 }
 
-static enum status set_crossovers(struct benchmark *benchmark, const struct field *field,
+static enum status set_crossovers(struct benchmark *benchmark, const struct runners *runners,
                                   const uint32_t *crossovers, struct error *err)
 {
     json_t *each = json_object();
     uint32_t first = 0;
     TRY(benchmark_set(benchmark, "crossovers", each, err));
-    for (size_t i = 0; i < field->count; i++) {
-        const struct runner *runner = &field->runners[i];
+    for (size_t i = 0; i < runners->count; i++) {
+        const struct runner *runner = &runners->each[i];
         uint32_t width = crossovers[runner->device];
         if (runner->device && json_object_set_new(each, runner->engine, width_or_null(width)))
             return fail_memory(err);
@@ -37,7 +37,7 @@ static enum status set_crossovers(struct benchmark *benchmark, const struct fiel
     return benchmark_set(benchmark, "crossover", width_or_null(first), err);
 }
 
-static enum status race_each_size(struct benchmark *benchmark, struct field *field,
+static enum status race_each_size(struct benchmark *benchmark, struct runners *runners,
                                   struct error *err)
 {
     struct view *view = &benchmark->request.view;
@@ -45,35 +45,39 @@ static enum status race_each_size(struct benchmark *benchmark, struct field *fie
     size_t sizes = 0;
     for (uint32_t width = SMALLEST; width; width = next_width(width, widest))
         sizes++;
-    TRY(benchmark_begin(benchmark, sizes * field->shown, sizes * field->count, err));
+    TRY(benchmark_begin(benchmark, sizes * runners->shown, sizes * runners->count, err));
 
     uint32_t crossovers[MAX_ENGINES] = {0};
     for (uint32_t width = SMALLEST; width; width = next_width(width, widest)) {
         view->width = view->height = width;
-        TRY(race_run(benchmark, field, err));
-        double cpu_ms = MIN(field->runners[0].median_ms, field->runners[1].median_ms);
-        for (size_t i = 0; i < field->count; i++) {
-            const struct runner *runner = &field->runners[i];
+        TRY(race_run(benchmark, runners, err));
+        double cpu_ms = MIN(runners->each[0].median_ms, runners->each[1].median_ms);
+        for (size_t i = 0; i < runners->count; i++) {
+            const struct runner *runner = &runners->each[i];
             uint32_t *crossover = &crossovers[runner->device];
             if (runner->device)
                 *crossover = crossover_after(*crossover, width, runner->median_ms, cpu_ms);
         }
     }
-    return set_crossovers(benchmark, field, crossovers, err);
+    return set_crossovers(benchmark, runners, crossovers, err);
 }
 
-static enum status run(struct benchmark *benchmark, struct error *err)
+static enum status check(struct benchmark *benchmark, struct error *err)
 {
     struct view *view = &benchmark->request.view;
     if (view->crop.width)
         return fail(err, STATUS_INVALID, "crop",
                     "`sizes` draws the whole view at each size, so it takes no crop");
     view->width = view->height = MAX(view->width, SMALLEST);
-    struct field field;
-    TRY(race_check(benchmark, err));
-    TRY(field_create(benchmark, LINEUP_RIVALS, &field, err));
-    enum status status = race_each_size(benchmark, &field, err);
-    free(field.runners);
+    return race_check(benchmark, err);
+}
+
+static enum status run(struct benchmark *benchmark, struct error *err)
+{
+    struct runners runners;
+    TRY(runners_choose(benchmark, LINEUP_RIVALS, &runners, err));
+    enum status status = race_each_size(benchmark, &runners, err);
+    free(runners.each);
     return status;
 }
 
@@ -116,4 +120,4 @@ static void draw(FILE *out, const json_t *answer)
     chart_end(&chart);
 }
 
-const struct benchmark_kind sizes_benchmark = {run, race_columns, draw};
+const struct benchmark_type sizes_benchmark = {"sizes", check, run, race_columns, draw};

@@ -117,6 +117,8 @@ static enum status measure(struct benchmark *benchmark, struct trial *trial,
 {
     const struct engine *engine = manager_engine(benchmark->manager, trial->params.engine);
     struct product *product = NULL;
+    TRY(work_reserve(benchmark->work, product_memory(benchmark->manager, &trial->params),
+                     "this number of vectors", err));
     enum status status =
         product_create(benchmark->manager, &trial->params, &product, &trial->build_ms, err);
     if (status == STATUS_OK)
@@ -128,6 +130,11 @@ static enum status measure(struct benchmark *benchmark, struct trial *trial,
     if (!trial->shown)
         return STATUS_OK;
     return benchmark_add_row(benchmark, row_json(engine, trial, scalar->ms[TOTAL].median), err);
+}
+
+static enum status check(struct benchmark *benchmark, struct error *err)
+{
+    return choose_trials(benchmark, &(struct trials){0}, err);
 }
 
 static enum status run(struct benchmark *benchmark, struct error *err)
@@ -173,4 +180,4 @@ static void draw(FILE *out, const json_t *answer)
     chart_end(&chart);
 }
 
-const struct benchmark_kind transfer_benchmark = {run, columns, draw};
+const struct benchmark_type transfer_benchmark = {"transfer", check, run, columns, draw};

@@ -1,13 +1,13 @@
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/memory.h"
 #include "server/commands/commands.h"
 #include "server/devices.h"
 #include "server/history/history.h"
 #include "server/http/daemon.h"
 #include "server/log.h"
-#include "server/runs.h"
+#include "server/runs/registry.h"
 
 struct server {
     struct options options;
@@ -52,7 +52,7 @@ static enum status open_history(struct server *server, const char *dir, struct e
     return history_open(&options, &server->service.history, err);
 }
 
-static enum status start(struct server *server, const sigset_t *stop_signals, struct error *err)
+static enum status start(struct server *server, struct error *err)
 {
     const struct options *options = &server->options;
     struct service *service = &server->service;
@@ -71,13 +71,14 @@ static enum status start(struct server *server, const sigset_t *stop_signals, st
         .without_opencl = options->no_opencl,
         .cache_dir = server->cache_dir,
     };
+    memory_set_limit((size_t)options->max_memory_mb << 20);
     TRY(manager_create(&manager, &service->manager, err));
     TRY(report_engines(server, err));
     if (!options->no_history)
         TRY(open_history(server, data_dir, err));
     if (!(service->runs = runs_create(service)))
         return fail_memory(err);
-    return daemon_create(service, server->token, stop_signals, &server->daemon, err);
+    return daemon_create(service, server->token, &server->daemon, err);
 }
 
 static void stop(struct server *server)
@@ -98,17 +99,11 @@ static enum status serve(int argc, char **argv, struct error *err)
     struct server server = {0};
     TRY(options_parse(&server.options, argc, argv, err));
 
-    /* Blocked before any thread starts, they reach the daemon's signalfd alone, whatever handlers a
-     * driver installs. */
-    sigset_t stop_signals;
-    sigemptyset(&stop_signals);
-    sigaddset(&stop_signals, SIGTERM);
-    sigaddset(&stop_signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    daemon_prepare_process();
     if (!log_start())
         return fail(err, STATUS_FAILED, NULL, "cannot start a thread");
 
-    enum status status = start(&server, &stop_signals, err);
+    enum status status = start(&server, err);
     if (status == STATUS_OK) {
         printf("listening on %s\n", daemon_url(server.daemon));
         fflush(stdout);

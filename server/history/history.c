@@ -208,7 +208,7 @@ void history_close(struct history *history)
 /* When the disk falls behind, tiles leave room for runs that somebody will look for. */
 static bool has_room(const struct history *history, const struct run_record *record)
 {
-    size_t quarters = record->kind == RUN_TILE ? 3 : 4;
+    size_t quarters = strcmp(record->kind, KIND_TILE) == 0 ? 3 : 4;
     return history->counts.waiting < WAITING_RUNS / 4 * quarters &&
            history->waiting_bytes < WAITING_BYTES / 4 * quarters;
 }

@@ -56,7 +56,6 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
 {
     *record = (struct run_record){
         .id = text_at(row, COLUMN_ID),
-        .kind = name_at(row, COLUMN_KIND, run_kind_names, RUN_RENDER),
         .host = text_at(row, COLUMN_HOST),
         .fingerprint = (uint64_t)sqlite3_column_int64(row, COLUMN_FINGERPRINT),
         .started_us = sqlite3_column_int64(row, COLUMN_STARTED),
@@ -66,6 +65,9 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
         .precision = name_at(row, COLUMN_PRECISION, precision_names, PRECISION_F64),
         .warnings = (unsigned)sqlite3_column_int(row, COLUMN_WARNINGS),
     };
+    const char *kind = text_at(row, COLUMN_KIND);
+    bool word = *kind && !kind[strspn(kind, "abcdefghijklmnopqrstuvwxyz")];
+    snprintf(record->kind, sizeof record->kind, "%s", word ? kind : KIND_RENDER);
     struct job_report *report = &record->report;
     report->state = name_at(row, COLUMN_STATUS, job_state_names, JOB_FAILED);
     report->progress = real_at(row, COLUMN_PROGRESS, 1);

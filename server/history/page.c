@@ -3,40 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t text_size(const char *text)
-{
-    return text ? strlen(text) + 1 : 0;
-}
-
-size_t record_text_size(const struct run_record *record)
-{
-    return text_size(record->id) + text_size(record->host) + text_size(record->label) +
-           text_size(record->request);
-}
-
-static const char *copy_text(char **room, const char *text)
-{
-    if (!text)
-        return NULL;
-    const char *copy = *room;
-    *room = stpcpy(*room, text) + 1;
-    return copy;
-}
-
-struct run_record *record_copy(const struct run_record *record)
-{
-    struct run_record *copy = malloc(sizeof *copy + record_text_size(record));
-    if (!copy)
-        return NULL;
-    char *room = (char *)(copy + 1);
-    *copy = *record;
-    copy->id = copy_text(&room, record->id);
-    copy->host = copy_text(&room, record->host);
-    copy->label = copy_text(&room, record->label);
-    copy->request = copy_text(&room, record->request);
-    return copy;
-}
-
 static bool is_wanted(const char *wanted, const char *text)
 {
     return !wanted || (text && strcmp(wanted, text) == 0);
@@ -53,7 +19,7 @@ static bool passes(const struct run_filter *filter, const struct run_record *rec
 {
     return record->started_us >= filter->since_us && record->started_us < filter->until_us &&
            is_wanted(filter->host, record->host) && is_wanted(filter->label, record->label) &&
-           is_wanted(filter->kind, run_kind_names[record->kind]) &&
+           is_wanted(filter->kind, record->kind) &&
            is_wanted(filter->status, job_state_names[record->report.state]) &&
            is_wanted_engine(filter->engine, record->report.engine);
 }

@@ -34,9 +34,3 @@ struct page {
 void page_offer(struct page *page, const struct run_record *record);
 
 void page_free(struct page *page);
-
-/* The bytes of the text that a record borrows. */
-size_t record_text_size(const struct run_record *record);
-
-/* The record and its text in one block, which the caller frees. NULL if memory ran out. */
-struct run_record *record_copy(const struct run_record *record);

@@ -26,9 +26,9 @@ static const unsigned shelf_eighths[SHELF_COUNT] = {4, 1, 1, 1, 1};
 
 static enum shelf shelf_of(const struct run_record *record)
 {
-    if (record->kind == RUN_BENCHMARK)
+    if (strcmp(record->kind, KIND_BENCHMARK) == 0)
         return SHELF_BENCHMARKS;
-    if (record->kind == RUN_TILE)
+    if (strcmp(record->kind, KIND_TILE) == 0)
         return record->label ? SHELF_LABELLED_TILES : SHELF_TILES;
     return record->label ? SHELF_LABELLED_RENDERS : SHELF_RENDERS;
 }
@@ -44,8 +44,8 @@ static int64_t stored_size(const struct run_record *record)
 static bool share_facet(const struct run_record *a, const struct run_record *b)
 {
     return shelf_of(a) == shelf_of(b) && a->report.state == b->report.state &&
-           a->fingerprint == b->fingerprint && strcmp(a->report.engine, b->report.engine) == 0 &&
-           strcmp(a->host, b->host) == 0;
+           strcmp(a->kind, b->kind) == 0 && a->fingerprint == b->fingerprint &&
+           strcmp(a->report.engine, b->report.engine) == 0 && strcmp(a->host, b->host) == 0;
 }
 
 /* Adds to the size of a record's facet, which it makes if need be. */
@@ -54,7 +54,7 @@ static enum status grow_facet(sqlite3_stmt *upsert, const struct run_record *rec
 {
     sql_bind_text(upsert, 1, record->host);
     sqlite3_bind_int64(upsert, 2, (int64_t)record->fingerprint);
-    sql_bind_text(upsert, 3, run_kind_names[record->kind]);
+    sql_bind_text(upsert, 3, record->kind);
     sql_bind_text(upsert, 4, record->report.engine);
     sql_bind_text(upsert, 5, job_state_names[record->report.state]);
     sqlite3_bind_int(upsert, 6, shelf_of(record));

@@ -1,120 +1,168 @@
 #include "server/http/daemon.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "render/util.h"
-#include "server/http/errands.h"
-#include "server/http/metrics.h"
-#include "server/http/state.h"
-#include "server/http/tiles.h"
+#include "server/http/connections/linger.h"
+#include "server/http/connections/listener.h"
+#include "server/http/dispatch/lifecycle.h"
+#include "server/http/dispatch/metrics.h"
+#include "server/http/exchange/wait.h"
+#include "server/http/tile_cache.h"
 #include "server/log.h"
 
-enum {
-    SWEEP_MS = 100,
-    LAST_WORDS_MS = 1000,    /* after the grace period, for the answers that say so */
-    HEADER_BYTES = 20 << 10, /* of a connection's memory, beside the URL */
+enum { LAST_WORDS_MS = 1000 }; /* after the grace period, for the answers that say so */
+
+struct daemon {
+    struct http http;
+    struct listener listener;
+    int signal_fd;
+    uv_poll_t signals, sockets;
+    uv_prepare_t turn;
+    uv_idle_t unfinished; /* keeps the loop from sleeping */
+    uv_timer_t grace;
+    bool abandoning;
 };
 
-bool daemon_watch(struct daemon *daemon, struct watch *watch, uint32_t events)
+static sigset_t stop_signals(void)
 {
-    struct epoll_event event = {.events = events, .data.ptr = watch};
-    return epoll_ctl(daemon->epoll_fd, EPOLL_CTL_ADD, watch->fd, &event) == 0;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
 }
 
-void daemon_unwatch(struct daemon *daemon, struct watch *watch)
+void daemon_prepare_process(void)
 {
-    epoll_ctl(daemon->epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
+    sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pools_prepare_process();
 }
 
-static void take_signal(struct daemon *daemon, struct watch *watch)
+static void end_grace(uv_timer_t *grace)
 {
+    struct daemon *daemon = grace->loop->data;
+    if (daemon->abandoning) {
+        uv_stop(grace->loop);
+        return;
+    }
+    daemon->abandoning = true;
+    connections_abandon(daemon->http.connections, SERVER_STOPPING);
+    uv_timer_start(grace, end_grace, LAST_WORDS_MS, 0);
+}
+
+static void take_signal(uv_poll_t *signals, int status, int events)
+{
+    (void)status, (void)events;
+    struct daemon *daemon = signals->loop->data;
+    struct http *http = &daemon->http;
     struct signalfd_siginfo signal;
-    if (read(watch->fd, &signal, sizeof signal) != sizeof signal)
+    if (read(daemon->signal_fd, &signal, sizeof signal) != sizeof signal || daemon->abandoning)
         return;
     /* A second signal means now. */
-    double seconds = daemon->draining ? 0 : daemon->options->grace_seconds;
-    daemon->abandon_at = MIN(daemon->abandon_at, now_ms() + seconds * 1e3);
-    daemon->draining = true;
-    log_message("info", "stopping: %u requests have %g s to finish", daemon->accepted, seconds);
+    double seconds = http->draining ? 0 : http->options->grace_seconds;
+    http->draining = true;
+    uv_timer_start(&daemon->grace, end_grace, (uint64_t)(seconds * 1e3), 0);
+    log_message("info", "stopping: %u requests have %g s to finish", http->exchanges, seconds);
 }
 
-static void deliver_wakeups(struct daemon *daemon, struct watch *watch)
+/* Both only make the loop go round, to its next turn. */
+static void sockets_are_ready(uv_poll_t *sockets, int status, int events)
 {
-    (void)watch;
-    wakeups_deliver(&daemon->wakeups);
+    (void)sockets, (void)status, (void)events;
 }
 
-/* The library's own epoll thread stalls when exactly 128 sockets are ready, and never notices that
- * a suspended client has left. */
+static void work_is_unfinished(uv_idle_t *unfinished)
+{
+    (void)unfinished;
+}
+
+/* Just before the loop sleeps, so that the library sees whatever was accepted or resumed. */
+static void take_turn(uv_prepare_t *turn)
+{
+    struct daemon *daemon = turn->loop->data;
+    struct http *http = &daemon->http;
+    MHD_run(http->mhd);
+    listener_recount(&daemon->listener);
+    MHD_UNSIGNED_LONG_LONG ms;
+    if (MHD_get_timeout(http->mhd, &ms) == MHD_YES && ms == 0)
+        uv_idle_start(&daemon->unfinished, work_is_unfinished);
+    else
+        uv_idle_stop(&daemon->unfinished);
+    if (http->draining && !http->exchanges)
+        uv_stop(turn->loop);
+}
+
+/* Without a thread of its own, which stalls when exactly 128 sockets are ready. */
 static struct MHD_Daemon *start_library(struct daemon *daemon)
 {
-    const struct options *options = daemon->options;
-    size_t connection_bytes = ((size_t)options->max_url_kb << 10) + HEADER_BYTES;
+    struct http *http = &daemon->http;
     struct MHD_OptionItem items[] = {
-        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)exchange_open, daemon},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_complete, daemon},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)clients_notify, daemon},
-        {MHD_OPTION_CONNECTION_LIMIT, daemon->client_limit, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)ceil(options->idle_seconds), NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)connection_bytes, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)lifecycle_connection, http},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)lifecycle_open, http},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)lifecycle_complete, http},
+        {MHD_OPTION_CONNECTION_LIMIT, daemon->listener.limit, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)listener_connection_bytes(http->options),
+         NULL},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET, 0,
-                            NULL, NULL, exchange_advance, daemon, MHD_OPTION_ARRAY, items,
+                            NULL, NULL, lifecycle_advance, http, MHD_OPTION_ARRAY, items,
                             MHD_OPTION_END);
 }
 
-static enum status start(struct daemon *daemon, const sigset_t *stop_signals, struct error *err)
+static bool watch(uv_loop_t *loop, uv_poll_t *poll, int fd, uv_poll_cb ready)
 {
-    TRY(listener_open(daemon, err));
-    daemon->errands = errands_create();
-    daemon->tiles = tiles_create(daemon->service, &daemon->wakeups);
-    daemon->metrics = metrics_create();
-    if (!daemon->errands || !daemon->tiles || !daemon->metrics)
+    return uv_poll_init(loop, poll, fd) == 0 && uv_poll_start(poll, UV_READABLE, ready) == 0;
+}
+
+static enum status start(struct daemon *daemon, struct error *err)
+{
+    struct http *http = &daemon->http;
+    uv_loop_t *loop = &http->loop;
+    uv_prepare_init(loop, &daemon->turn);
+    uv_idle_init(loop, &daemon->unfinished);
+    uv_timer_init(loop, &daemon->grace);
+    TRY(listener_open(&daemon->listener, http, err));
+    http->connections = connections_create(http);
+    http->pools = pools_create();
+    http->tile_cache = tile_cache_create(http->options->cache_mb << 20);
+    http->metrics = metrics_create();
+    if (!http->connections || !http->pools || !http->tile_cache || !http->metrics)
         return fail_memory(err);
 
-    daemon->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    daemon->signals.fd = signalfd(-1, stop_signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    daemon->woken.fd = daemon->wakeups.fd;
-    daemon->mhd = start_library(daemon);
-    if (daemon->mhd)
-        daemon->sockets.fd = MHD_get_daemon_info(daemon->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-
-    struct watch *watches[] = {&daemon->listener, &daemon->signals, &daemon->woken,
-                               &daemon->sockets};
-    for (size_t i = 0; i < COUNT_OF(watches); i++)
-        if (!daemon_watch(daemon, watches[i], EPOLLIN))
-            return fail(err, STATUS_FAILED, NULL, "cannot start the server: %s", strerror(errno));
+    sigset_t signals = stop_signals();
+    daemon->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    http->mhd = start_library(daemon);
+    if (!http->mhd || !watch(loop, &daemon->signals, daemon->signal_fd, take_signal) ||
+        !watch(loop, &daemon->sockets,
+               MHD_get_daemon_info(http->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+               sockets_are_ready))
+        return fail(err, STATUS_FAILED, NULL, "cannot start the server: %s", strerror(errno));
+    uv_prepare_start(&daemon->turn, take_turn);
     return STATUS_OK;
 }
 
-enum status daemon_create(const struct service *service, const char *token,
-                          const sigset_t *stop_signals, struct daemon **out, struct error *err)
+enum status daemon_create(const struct service *service, const char *token, struct daemon **out,
+                          struct error *err)
 {
     struct daemon *daemon = malloc(sizeof *daemon);
     if (!daemon)
         return fail_memory(err);
-    *daemon = (struct daemon){
-        .service = service,
-        .options = service->options,
-        .token = token,
-        .epoll_fd = -1,
-        .listener = {-1, clients_accept},
-        .signals = {-1, take_signal},
-        .woken = {-1, deliver_wakeups},
-        .sockets = {-1, NULL},
-        .client_limit = clients_limit(service->options),
-        .abandon_at = INFINITY,
-    };
-    wakeups_init(&daemon->wakeups);
-    enum status status = start(daemon, stop_signals, err);
+    *daemon = (struct daemon){.http = {service, service->options, token}, .signal_fd = -1};
+    int code = uv_loop_init(&daemon->http.loop);
+    if (code) {
+        free(daemon);
+        return fail(err, STATUS_FAILED, NULL, "cannot start the server: %s", uv_strerror(code));
+    }
+    daemon->http.loop.data = daemon;
+    enum status status = start(daemon, err);
     if (status == STATUS_OK)
         *out = daemon;
     else
@@ -124,75 +172,46 @@ enum status daemon_create(const struct service *service, const char *token,
 
 const char *daemon_url(const struct daemon *daemon)
 {
-    return daemon->url;
-}
-
-static int wait_ms(struct daemon *daemon)
-{
-    bool sweeping = daemon->client_count || daemon->closing_count || daemon->draining;
-    MHD_UNSIGNED_LONG_LONG ms;
-    if (MHD_get_timeout(daemon->mhd, &ms) == MHD_YES)
-        return (int)MIN(ms, SWEEP_MS);
-    return sweeping ? SWEEP_MS : -1;
-}
-
-static void turn(struct daemon *daemon)
-{
-    struct epoll_event events[64];
-    int count = epoll_wait(daemon->epoll_fd, events, COUNT_OF(events), wait_ms(daemon));
-    /* Accepting comes last, because the library may then free clients that have events here. */
-    bool knocking = false;
-    for (int i = 0; i < count; i++) {
-        struct watch *watch = events[i].data.ptr;
-        if (watch == &daemon->listener)
-            knocking = true;
-        else if (watch->ready)
-            watch->ready(daemon, watch);
-    }
-    MHD_run(daemon->mhd);
-    if (knocking)
-        daemon->listener.ready(daemon, &daemon->listener);
-}
-
-static void abandon_all(struct daemon *daemon)
-{
-    for (struct client *client = LIST_FIRST(&daemon->clients); client;
-         client = LIST_NEXT(client, link))
-        if (client->exchange)
-            exchange_abandon(client->exchange);
+    return daemon->http.url;
 }
 
 void daemon_run(struct daemon *daemon)
 {
-    for (double sweep_at = 0; !daemon->draining || daemon->accepted;) {
-        turn(daemon);
-        double now = now_ms();
-        if (now < sweep_at)
-            continue;
-        sweep_at = now + SWEEP_MS / 2.0;
-        clients_sweep(daemon, now);
-        if (now >= daemon->abandon_at)
-            abandon_all(daemon);
-        if (now >= daemon->abandon_at + LAST_WORDS_MS)
-            return;
-    }
+    struct http *http = &daemon->http;
+    uv_run(&http->loop, UV_RUN_DEFAULT);
+
+    /* The library aborts if it is stopped with a connection suspended. */
+    uv_prepare_stop(&daemon->turn);
+    uv_poll_stop(&daemon->listener.knock);
+    uv_poll_stop(&daemon->sockets);
+    connections_abandon(http->connections, SERVER_STOPPING);
+    while (pools_busy(http->pools))
+        uv_run(&http->loop, UV_RUN_ONCE);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
 }
 
 void daemon_destroy(struct daemon *daemon)
 {
-    /* The library aborts if it is stopped with a connection suspended. */
-    abandon_all(daemon);
-    errands_destroy(daemon->errands);
-    wakeups_deliver(&daemon->wakeups);
-    if (daemon->mhd)
-        MHD_stop_daemon(daemon->mhd);
-    clients_sweep(daemon, INFINITY);
+    struct http *http = &daemon->http;
+    if (http->mhd)
+        MHD_stop_daemon(http->mhd);
+    linger_stop();
+    uv_run(&http->loop, UV_RUN_NOWAIT); /* which ends the closing of both */
+    uv_walk(&http->loop, close_handle, NULL);
+    uv_run(&http->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&http->loop);
 
-    tiles_destroy(daemon->tiles);
-    metrics_destroy(daemon->metrics);
-    wakeups_destroy(&daemon->wakeups);
-    close(daemon->listener.fd);
-    close(daemon->signals.fd);
-    close(daemon->epoll_fd);
+    listener_close(&daemon->listener);
+    close(daemon->signal_fd);
+    free(http->connections);
+    free(http->pools);
+    tile_cache_destroy(http->tile_cache);
+    metrics_destroy(http->metrics);
     free(daemon);
 }

@@ -148,6 +148,15 @@ char *json_to_text(json_t *value)
     return dump(value, 0);
 }
 
+char *json_to_line(json_t *value)
+{
+    char *text = json_to_text(value), *line;
+    if (!text || asprintf(&line, "%s\n", text) < 0)
+        line = NULL;
+    free(text);
+    return line;
+}
+
 char *json_to_ascii(json_t *value)
 {
     return dump(value, JSON_ENSURE_ASCII);

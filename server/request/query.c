@@ -35,6 +35,15 @@ static enum status add_pair(json_t *object, char *pair, struct error *err)
     return json_object_set_new_nocheck(object, name, value) ? fail_memory(err) : STATUS_OK;
 }
 
+size_t query_memory(const char *query)
+{
+    enum { PAIR_BYTES = 192, TEXT_COPIES = 3 };
+    size_t bytes = 0;
+    for (; *query; query++)
+        bytes += *query == '&' ? PAIR_BYTES : TEXT_COPIES;
+    return bytes;
+}
+
 enum status query_parse(const char *query, json_t **out, struct error *err)
 {
     json_t *object = json_object();

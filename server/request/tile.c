@@ -42,6 +42,11 @@ static enum status check_side(const struct request *request, const char *name, u
     return STATUS_OK;
 }
 
+enum status fail_tile_format(struct error *err)
+{
+    return fail(err, STATUS_INVALID, "format", "a tile's format is %s", encoder_list(true).text);
+}
+
 enum status request_set_tile(struct request *request, const struct tile_address *address,
                              struct error *err)
 {
@@ -61,13 +66,13 @@ enum status request_set_tile(struct request *request, const struct tile_address 
     if (address->format) {
         bool given = request_has(request, "format");
         const struct encoder *earlier = request->encoder;
-        TRY(request_set(request, "format", address->format, err));
+        if (request_set(request, "format", address->format, err) != STATUS_OK)
+            return fail_tile_format(err);
         if (given && earlier != request->encoder)
             return fail(err, STATUS_INVALID, "format", "format differs from the path's ending");
     }
     if (!request->encoder->tiles)
-        return fail(err, STATUS_INVALID, "format", "a tile's format is %s",
-                    encoder_list(true).text);
+        return fail_tile_format(err);
 
     view->tile_z = (uint32_t)z;
     view->tile_x = address->x;

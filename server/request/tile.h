@@ -13,6 +13,9 @@ struct tile_address {
  */
 MUST_USE enum status tile_path_parse(char *path, struct tile_address *out, struct error *err);
 
+/* Fails for a format that tiles do not have, and names those that they do. */
+enum status fail_tile_format(struct error *err);
+
 /* Makes the request one for that tile. It borrows x and y. */
 MUST_USE enum status request_set_tile(struct request *request, const struct tile_address *address,
                                       struct error *err);

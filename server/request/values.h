@@ -44,6 +44,9 @@ enum status fail_not_scalar(struct error *err, const char *field);
 char *json_to_text(json_t *value);
 char *json_to_ascii(json_t *value); /* the same, with every other character escaped */
 
+/* The same with a newline after it. */
+char *json_to_line(json_t *value);
+
 /* A JSON string of any bytes: unless they are UTF-8, only ASCII is kept. NULL gives null. */
 json_t *json_text(const char *text);
 

@@ -3,7 +3,7 @@
 import base64
 
 import pytest
-from support import run
+from support import ENDLESS, receive, run, wait_until
 
 TILE = "/v1/tiles/0/0/0.png"
 BEARER = {"Authorization": "Bearer s3cret"}
@@ -105,3 +105,24 @@ def test_a_page_must_declare_its_json(server):
     server.post(
         "/v1/render", body, {**PAGE, "Content-Type": "Application/JSON; charset=utf-8"}
     ).ok()
+
+
+SLOW_TILE = {**ENDLESS, "iterations": 10**6}
+
+
+@pytest.mark.parametrize("guest_first", [True, False])
+def test_each_client_of_a_shared_tile_has_its_own_time_limit(serve, token_file, guest_first):
+    flags = ["--token-file", token_file, "--public-tiles", "--public-max-seconds", 1]
+    server = serve(*flags, "--threads", 1)
+
+    def running():
+        return server.get("/v1/runs", BEARER, status="running").json()["runs"]
+
+    first = server.send("GET", TILE, query=SLOW_TILE, headers=None if guest_first else BEARER)
+    (shared,) = wait_until(running)
+    second = server.send("GET", TILE, query=SLOW_TILE, headers=BEARER if guest_first else None)
+    guest, member = (first, second) if guest_first else (second, first)
+    receive(guest).problem(504)
+    assert [record["id"] for record in running()] == [shared["id"]]
+    member.close()
+    wait_until(lambda: not running())

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from support import ENDLESS, wait_until
+from support import ENDLESS, receive, wait_until
 
 VALLEY = {"re": "-0.743643887", "im": "0.131825904", "span": "0.0002", "iterations": 1000}
 PRECISIONS = {"a": {"precision": "f32"}, "b": {"precision": "f64"}}
@@ -109,3 +109,12 @@ def test_leaving_cancels_both_runs(serve):
     wait_until(lambda: count("running") == 2)
     connection.close()
     wait_until(lambda: count("cancelled") == 2)
+
+
+def test_a_comparison_with_an_id_is_a_run_of_its_own(serve):
+    server = serve()
+    connection = server.send("POST", "/v1/compare", {"request": ENDLESS, "id": "whole"})
+    wait_until(lambda: len(server.get("/v1/runs", status="running").json()["runs"]) == 3)
+    assert server.delete("/v1/runs/whole").ok().json()["kind"] == "compare"
+    receive(connection).problem(409)
+    assert len(server.get("/v1/runs", status="cancelled").json()["runs"]) == 3

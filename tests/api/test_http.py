@@ -103,6 +103,94 @@ def post(path, fields):
     return f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
 
 
+def ask_and_half_close(server, request):
+    """As `nc -N` does. Gives the status of each response, and the last one's body."""
+    with server.connect() as connection:
+        connection.sendall(request)
+        connection.shutdown(socket.SHUT_WR)
+        answer = read_all(connection)
+    return re.findall(rb"HTTP/1.1 (\d+)", answer), answer.rpartition(b"\r\n\r\n")[2]
+
+
+@pytest.mark.parametrize("path", ["/v1/runs?label=none", "/v1/orbit?px=1&py=1", TILE + "?rotate=8"])
+def test_a_client_that_half_closes_is_answered(server, path):
+    statuses, body = ask_and_half_close(server, f"GET {path} HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+    assert (statuses[-1], body) == (b"200", server.get(path).body)
+
+
+def test_a_client_that_half_closes_may_wait_for_long_work(serve):
+    server = serve("--threads", 1, "--max-seconds", 1.5)
+    statuses, _ = ask_and_half_close(server, post("/v1/render", ENDLESS))
+    assert (statuses[0], statuses[-1]) == (b"100", b"504")
+
+
+@pytest.mark.parametrize("version", [b"1.0", b"1.1"])
+@pytest.mark.parametrize("stream", [False, True])
+def test_work_is_cancelled_for_a_client_that_half_closes_and_then_leaves(serve, version, stream):
+    server = serve("--threads", 1)
+    request = post("/v1/render", {**ENDLESS, "id": "left", "stream": stream})
+    with server.connect() as connection:
+        connection.sendall(request.replace(b"1.1", version, 1))
+        connection.shutdown(socket.SHUT_WR)
+        if stream:
+            connection.recv(1 << 16)  # or closing would reset the connection
+    assert "disconnected" in wait_until(lambda: server.get("/v1/runs/left").json().get("error"))
+
+
+LARGE = {"width": 2000, "height": 1000, "iterations": 2, "format": "rgba", "id": "large"}
+
+
+def slow_client(server, fields):
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect((server.host, server.port))
+    connection.sendall(post("/v1/render", fields).replace(b"HTTP/1.1", b"HTTP/1.0"))
+    return connection
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_steady_reader_is_not_idle_while_the_kernel_drains(serve, stream):
+    server = serve("--idle-seconds", 1)
+    with slow_client(server, {**LARGE, "stream": stream}) as connection:
+        answer, hurry_at = b"", time.monotonic() + 3
+        while time.monotonic() < hurry_at:
+            answer += connection.recv(4096)
+            time.sleep(0.02)
+        answer += read_all(connection)
+    assert len(answer.partition(b"\r\n\r\n")[2]) == 2000 * 1000 * 4
+    assert server.get("/v1/runs/large").json()["status"] == "done"
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_reader_that_stops_is_dropped_and_its_run_says_so(serve, stream):
+    server = serve("--idle-seconds", 0.5)
+    with slow_client(server, {**LARGE, "stream": stream}):
+        error = wait_until(lambda: server.get("/v1/runs/large").json().get("error"))
+    assert "stopped reading" in error
+    assert server.get("/v1/runs/large").json()["status"] == "cancelled"
+
+
+@pytest.mark.parametrize("count", [2000, 15000])
+def test_any_number_of_parameters_gets_an_answer(server, count):
+    query = "&".join(f"p{number:x}" for number in range(count))
+    server.get(f"{TILE}?{query}&iterations=7").ok()
+    server.get(f"/v1/render?{query}").problem(400, "p0")
+    server.get("/v1/render?" + "a=1&" * count).problem(400, "a")
+
+
+def test_too_many_headers_get_an_answer(server):
+    request = b"GET /healthz HTTP/1.1\r\nHost: x\r\n" + b"a: b\r\n" * 5000 + b"\r\n"
+    assert talk(server, request).startswith(b"HTTP/1.1 431")
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_every_line_of_if_none_match_counts(server, method):
+    etag = server.get(TILE).headers["ETag"]
+    lines = f'If-None-Match: "one"\r\nif-none-match: "two", {etag}\r\nIf-None-Match: "three"\r\n'
+    answer = talk(server, f"{method} {TILE} HTTP/1.0\r\n{lines}\r\n".encode())
+    assert answer.startswith(b"HTTP/1.1 304")
+
+
 def vanish(server, data, read=0, reset=False):
     with server.connect() as connection:
         connection.sendall(data)

@@ -56,6 +56,8 @@ def test_a_named_run_is_unique_and_can_be_cancelled(serve):
     assert server.delete("/v1/runs/mine").ok().json()["status"] == "cancelled"
     answer = receive(client)
     assert (answer.status, answer.json()["type"]) == (409, "urn:fractile:cancelled")
+    server.render(id="mine", width=8, height=8)
+    assert status_of(server, "mine") == "done"
     server.post("/v1/render", {"id": "mine"}).problem(409, "id")
 
 
@@ -74,3 +76,45 @@ def test_the_time_limit(serve):
     server = serve("--threads", 1, "--max-seconds", 0.1)
     server.post("/v1/render", {**ENDLESS, "id": "late"}).problem(504)
     assert status_of(server, "late") == "failed"
+
+
+def test_a_record_says_why_its_run_was_cancelled(serve, tmp_path):
+    server = serve("--threads", 1, "--grace-seconds", 0, directory=tmp_path)
+    causes = ["disconnected", "DELETE", "stopping"]
+    clients = [server.send("POST", "/v1/render", {**ENDLESS, "id": cause}) for cause in causes]
+    wait_until(lambda: all(status_of(server, cause) for cause in causes))
+    clients[0].close()
+    wait_until(lambda: status_of(server, "disconnected") == "cancelled")
+    server.delete("/v1/runs/DELETE").ok()
+    server.stop()
+    records = serve(directory=tmp_path).get("/v1/runs", status="cancelled").json()["runs"]
+    assert {r["id"]: [c for c in causes if c in r["error"]] for r in records} == {
+        cause: [cause] for cause in causes
+    }
+    for client in clients:
+        client.close()
+
+
+def test_compute_seconds_grow_during_a_render(serve):
+    server = serve("--threads", 1)
+    client = server.send("POST", "/v1/render", ENDLESS)
+    earlier = wait_until(lambda: server.metric("fractile_compute_seconds_total"))
+    wait_until(lambda: server.metric("fractile_compute_seconds_total") > earlier + 0.1)
+    client.close()
+
+
+def test_no_number_of_long_runs_holds_up_a_quick_one(serve):
+    server = serve("--threads", 1)
+    small = {**ENDLESS, "width": 8, "height": 8}
+    long_runs = {
+        "/v1/compare": {"request": small},
+        "/v1/benchmarks": {"request": small},
+        "/v1/orbit": {**small, "px": 0, "py": 0},
+    }
+    clients = [server.send("POST", *run) for run in long_runs.items() for _ in range(8)]
+    wait_until(lambda: server.metric("fractile_jobs_queued", "fractile_jobs_running") == 32)
+    server.post("/v1/formulas/check", {"formula": "z^3 + c"}).ok()
+    server.get("/v1/orbit", px=0, py=0).ok()
+    server.post("/v1/compare", {"request": {"width": 8, "height": 8}}).ok()
+    for client in clients:
+        client.close()

@@ -191,3 +191,22 @@ def test_tilejson_carries_its_query(server, serve):
     assert proxied.get("/v1/tiles.json").json()["tiles"] == [
         "https://example.org/maps/v1/tiles/{z}/{x}/{y}.png"
     ]
+
+
+@pytest.mark.parametrize(
+    ("query", "kept"),
+    [("id=abc", ""), ("id=a&label=id&%69d=a", "?label=id"), ("idle&id=b&scale=2", "?idle&scale=2")],
+)
+def test_tilejson_leaves_out_an_id(server, query, kept):
+    (url,) = server.get(f"/v1/tiles.json?{query}").ok().json()["tiles"]
+    assert url == server.url + "/v1/tiles/{z}/{x}/{y}.png" + kept
+
+
+def test_the_advice_in_a_tile_s_errors_works(server):
+    path = "/v1/tiles/0/0/0"
+    assert "scale=2" in server.get(f"{path}.png", width=512).problem(400, "width")
+    assert server.get(f"{path}.png", scale=2).ok().headers["Fractile-Size"] == "512x512"
+    in_body = {"z": 0, "x": 0, "y": 0, "format": "gif"}
+    for refusal in server.get(f"{path}.gif"), server.post("/v1/tiles", in_body):
+        detail = refusal.problem(400, "format")
+        assert "png" in detail and "json" not in detail

@@ -40,7 +40,6 @@ static void add_run(struct history *history, int64_t number, const char *request
     int64_t rarity = number < 4 * RARE ? number % 4 : -1;
     struct run_record record = {
         .id = id,
-        .kind = rarity == 0 ? RUN_BENCHMARK : RUN_TILE,
         .host = rarity == 1 ? "old" : "host",
         .started_us = FIRST_US + number * US_APART,
         .label = rarity == 2        ? "rare"
@@ -54,6 +53,7 @@ static void add_run(struct history *history, int64_t number, const char *request
                    .reason = "predicted 0.41 ms on cpu, 2.0 ms on opencl:0",
                    .timing = {0.01, 0, 0.3, 0, 0.1, 0.45}},
     };
+    snprintf(record.kind, sizeof record.kind, "%s", rarity == 0 ? KIND_BENCHMARK : KIND_TILE);
     snprintf(record.report.engine, sizeof record.report.engine, "%s",
              number % 500 >= 400 ? "single" : "cpu");
     while (history_counts(history).waiting > 4096)

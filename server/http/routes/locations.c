@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "server/http/exchange/problem.h"
+#include "server/http/exchange/reply.h"
 #include "server/http/routes.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
@@ -31,8 +33,8 @@ enum status route_locations(struct exchange *exchange, struct error *err)
 {
     TRY(exchange_check_query(exchange, (const char *[]){"entry", "colors", NULL}, err));
     const char *entry = exchange_query(exchange, "entry");
-    size_t size;
-    const char *body = exchange_body(exchange, &size);
+    size_t size = exchange->body_size;
+    const char *body = exchange->body ?: "";
 
     json_t *location;
     struct location_options options = {.entry = entry && *entry ? entry : NULL};
@@ -53,11 +55,10 @@ enum status route_locations(struct exchange *exchange, struct error *err)
 
 enum status route_save_location(struct exchange *exchange, struct error *err)
 {
-    const char *name = exchange_tail(exchange);
-    struct request *request;
+    const char *name = exchange->tail;
     char *text;
-    TRY(exchange_request(exchange, NULL, &request, err));
-    TRY(location_save(name, request, &text, err));
+    TRY(exchange_read_request(exchange, NULL, err));
+    TRY(location_save(name, &exchange->request, &text, err));
     bool plain = strlen(name) <= NAME_MAX && !name[strspn(name, NAME_CHARACTERS)];
     reply_header(exchange, "Content-Disposition",
                  plain ? "attachment; filename=\"%s\"" : "attachment", name);

@@ -7,9 +7,11 @@
 #include "server/history/history.h"
 #include "server/history/page.h"
 #include "server/history/timestamp.h"
+#include "server/http/exchange/reply.h"
 #include "server/http/routes.h"
+#include "server/kinds/kinds.h"
 #include "server/request/values.h"
-#include "server/runs.h"
+#include "server/runs/registry.h"
 
 enum { DEFAULT_LIMIT = 100, CURSOR_SIZE = 32 };
 enum listing { LISTING_JSON, LISTING_CSV };
@@ -104,16 +106,17 @@ static enum status read_time(const struct exchange *exchange, const char *field,
     return STATUS_OK;
 }
 
-struct search {
-    const char *id;
-    int64_t *started_us;
-};
-
-static void note_start(const struct run_record *record, void *context)
+/* The caller frees *out. */
+static enum status find_record(const struct service *service, const char *id,
+                               const struct error *cancel, struct run_record **out,
+                               struct error *err)
 {
-    const struct search *search = context;
-    if (strcmp(record->id, search->id) == 0)
-        *search->started_us = record->started_us;
+    if ((*out = cancel ? runs_cancel(service->runs, id, cancel) : runs_find(service->runs, id)))
+        return STATUS_OK;
+    if (!service->history)
+        return fail(err, STATUS_NOT_FOUND, NULL,
+                    "no run \"%.64s\" is under way, and this server keeps no history", id);
+    return history_find(service->history, id, out, err);
 }
 
 /* A page's `next`, a run's id or a time. */
@@ -129,8 +132,7 @@ static enum status read_before(const struct service *service, const char *text, 
         return STATUS_OK;
     }
     struct run_record *record = NULL;
-    runs_each(service->runs, note_start, &(struct search){text, out});
-    if (service->history && history_find(service->history, text, &record, err) == STATUS_OK)
+    if (find_record(service, text, NULL, &record, err) == STATUS_OK)
         *out = record->started_us;
     free(record);
     if (*out == INT64_MAX && !timestamp_parse(text, out))
@@ -146,11 +148,14 @@ static enum status read_filter(const struct exchange *exchange, struct run_filte
     filter->host = given(exchange, "host");
     filter->label = given(exchange, "label");
     filter->until_us = INT64_MAX;
-    TRY(read_name(exchange, "kind", run_kind_names, &filter->kind, err));
+    const char *kinds[RUNS_MAX_KINDS + 1] = {0};
+    for (size_t i = 0; i < RUNS_MAX_KINDS; i++)
+        kinds[i] = run_kind_name(i);
+    TRY(read_name(exchange, "kind", kinds, &filter->kind, err));
     TRY(read_name(exchange, "status", job_state_names, &filter->status, err));
     TRY(read_time(exchange, "since", &filter->since_us, err));
     TRY(read_time(exchange, "until", &filter->until_us, err));
-    TRY(read_before(exchange_service(exchange), given(exchange, "before"), &before_us, err));
+    TRY(read_before(exchange->service, given(exchange, "before"), &before_us, err));
     if (before_us < filter->until_us)
         filter->until_us = before_us;
     return STATUS_OK;
@@ -184,6 +189,9 @@ static json_t *records_json(const struct page *page)
 static enum status reply_page(struct exchange *exchange, const struct page *page,
                               enum listing listing, struct error *err)
 {
+    enum { RECORD_BYTES = 12 << 10, TEXT_COPIES = 4 }; /* as JSON values, and then as text */
+    TRY(exchange_reserve(exchange, page->count * RECORD_BYTES + TEXT_COPIES * page->bytes,
+                         "a page of this limit", err));
     char next[CURSOR_SIZE];
     if (page->more) {
         snprintf(next, sizeof next, "%c%" PRId64, CURSOR_MARK,
@@ -218,39 +226,32 @@ enum status route_runs(struct exchange *exchange, struct error *err)
     TRY(read_engine(given(exchange, "engine"), engine, sizeof engine, &page.filter.engine, err));
     page.limit = limit;
 
-    enum status status = fill_page(exchange_service(exchange), &page, err);
+    enum status status = fill_page(exchange->service, &page, err);
     if (status == STATUS_OK)
         status = reply_page(exchange, &page, listing, err);
     page_free(&page);
     return status;
 }
 
-/* `act` finds a run that has not ended. One that has is given as it was. */
-static enum status reply_run(struct exchange *exchange, json_t *(*act)(struct runs *, const char *),
-                             struct error *err)
+static enum status reply_record(struct exchange *exchange, const struct error *cancel,
+                                struct error *err)
 {
-    const struct service *service = exchange_service(exchange);
-    const char *id = exchange_tail(exchange);
-    TRY(exchange_check_query(exchange, (const char *[]){NULL}, err));
-    json_t *answer = act(service->runs, id);
-    if (answer)
-        return reply_json(exchange, answer, err);
-    if (!service->history)
-        return fail(err, STATUS_NOT_FOUND, NULL,
-                    "no run \"%.64s\" is under way, and this server keeps no history", id);
     struct run_record *record;
-    TRY(history_find(service->history, id, &record, err));
-    answer = run_record_json(record);
+    TRY(exchange_check_query(exchange, (const char *[]){NULL}, err));
+    TRY(find_record(exchange->service, exchange->tail, cancel, &record, err));
+    json_t *answer = run_record_json(record);
     free(record);
     return reply_json(exchange, answer, err);
 }
 
 enum status route_run(struct exchange *exchange, struct error *err)
 {
-    return reply_run(exchange, runs_find, err);
+    return reply_record(exchange, NULL, err);
 }
 
 enum status route_cancel_run(struct exchange *exchange, struct error *err)
 {
-    return reply_run(exchange, runs_cancel, err);
+    static const struct error deleted = {STATUS_CANCELLED,
+                                         .detail = "the run was cancelled by a DELETE request"};
+    return reply_record(exchange, &deleted, err);
 }

@@ -3,26 +3,18 @@
 #include <string.h>
 
 #include "render/util.h"
-#include "server/http/state.h"
-#include "server/http/tiles.h"
+#include "server/http/exchange/reply_run.h"
+#include "server/http/exchange/wait.h"
+#include "server/http/routes.h"
+#include "server/http/tile_cache.h"
 #include "server/request/fields.h"
+#include "server/request/parameters.h"
 #include "server/request/tile.h"
-#include "server/request/values.h"
 
-enum { TILE_MAX_AGE = 86400 };
-
-struct tile_wait {
-    struct tile_claim claim;
-    struct tile_key key;
+enum {
+    TILE_MAX_AGE = 86400,
+    LARGE_TILE_BYTES = 2 << 20, /* a slow reader may hold it long after the cache has let it go */
 };
-
-static void release_wait(void *pointer)
-{
-    struct tile_wait *wait = pointer;
-    tile_claim_drop(&wait->claim);
-    free(wait->key.text);
-    free(wait);
-}
 
 /* Map clients add names of their own, so in a query those only earn a warning. */
 static void drop_unknown_names(struct exchange *exchange, const char *const *others)
@@ -47,81 +39,103 @@ static void drop_unknown_names(struct exchange *exchange, const char *const *oth
 /* False for a tile that clients must not keep. */
 static bool find_etag(const struct exchange *exchange, char etag[ETAG_SIZE])
 {
-    const struct tile_wait *wait = exchange_state(exchange);
     const struct request *request = &exchange->request;
-    tile_etag(&wait->key, request->encoder, etag);
+    tile_etag(&exchange->tile_key, request->encoder, etag);
     return request->view.math == MATH_STRICT && !request->id;
 }
 
 static void reply_validators(struct exchange *exchange, const char *etag)
 {
-    const struct options *options = exchange->daemon->options;
+    const struct options *options = exchange->http->options;
     bool open = !options->token_file || options->public_tiles;
     reply_header(exchange, "Cache-Control", "%s, max-age=%d", open ? "public" : "private",
                  TILE_MAX_AGE);
     reply_etag(exchange, etag);
 }
 
-static enum status reply_tile(struct exchange *exchange, const struct tile_result *tile, bool hit,
+static enum status reply_tile(struct exchange *exchange, struct run_output *tile, bool hit,
                               struct error *err)
 {
-    picture_reply_headers(exchange, &tile->facts);
-    picture_reply_timing(exchange, hit ? &(struct job_timing){0} : &tile->facts.timing);
-    reply_header(exchange, "Fractile-Cache", hit ? "hit" : "miss");
+    reply_facts(exchange, tile->facts);
+    reply_timing(exchange, hit ? &(struct job_timing){0} : &tile->timing);
+    reply_header(exchange, "Fractile-Cache", "%s", hit ? "hit" : tile->reused ? "samples" : "miss");
     char etag[ETAG_SIZE];
     if (find_etag(exchange, etag))
         reply_validators(exchange, etag);
-    return reply_body(exchange, exchange->request.encoder->media_type, tile->body, err);
+    return reply_output(exchange, tile, err);
 }
 
-static enum status answer_cached(struct exchange *exchange, struct tile_result *tile,
+static enum status reserve_if_large(struct exchange *exchange, const struct run_output *tile,
+                                    struct error *err)
+{
+    return tile->size > LARGE_TILE_BYTES ? exchange_reserve(exchange, tile->size, "the tile", err)
+                                         : STATUS_OK;
+}
+
+static enum status answer_cached(struct exchange *exchange, struct cached_tile *tile,
                                  struct error *err)
 {
-    if (reply_again(exchange, &tile->hit))
+    TRY(reserve_if_large(exchange, tile->output, err));
+    if (reply_again(exchange, &tile->reply))
         return STATUS_OK;
-    TRY(reply_tile(exchange, tile, true, err));
-    reply_keep(exchange, &tile->hit);
+    TRY(reply_tile(exchange, tile->output, true, err));
+    reply_keep(exchange, &tile->reply);
     return STATUS_OK;
 }
 
+/* The render has served its purpose once it is cached, whatever becomes of this answer. */
 static enum status answer_rendered(struct exchange *exchange, struct error *err)
 {
-    const struct tile_wait *wait = exchange_state(exchange);
-    const struct tile_result *tile;
-    TRY(tile_claim_result(&wait->claim, &tile, err));
-    return reply_tile(exchange, tile, false, err);
+    struct run_output *tile;
+    TRY(run_collect(&exchange->watcher, &tile, err));
+    if (!exchange->request.id &&
+        tile_cache_add(exchange->http->tile_cache, exchange->tile_key.text, tile))
+        TRY(reserve_if_large(exchange, tile, err));
+    TRY(reply_tile(exchange, tile, false, err));
+    run_leave(&exchange->watcher, NULL);
+    return STATUS_OK;
 }
 
 static enum status check_plannable(struct exchange *exchange, struct error *err)
 {
     struct plan *plan;
-    TRY(request_plan(&exchange->request, exchange->limits, &plan, err));
+    TRY(request_plan(&exchange->request, exchange->client.limits, &plan, err));
     plan_release(plan);
     return STATUS_OK;
 }
 
+/* A run that its client named is that client's alone, to watch and to cancel. */
+static enum status render(struct exchange *exchange, struct error *err)
+{
+    struct runs *runs = exchange->service->runs;
+    struct tile_counts *counts = tile_cache_counts(exchange->http->tile_cache);
+    const char *key = exchange->request.id ? NULL : exchange->tile_key.text;
+    TRY(exchange_admit(exchange, err));
+    exchange->step = answer_rendered;
+    if (key && run_join(runs, key, &exchange->watcher)) {
+        counts->shared++;
+        return answer_rendered(exchange, err);
+    }
+    TRY(run_submit_picture(runs, &exchange->request, key, &exchange->watcher, err));
+    counts->misses++;
+    return STATUS_WAIT;
+}
+
 static enum status find_or_render(struct exchange *exchange, struct error *err)
 {
-    const struct request *request = &exchange->request;
-    struct tile_wait *wait = exchange_state(exchange);
-    struct tiles *tiles = exchange->daemon->tiles;
-    struct tile_result *cached = tiles_find(tiles, wait->key.text);
+    struct cached_tile *cached =
+        tile_cache_find(exchange->http->tile_cache, exchange->tile_key.text);
     if (cached)
         return answer_cached(exchange, cached, err);
-    TRY(exchange_plan_aside(exchange, find_or_render, err));
+    TRY(exchange_plan(exchange, find_or_render, err));
 
     /* The ETag follows from the request, so a client that has the tile costs no render. */
     char etag[ETAG_SIZE];
-    if (find_etag(exchange, etag) && exchange_has_etag(exchange, etag)) {
-        TRY(check_plannable(exchange, err));
-        reply_validators(exchange, etag);
-        return reply_not_modified(exchange, err);
-    }
-
-    TRY(exchange_admit(exchange, picture_bytes(request), err));
-    wait->claim.wakeup = exchange_wakeup(exchange);
-    TRY(tiles_claim(tiles, wait->key.text, request, exchange->limits, &wait->claim, err));
-    return exchange_await(exchange, answer_rendered);
+    if (!find_etag(exchange, etag) || !exchange_has_etag(exchange, etag))
+        return render(exchange, err);
+    TRY(check_plannable(exchange, err));
+    reply_validators(exchange, etag);
+    return reply_not_modified(exchange, err);
 }
 
 /* Labelled runs are the last to leave the history, and a name would reveal whether it is taken. */
@@ -129,47 +143,61 @@ static enum status check_guest(const struct exchange *exchange, struct error *er
 {
     const struct request *request = &exchange->request;
     const char *field = request->id ? "id" : request->label ? "label" : NULL;
-    if (field && exchange->limits == &exchange->daemon->options->public_limits)
+    if (field && exchange->client.priority == PRIORITY_GUEST)
         return fail(err, STATUS_INVALID, field, "%s needs the server's token", field);
     return STATUS_OK;
 }
 
-static enum status serve_tile(struct exchange *exchange, const struct tile_address *address,
+/* `others` has "scale", which the path's @2x beats. */
+static enum status read_tile(struct exchange *exchange, struct tile_address address,
+                             const char *const *others, struct error *err)
+{
+    json_t *parameters;
+    char scale[SCALAR_TEXT_SIZE];
+    drop_unknown_names(exchange, others);
+    if (exchange_read_request(exchange, others, err) != STATUS_OK)
+        return strcmp(err->field, "format") == 0 ? fail_tile_format(err) : err->status;
+    TRY(exchange_parameters(exchange, &parameters, err));
+    if (!address.scale)
+        TRY(parameter_text(parameters, "scale", scale, &address.scale, err));
+    return request_set_tile(&exchange->request, &address, err);
+}
+
+static enum status serve_tile(struct exchange *exchange, struct tile_address address,
                               const char *const *others, struct error *err)
 {
-    struct request *request;
-    drop_unknown_names(exchange, others);
-    TRY(exchange_request(exchange, others, &request, err));
-    TRY(request_set_tile(request, address, err));
+    TRY(read_tile(exchange, address, others, err));
     TRY(check_guest(exchange, err));
-    TRY(request_check_limits(request, exchange->limits, err));
-
-    struct tile_wait *wait = calloc(1, sizeof *wait);
-    if (!wait)
-        return fail_memory(err);
-    exchange_keep(exchange, wait, release_wait);
-    TRY(tile_key_make(request, &wait->key, err));
+    TRY(request_check_limits(&exchange->request, exchange->client.limits, err));
+    TRY(tile_key_make(&exchange->request, &exchange->tile_key, err));
     return find_or_render(exchange, err);
 }
+
+static const char *const scale_alone[] = {"scale", NULL};
 
 enum status route_tile(struct exchange *exchange, struct error *err)
 {
     struct tile_address address;
     TRY(tile_path_parse(exchange->tail, &address, err));
-    return serve_tile(exchange, &address, NULL, err);
+    return serve_tile(exchange, address, scale_alone, err);
 }
 
-static enum status read_coordinate(struct exchange *exchange, const char *name, const char **out,
+/* The request borrows the text, so a number becomes a string among the parameters. */
+static enum status read_coordinate(json_t *parameters, const char *name, const char **out,
                                    struct error *err)
 {
-    TRY(exchange_parameter(exchange, name, out, err));
+    char buffer[SCALAR_TEXT_SIZE];
+    TRY(parameter_text(parameters, name, buffer, out, err));
     if (!*out)
         return fail(err, STATUS_INVALID, name, "a tile needs z, x and y: give %s", name);
     /* Below this, a whole real comes out as plain digits. */
-    const json_t *value = json_object_get(exchange->json, name);
+    const json_t *value = json_object_get(parameters, name);
     if (json_is_real(value) && json_real_value(value) >= 1e15)
         return fail(err, STATUS_INVALID, name,
                     "%s has more digits than a JSON number holds: quote it as a string", name);
+    if (json_object_set_new(parameters, name, json_string(*out)))
+        return fail_memory(err);
+    *out = json_string_value(json_object_get(parameters, name));
     return STATUS_OK;
 }
 
@@ -177,34 +205,55 @@ enum status route_tile_in_body(struct exchange *exchange, struct error *err)
 {
     static const char *const others[] = {"z", "x", "y", "scale", NULL};
     struct tile_address address = {0};
-    TRY(read_coordinate(exchange, "z", &address.z, err));
-    TRY(read_coordinate(exchange, "x", &address.x, err));
-    TRY(read_coordinate(exchange, "y", &address.y, err));
-    TRY(exchange_parameter(exchange, "scale", &address.scale, err));
-    return serve_tile(exchange, &address, others, err);
+    json_t *parameters;
+    TRY(exchange_parameters(exchange, &parameters, err));
+    TRY(read_coordinate(parameters, "z", &address.z, err));
+    TRY(read_coordinate(parameters, "x", &address.x, err));
+    TRY(read_coordinate(parameters, "y", &address.y, err));
+    return serve_tile(exchange, address, others, err);
+}
+
+/* The query as it came, less `id`, which can name only one run. */
+static void write_tile_query(FILE *out, const char *target)
+{
+    char separator = '?';
+    for (const char *pair = strchrnul(target, '?'); *pair; pair += strcspn(pair, "&")) {
+        char name[sizeof "%69%64="];
+        pair++;
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(pair, "=&"), pair);
+        MHD_http_unescape(name);
+        if (strcmp(name, "id") == 0)
+            continue;
+        fprintf(out, "%c%.*s", separator, (int)strcspn(pair, "&"), pair);
+        separator = '&';
+    }
 }
 
 /* The caller frees it. NULL if memory ran out. */
 static char *tile_url(const struct exchange *exchange)
 {
-    const struct daemon *daemon = exchange->daemon;
-    const char *base = daemon->options->public_url, *scheme = "";
+    const char *base = exchange->http->options->public_url, *scheme = "";
     const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST);
     if (!base && host && *host && !host[strspn(host, NAME_CHARACTERS ":[]")])
         scheme = "http://", base = host;
-    base = base ?: daemon->url;
+    base = base ?: exchange->http->url;
 
     char *url = NULL;
-    if (asprintf(&url, "%s%.*s/v1/tiles/{z}/{x}/{y}.%s%s", scheme,
-                 (int)strlen(base) - (base[strlen(base) - 1] == '/'), base,
-                 exchange->request.encoder->ending, strchrnul(exchange->target, '?')) < 0)
+    size_t size;
+    FILE *out = open_memstream(&url, &size);
+    if (!out)
         return NULL;
+    fprintf(out, "%s%.*s/v1/tiles/{z}/{x}/{y}.%s", scheme,
+            (int)strlen(base) - (base[strlen(base) - 1] == '/'), base,
+            exchange->request.encoder->ending);
+    write_tile_query(out, exchange->target);
+    fclose(out);
     return url;
 }
 
 static enum status answer_tilejson(struct exchange *exchange, struct error *err)
 {
-    TRY(exchange_plan_aside(exchange, answer_tilejson, err));
+    TRY(exchange_plan(exchange, answer_tilejson, err));
     TRY(check_plannable(exchange, err));
 
     char *url = tile_url(exchange);
@@ -219,9 +268,9 @@ static enum status answer_tilejson(struct exchange *exchange, struct error *err)
 
 enum status route_tilejson(struct exchange *exchange, struct error *err)
 {
-    struct request *request;
-    drop_unknown_names(exchange, NULL);
-    TRY(exchange_request(exchange, NULL, &request, err));
-    TRY(request_set_tile(request, &(struct tile_address){.z = "0", .x = "0", .y = "0"}, err));
+    struct tile_address root = {.z = "0", .x = "0", .y = "0"};
+    TRY(read_tile(exchange, root, scale_alone, err));
+    exchange->request.id = NULL;
+    TRY(check_guest(exchange, err));
     return answer_tilejson(exchange, err);
 }

@@ -5,6 +5,7 @@
 #include "render/embedded.h"
 #include "render/image/palette.h"
 #include "render/util.h"
+#include "server/http/exchange/reply.h"
 #include "server/http/routes.h"
 
 /* From server/viewer/viewer.cmake. */
@@ -52,11 +53,11 @@ static json_t *palette_json(const char *name, struct error *err)
 /* What the page must know before it makes a call that might be refused. */
 static enum status reply_config(struct exchange *exchange, struct error *err)
 {
-    const struct service *service = exchange_service(exchange);
+    const struct service *service = exchange->service;
     json_t *palettes = json_array();
     for (size_t i = 0; palette_name(i); i++)
         json_array_append_new(palettes, palette_json(palette_name(i), err));
-    bool guest = exchange_limits(exchange) == &service->options->public_limits;
+    bool guest = exchange->client.priority == PRIORITY_GUEST;
     reply_header(exchange, "Cache-Control", "no-store");
     return reply_json(exchange,
                       json_pack("{so sb sb sb}", "palettes", palettes, "token",
@@ -67,7 +68,7 @@ static enum status reply_config(struct exchange *exchange, struct error *err)
 
 enum status route_viewer(struct exchange *exchange, struct error *err)
 {
-    const char *name = *exchange_tail(exchange) ? exchange_tail(exchange) : "index.html";
+    const char *name = *exchange->tail ? exchange->tail : "index.html";
     if (strcmp(name, "config.json") == 0)
         return reply_config(exchange, err);
     const struct embedded_file *file =

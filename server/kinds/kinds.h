@@ -1,0 +1,10 @@
+/* server/kinds/kinds.h: the kinds of run that have a thread of their own. A new one is a file
+ * here and a row in kinds.c, and a route or a command names it. */
+#pragma once
+#include "server/runs/work.h"
+
+extern const struct run_kind benchmark_kind, compare_kind;
+extern const struct run_kind formula_check_kind, orbit_kind; /* which leave no record */
+
+/* The name of each kind that a record may have. NULL past the last. */
+const char *run_kind_name(size_t index);

@@ -1,0 +1,161 @@
+#include "server/runs/run.h"
+
+#include <string.h>
+
+#include <xxhash.h>
+
+#include "render/util.h"
+#include "server/request/values.h"
+
+struct run *run_create(struct runs *runs, const char *kind)
+{
+    struct run *run = calloc(1, sizeof *run);
+    if (!run || !(run->output = output_create())) {
+        free(run);
+        return NULL;
+    }
+    run->runs = runs;
+    run->references = 1;
+    run->record = (struct run_record){
+        .id = run->id,
+        .host = runs->service->host,
+        .fingerprint = runs->fingerprint,
+        .render_version = RENDER_VERSION,
+    };
+    snprintf(run->record.kind, sizeof run->record.kind, "%s", kind);
+    pthread_mutex_init(&run->watchers_lock, NULL);
+    sem_init(&run->wake, 0, 0);
+    return run;
+}
+
+void run_release(struct run *run)
+{
+    if (--run->references)
+        return;
+    job_release(run->job);
+    plan_release(run->plan);
+    output_release(run->output);
+    chunk_free(&run->unread);
+    pthread_mutex_destroy(&run->watchers_lock);
+    sem_destroy(&run->wake);
+    free(run->label);
+    free(run->request);
+    free(run->key);
+    free(run);
+}
+
+void run_notify(void *pointer)
+{
+    struct run *run = pointer;
+    struct watcher *watcher;
+    pthread_mutex_lock(&run->watchers_lock);
+    LIST_FOREACH(watcher, &run->watchers, link)
+    watcher->notify(watcher->context);
+    pthread_mutex_unlock(&run->watchers_lock);
+}
+
+enum status run_describe(struct run *run, const struct request *request, const struct plan *plan,
+                         struct error *err)
+{
+    snprintf(run->id, sizeof run->id, "%s", request->id ?: "");
+    run->record.request = run->request = json_to_text(request_resolved_json(request, plan));
+    run->record.label = run->label = request->label ? strdup(request->label) : NULL;
+    run->record.precision = plan->view.precision;
+    run->record.warnings = plan->precision_exhausted ? WARNING_PRECISION_EXHAUSTED : 0;
+    return run->request && (run->label || !request->label) ? STATUS_OK : fail_memory(err);
+}
+
+void run_attach(struct run *run, struct watcher *watcher)
+{
+    run->references++;
+    watcher->run = run;
+    watcher->chunks_read = 0;
+    pthread_mutex_lock(&run->watchers_lock);
+    LIST_INSERT_HEAD(&run->watchers, watcher, link);
+    pthread_mutex_unlock(&run->watchers_lock);
+}
+
+void run_detach(struct run *run, struct watcher *watcher)
+{
+    pthread_mutex_lock(&run->watchers_lock);
+    LIST_REMOVE(watcher, link);
+    pthread_mutex_unlock(&run->watchers_lock);
+    watcher->run = NULL;
+    watcher->deadline_ms = 0;
+}
+
+/* The last part to have an engine names it for the whole. */
+static void add_part(struct job_report *sum, const struct job_report *part)
+{
+    if (part->engine[0]) {
+        memcpy(sum->engine, part->engine, sizeof sum->engine);
+        memcpy(sum->device, part->device, sizeof sum->device);
+        memcpy(sum->reason, part->reason, sizeof sum->reason);
+        sum->threads = part->threads;
+    }
+    sum->timing.compile += part->timing.compile;
+    sum->timing.compute += part->timing.compute;
+    sum->timing.transfer += part->timing.transfer;
+    sum->timing.encode += part->timing.encode;
+    sum->iterations_total += part->iterations_total;
+}
+
+static void sum_parts(struct run *run)
+{
+    struct job_report sum = run->past;
+    double progress = 0, count = 0;
+    struct run *part;
+    LIST_FOREACH(part, &run->parts, sibling)
+    {
+        run_update(part);
+        add_part(&sum, &part->record.report);
+        progress += part->record.report.progress;
+        count++;
+    }
+    progress = run->progress_done + (count ? run->progress_parts * progress / count : 0);
+    sum.state = JOB_RUNNING;
+    sum.progress = MAX(MIN(progress, 1), run->record.report.progress);
+    sum.timing.total += now_ms() - run->began_ms;
+    run->record.report = sum;
+}
+
+bool run_update(struct run *run)
+{
+    struct job_report *report = &run->record.report;
+    if (report->state >= JOB_DONE)
+        return true;
+    if (run->job)
+        job_report(run->job, report);
+    else if (run->began_ms)
+        sum_parts(run);
+    return report->state >= JOB_DONE;
+}
+
+void run_end(struct run *run, const struct error *why)
+{
+    struct job_report *report = &run->record.report;
+    report->state = !why ? JOB_DONE : why->status == STATUS_CANCELLED ? JOB_CANCELLED : JOB_FAILED;
+    if (why)
+        report->error = *why;
+    if (why && run->job)
+        job_cancel(run->job, why);
+    sem_post(&run->wake);
+    run_notify(run);
+}
+
+void run_leave_parent(struct run *run)
+{
+    if (!run->parent)
+        return;
+    const struct job_report *report = &run->record.report;
+    struct job_report *past = &run->parent->past;
+    run_update(run->parent); /* so that its progress keeps this part's */
+    add_part(past, report);
+    if (report->state == JOB_DONE)
+        past->checksum =
+            past->checksum
+                ? XXH3_64bits_withSeed(&report->checksum, sizeof report->checksum, past->checksum)
+                : report->checksum;
+    LIST_REMOVE(run, sibling);
+    run->parent = NULL;
+}
