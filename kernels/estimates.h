@@ -20,6 +20,16 @@ INLINE real rough_log2(real value)
     return r_fma(t, p, r_from_int((bits >> MANTISSA_BITS) - EXPONENT_BIAS));
 }
 
+/* 2^-x, within 3e-7 of itself, for x from -100 to 100. */
+INLINE real half_to_the(real x)
+{
+    real whole = r_floor(x + (scalar)0.5F), t = (whole - x) * (scalar)0.69314718F;
+    real p = r_fma(t, r_splat(1.3888889e-3F), r_splat(8.3333333e-3F));
+    p = r_fma(t, r_fma(t, p, r_splat(4.1666667e-2F)), r_splat(0.16666667F));
+    p = r_fma(t, r_fma(t, r_fma(t, p, r_splat(0.5F)), r_splat(1)), r_splat(1));
+    return p * r_from_bits(w_truncate((scalar)EXPONENT_BIAS - whole) << MANTISSA_BITS);
+}
+
 /* The power of two that takes a positive normal number to between 2 and 4. */
 INLINE real inverse_power_of_two(real value)
 {

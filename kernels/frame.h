@@ -13,7 +13,7 @@ enum {
 };
 
 /* X(NAME, function of kernels/sampler.h): the ways to place samples other than on the grid. */
-#define OTHER_SAMPLERS(X) X(JITTER, jittered_offset)
+#define OTHER_SAMPLERS(X) X(JITTER, jittered_offset) X(EXPONENTIAL, exponential_offset)
 
 #define AS_SAMPLER(name, function) SAMPLER_##name,
 enum sampler { SAMPLER_GRID, OTHER_SAMPLERS(AS_SAMPLER) };
@@ -28,6 +28,8 @@ enum { LIST_UNITS = 8 }; /* a list of samples gives columns and rows in eighths 
     T re, re_low, re_u, re_v;                                                             \
     T im, im_low, im_u, im_v;                                                             \
     T pixel; /* its side, in units of u and v */                                          \
+    /* An exponential map: its outer radius in those units, and how far in each row is from that. */ \
+    T radius, first_halvings, halvings_per_row, turns_per_column; \
     T julia_re, julia_im;                                                                 \
     T degree;          /* of the power as which z grows, or 0 */                          \
     T radius2;         /* the escape radius, squared */                                   \

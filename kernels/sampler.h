@@ -2,6 +2,7 @@
  * picture and on nothing else, so a crop or a list has the very samples of the whole. */
 #ifndef __OPENCL_VERSION__
 #pragma once
+#include "kernels/estimates.h"
 #include "kernels/step.h"
 #endif
 
@@ -32,6 +33,33 @@ SELDOM struct point jittered_offset(const frame_t *frame, real column, real row)
         grid_offset(frame, r_floor(column + (scalar)0.5F), r_floor(row + (scalar)0.5F));
     offset.x += (r_from_int(hash & 255) - (scalar)127.5F) * (scalar)0x1p-7F;
     offset.y += (r_from_int(hash >> 24) - (scalar)127.5F) * (scalar)0x1p-7F;
+    return offset;
+}
+
+/* How large a pixel is in this row, beside the frame's own. A method knows only the frame's, so the
+ * gradient that it gives is multiplied by this. */
+INLINE real sample_scale(const frame_t *frame, real row)
+{
+    if (frame->sampler != SAMPLER_EXPONENTIAL)
+        return r_splat(1);
+    return half_to_the(r_fma(row, r_splat(frame->halvings_per_row), r_splat(frame->first_halvings)));
+}
+
+/* Columns go round the centre, anticlockwise from the left, and rows are circles whose radii fall
+ * by a constant ratio. The angle's quarter is small enough for a short series. */
+SELDOM struct point exponential_offset(const frame_t *frame, real column, real row)
+{
+    real turns = r_fma(column + (scalar)0.5F, r_splat(frame->turns_per_column), r_splat(-0.5F));
+    real angle = turns * (scalar)1.57079633F, square = angle * angle;
+    struct point unit = {r_splat(2.4801587e-5F), r_splat(2.7557319e-6F)};
+    unit.x = r_fma(r_fma(unit.x, square, r_splat(-1.3888889e-3F)), square, r_splat(4.1666667e-2F));
+    unit.y = r_fma(r_fma(unit.y, square, r_splat(-1.9841270e-4F)), square, r_splat(8.3333333e-3F));
+    unit.x = r_fma(r_fma(unit.x, square, r_splat(-0.5F)), square, r_splat(1));
+    unit.y = r_fma(r_fma(unit.y, square, r_splat(-0.16666667F)), square, r_splat(1)) * angle;
+    struct point zero = {r_splat(0), r_splat(0)};
+    unit = formula_step(FOLD_NONE, formula_step(FOLD_NONE, unit, zero), zero);
+    real radius = sample_scale(frame, row) * frame->radius;
+    struct point offset = {unit.x * radius, unit.y * radius};
     return offset;
 }
 

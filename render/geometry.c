@@ -244,6 +244,16 @@ static void set_basis(struct geometry *g, const struct view *view)
     geometry_orient(g->re_v, g->im_v, view);
 }
 
+/* A map is finest in its innermost row, and reaches as far as its outermost. */
+static void measure_map(struct geometry *g, const struct view *view)
+{
+    int halvings = (int)ceil(view->height / view->map.rows_per_halving);
+    double half_diagonal = sqrt((double)view->width * view->width + (double)view->height * view->height) / 2;
+    mpfr_div_2si(g->span, g->span, halvings, MPFR_RNDN);
+    mpfr_div_2si(g->spacing, g->spacing, halvings, MPFR_RNDN);
+    g->stretch *= ldexp(view->map.radius, halvings) / half_diagonal;
+}
+
 enum status geometry_init(struct geometry *g, const struct view *view, struct error *err)
 {
     *g = (struct geometry){0};
@@ -265,6 +275,8 @@ enum status geometry_init(struct geometry *g, const struct view *view, struct er
     mpfr_mul_d(g->span, g->span, least, MPFR_RNDN);
     mpfr_mul_d(g->spacing, g->spacing, least, MPFR_RNDN);
     g->stretch = most / least;
+    if (view->map.radius != 0)
+        measure_map(g, view);
 
     long depth = geometry_depth(mpfr_get_exp(g->spacing));
     mpfr_prec_t bits = depth * (view->julia_re ? 2 : 1) + GUARD_BITS;

@@ -101,6 +101,22 @@ static enum status choose_method(struct plan *plan, struct error *err)
     return STATUS_OK;
 }
 
+#define SET_IN_FRAMES(plan, member, value) (plan)->f32.member = (float)((plan)->f64.member = (value))
+
+static void choose_sampler(struct plan *plan)
+{
+    const struct view *view = &plan->view;
+    struct exponential_map map = view->map;
+    plan->f32.sampler = plan->f64.sampler = map.radius != 0 ? SAMPLER_EXPONENTIAL : view->jitter ? SAMPLER_JITTER : SAMPLER_GRID;
+    if (map.radius == 0)
+        return;
+    double step = 1 / (map.rows_per_halving * view->samples);
+    SET_IN_FRAMES(plan, radius, map.radius * plan->f64.pixel);
+    SET_IN_FRAMES(plan, first_halvings, (map.outward ? plan->f64.rows - 0.5 : 0.5) * step);
+    SET_IN_FRAMES(plan, halvings_per_row, map.outward ? -step : step);
+    SET_IN_FRAMES(plan, turns_per_column, 1.0 / plan->f64.columns);
+}
+
 static enum status decide(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
@@ -123,7 +139,7 @@ static enum status decide(struct plan *plan, struct error *err)
     TRY(shading_init(plan, &needs_last_z, err));
     TRY(records_parse(view->channels, &plan->records, err));
     frames_init(plan, view->shortcuts && !needs_last_z);
-    plan->f32.sampler = plan->f64.sampler = view->jitter ? SAMPLER_JITTER : SAMPLER_GRID;
+    choose_sampler(plan);
     TRY(choose_method(plan, err));
     TRY(keep_text(plan, err));
     return plan->method->create ? plan->method->create(plan, &plan->method_data, err) : STATUS_OK;

@@ -35,6 +35,15 @@ struct rect {
     uint32_t x, y, width, height;
 };
 
+/* In place of a grid, a picture's columns go round its centre and its rows are circles. The outermost
+ * is `radius` pixels from the centre, and a pixel has the size that the span gives it. Further in,
+ * distances are measured as they would be once a zoom had brought that row so far out. */
+struct exponential_map {
+    double radius; /* 0: the picture is a grid */
+    double rows_per_halving;
+    bool outward; /* its first row is the innermost */
+};
+
 /* Text is borrowed, and NULL where a field is not given. */
 struct view {
     const char *re, *im;       /* NULL: -0.5 and 0; for a tile, 0 and 0 */
@@ -50,6 +59,7 @@ struct view {
     struct rect crop; /* all zero: the whole */
     uint32_t samples; /* 0: auto */
     bool jitter;
+    struct exponential_map map; /* for a video */
     uint32_t iterations;      /* 0: auto */
     uint32_t most_iterations; /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
     double escape_radius;

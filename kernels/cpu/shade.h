@@ -2,6 +2,7 @@
 #pragma once
 #include "kernels/cpu/block.h"
 #include "kernels/cpu/variant.h"
+#include "kernels/frame.h"
 #include "kernels/shading.h"
 
 /* What a shader reads, and where it leaves each sample's colour, laid out like the block's planes.
@@ -19,6 +20,9 @@ struct shade_call {
 struct shade_kernel {
     /* The counts' sum, with `limit` for each 0. */
     uint64_t (*total)(const struct block *block, uint32_t limit);
+
+    /* Multiplies the gradients by sample_scale(). */
+    void (*scale_gradients)(const struct frame_f32 *frame, const struct block *block);
 
     void (*palette)(const struct shade_call *call);
 

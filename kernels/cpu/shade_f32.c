@@ -29,6 +29,21 @@ static uint64_t total(const struct block *block, uint32_t limit)
     return sum;
 }
 
+static void scale_gradients(const frame_t *frame, const struct block *block)
+{
+    for (uint32_t j = 0; j < block->height; j++) {
+        for (uint32_t i = 0; i < block->width; i += LANES) {
+            size_t at = (size_t)j * block->out.stride + i;
+            real row = block->rows ? r_from_int(w_load_counts((const uint32_t *)block->rows + at)) * (ONE / LIST_UNITS)
+                                   : r_splat((scalar)(block->row + j));
+            struct result result = planes_load(&block->out, CHANNELS_GRADIENT, at);
+            result.gradient.x *= sample_scale(frame, row);
+            result.gradient.y *= sample_scale(frame, row);
+            planes_store(&block->out, CHANNELS_GRADIENT, at, result);
+        }
+    }
+}
+
 enum { RUN = 256 };
 
 /* A run of elements, padding and all, goes through several passes: the core overlaps short chains
@@ -140,5 +155,4 @@ INLINE light sum_of_square(const light *lights, size_t stride, uint32_t side)
 EACH_RESOLVE(AS_ROW_FUNCTION)
 
 #define AS_ENTRY(name, function, type) function##_row,
-const struct shade_kernel VARIANT(shade_kernel) = {
-    total, shade_by_palette, light_samples, {EACH_RESOLVE(AS_ENTRY)}};
+const struct shade_kernel VARIANT(shade_kernel) = {total, scale_gradients, shade_by_palette, light_samples, {EACH_RESOLVE(AS_ENTRY)}};

@@ -131,6 +131,8 @@ static void deliver(const struct task *task)
     *params->totals = (struct task_totals){total, 0};
     task_give_results(params, task->isa, &task->block);
 
+    if (plan->f32.sampler == SAMPLER_EXPONENTIAL && task->block.channels & CHANNELS_GRADIENT)
+        PICK_VARIANT(shade_kernel, f32, task->isa)->scale_gradients(&plan->f32, &task->block);
     enum resolve resolve = output_layout(plan, params->output).resolve;
     uint32_t side = task_side(params);
     bool as_they_are =

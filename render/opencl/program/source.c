@@ -9,7 +9,7 @@ extern const struct embedded_file kernel_files[];
 
 static const char *const prelude[] = {
     "kernels/dialect.h", "kernels/frame.h",     "kernels/step.h",
-    "kernels/sampler.h", "kernels/estimates.h", "kernels/channels.h",
+    "kernels/estimates.h", "kernels/sampler.h", "kernels/channels.h",
     "kernels/result.h",  "kernels/shading.h",   "kernels/opencl/contract.h"};
 static const char *const shader_prelude[] = {"kernels/measures.h", "kernels/lighting.h",
                                              "kernels/resolve.h"};
