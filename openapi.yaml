@@ -152,7 +152,7 @@ paths:
       summary: Turn a location file into a request
       description: >
         The body is the file itself: .kfr, .f3.toml, .par, .xpf, a place from DeepDrill or
-        rust-fractal, a PNG that holds a place, or a request in JSON. Its content decides the format.
+        rust-fractal, a picture that holds a place, or a request in JSON. Its content decides the format.
         A palette (.map, .ugr, .kfp) gives a request that has only `palette`. With curl, use
         --data-binary.
       parameters:
@@ -178,7 +178,7 @@ paths:
                 required: [format, request, warnings]
                 additionalProperties: false
                 properties:
-                  format: { type: string, enum: [kfr, f3, par, xpf, deepdrill, rust-fractal, png, json, map, ugr, kfp] }
+                  format: { type: string, enum: [kfr, f3, par, xpf, deepdrill, rust-fractal, png, jpeg, webp, json, map, ugr, kfp] }
                   request: { $ref: "#/components/schemas/Request" }
                   warnings: { type: array, items: { type: string } }
                   entry: { type: string, description: The entry that was read. }

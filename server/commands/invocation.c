@@ -108,8 +108,8 @@ enum status invocation_apply(const struct invocation *invocation, struct request
 void invocation_print_intro(FILE *out)
 {
     fputs("FILE is a request in JSON, a location from another program (.kfr, .f3.toml, .par,\n"
-          ".xpf, .ini, .toml), a PNG that holds one, or - for standard input. Flags beat the\n"
-          "file. --palette also takes a .map, .ugr or .kfp file.\n\nOptions:\n",
+          ".xpf, .ini, .toml), a picture that holds one, or - for standard input. Flags beat\n"
+          "the file. --palette also takes a .map, .ugr or .kfp file.\n\nOptions:\n",
           out);
 }
 

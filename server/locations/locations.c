@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/locations/container.h"
 #include "server/locations/formats.h"
-#include "server/locations/png_text.h"
-
-enum { MAX_TEXT_SIZE = 8 << 20 };
 
 const char *const colors_names[] = {"default", "file", "only", NULL};
 
@@ -80,12 +78,12 @@ static void read_text(struct reading *reading, char *text, const char *container
                    json_string(container ? container : format->name));
         format->read(reading, text);
     } else if (container) {
-        refuse(reading, 0, "the PNG holds no location");
+        refuse(reading, 0, "the picture's text holds no location");
     } else {
         refuse(reading, 0,
                "this is no location file: expected .kfr, .f3.toml, .par, .xpf, a place from "
                "DeepDrill or "
-               "rust-fractal, a request in JSON or a PNG from Fractile; or a palette, as .map, "
+               "rust-fractal, a request in JSON or a picture from Fractile; or a palette, as .map, "
                ".ugr or .kfp");
     }
     if (one_line && (!format || format->needs_lines) && reading->refusal.status == STATUS_INVALID)
@@ -112,7 +110,8 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
                     MAX_TEXT_SIZE >> 20);
     if (memchr(bytes, 0, size))
         return fail(err, STATUS_INVALID, NULL,
-                    "this is no location file: it is neither a PNG nor plain text. If it was "
+                    "this is no location file: it is neither a PNG, a JPEG, a WebP nor plain text. "
+                    "If it was "
                     "saved as UTF-16, save it as UTF-8");
 
     char *text = plain_text(bytes, size, !container);
@@ -139,19 +138,12 @@ static enum status read_bytes(const char *bytes, size_t size, const char *contai
 static enum status read_stream(FILE *file, const struct location_options *options, json_t **out,
                                struct error *err)
 {
-    char *text = NULL;
-    size_t size = 0;
-    bool png = starts_as_png(file);
-    if (png)
-        TRY(png_find_text(file, &text, &size, err));
-    else if ((text = malloc(MAX_TEXT_SIZE + 1)))
-        size = fread(text, 1, MAX_TEXT_SIZE + 1, file);
-    else
-        return fail_memory(err);
-
+    struct location_text text;
     json_t *answer = NULL;
-    enum status status = read_bytes(text, size, png ? "png" : NULL, options, &answer, err);
-    free(text);
+    enum status status = container_open(file, &text, err);
+    if (status == STATUS_OK)
+        status = read_bytes(text.bytes, text.size, text.container, options, &answer, err);
+    free(text.bytes);
     if (status == STATUS_OK)
         *out = answer;
     else

@@ -155,31 +155,30 @@ static const char *by_name_if_built_in(const char *step)
     return step;
 }
 
-void place_iteration(struct reading *reading, struct iteration iteration)
+void place_programs(struct reading *reading, struct programs programs)
 {
     static const struct setting julia = {.key = "the Julia point"};
-    if (iteration.plane) {
-        const char *c = iteration.plane;
-        if (iteration.julia_re)
-            c = complex_text(reading, read_double(reading, &julia, iteration.julia_re),
-                             read_double(reading, &julia, iteration.julia_im));
-        iteration.step = with_c(reading, iteration.step, c);
-        iteration.stop = with_c(reading, iteration.stop, c);
-        iteration.start =
-            iteration.julia_re ? iteration.plane : with_c(reading, iteration.start, c);
-    } else if (iteration.julia_re) {
-        place_text(reading, "julia_re", iteration.julia_re);
-        place_text(reading, "julia_im", iteration.julia_im);
-        iteration.start = NULL;
+    if (programs.plane) {
+        const char *c = programs.plane;
+        if (programs.julia_re)
+            c = complex_text(reading, read_double(reading, &julia, programs.julia_re),
+                             read_double(reading, &julia, programs.julia_im));
+        programs.step = with_c(reading, programs.step, c);
+        programs.stop = with_c(reading, programs.stop, c);
+        programs.start = programs.julia_re ? programs.plane : with_c(reading, programs.start, c);
+    } else if (programs.julia_re) {
+        place_text(reading, "julia_re", programs.julia_re);
+        place_text(reading, "julia_im", programs.julia_im);
+        programs.start = NULL;
     }
-    place_text(reading, "formula", by_name_if_built_in(iteration.step));
-    place_text(reading, "start", iteration.start);
-    place_text(reading, "stop", iteration.stop);
+    place_text(reading, "formula", by_name_if_built_in(programs.step));
+    place_text(reading, "start", programs.start);
+    place_text(reading, "stop", programs.stop);
 }
 
 void place_formula(struct reading *reading, unsigned folds, double power)
 {
     struct draft draft = {.reading = reading};
     const char *step = draft_fold_step(&draft, (struct fold_step){folds, power, 0});
-    place_iteration(reading, (struct iteration){.step = draft_finish(&draft, step)});
+    place_programs(reading, (struct programs){.step = draft_finish(&draft, step)});
 }

@@ -46,14 +46,14 @@ const char *draft_hybrid(struct draft *draft, const struct phase *phases, size_t
 /* The whole program: the names, then the result. */
 const char *draft_finish(const struct draft *draft, const char *result);
 
-/* Programs, of which all but `step` may be NULL. */
-struct iteration {
+/* All but `step` may be NULL. */
+struct programs {
     const char *step, *start, *stop;
     const char *plane;               /* the point that a sample stands for, as a function of c */
     const char *julia_re, *julia_im; /* checked numbers: then z starts at that point */
 };
 
-void place_iteration(struct reading *reading, struct iteration iteration);
+void place_programs(struct reading *reading, struct programs programs);
 
 /* The simplest kind: fold(z)^power + c. */
 void place_formula(struct reading *reading, unsigned folds, double power);

@@ -292,11 +292,29 @@ def test_a_png_survives_imagemagick(server, read, tmp_path):
     assert Image.open(io.BytesIO(again)).tobytes() == Image.open(io.BytesIO(png)).tobytes()
 
 
+@pytest.mark.parametrize("name", ["jpeg", "webp"])
+def test_other_pictures_give_their_request(server, read, refusal, name):
+    fields = {**PLACE, "width": 16, "height": 12, "formula": "if n < 3 then z^3 + c else z^2 + c"}
+    picture = server.render(**fields, format=name).body
+    holds(read(picture), **fields)
+    assert read(picture)["format"] == name
+    assert "no location" in refusal(picture[:30])
+    if name == "webp":
+        holds(read(picture[:30] + bytes(13 << 20) + picture[30:]), **fields)
+
+
+def test_a_jpegs_comment_may_hold_a_place(read):
+    saved = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(saved, "jpeg", comment=KFR)
+    holds(read(saved.getvalue()), **PLACE, flip=True)
+
+
 def test_pngs_from_elsewhere(read, refusal):
     older = read(png_with("fractile", json.dumps({**PLACE, "render_version": 0}), zip=True))
     holds(older, **PLACE)
     assert "render_version 0" in older["warnings"][0]
     holds(read(png_with("Comment", KFR)), **PLACE, flip=True)
+    holds(read(png_with("Metadata", XPF, zip=True)), **PLACE, flip=True)
 
     ours = png_with("fractile", json.dumps(PLACE))
     assert "no location" in refusal(png_with())

@@ -17,8 +17,9 @@ static void read_with(const uint8_t *data, size_t size, struct location_options 
     struct request request;
     request_init(&request);
     bool valid = accepted(request_set_json(&request, fields, NULL, &err), &err);
-    bool has_our_fields =
-        !strcmp(format, "json") || !strcmp(format, "png") || memmem(data, size, "{\"", 2);
+    bool has_our_fields = !strcmp(format, "json") || !strcmp(format, "png") ||
+                          !strcmp(format, "jpeg") || !strcmp(format, "webp") ||
+                          memmem(data, size, "{\"", 2);
     if (location_is_palette(location)) {
         REQUIRE(valid && json_object_get(fields, "palette"));
     } else if (!has_our_fields) {

@@ -133,7 +133,7 @@ void f3_read_formula(struct reading *reading)
     if (!count)
         phases[count++] = (struct phase){read_step(&draft), 1};
     const char *step = draft_hybrid(&draft, phases, count, 0);
-    place_iteration(reading, (struct iteration){.step = draft_finish(&draft, step)});
+    place_programs(reading, (struct programs){.step = draft_finish(&draft, step)});
 }
 
 static void write_folds(FILE *file, unsigned bits)

@@ -142,10 +142,10 @@ void kfr_read_formula(struct reading *reading)
         refuse(reading, hybrid->line, "HybridFormula is damaged");
         return;
     }
-    struct iteration iteration = {.step = draft_finish(&draft, step)};
+    struct programs programs = {.step = draft_finish(&draft, step)};
     if (seed_re != 0 || seed_im != 0)
-        iteration.start = complex_text(reading, seed_re, seed_im);
-    place_iteration(reading, iteration);
+        programs.start = complex_text(reading, seed_re, seed_im);
+    place_programs(reading, programs);
 }
 
 static void write_line(FILE *file, unsigned folds, double power)

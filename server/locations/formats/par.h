@@ -2,7 +2,7 @@
 #pragma once
 #include "server/locations/reading.h"
 
-struct iteration;
+struct programs;
 
 struct par_type {
     const char *name;
@@ -12,7 +12,7 @@ struct par_type {
 
     /* Its programs; or, where they depend on `params`, a function that writes them. */
     const char *step, *stop;
-    void (*write)(struct reading *reading, const double *params, struct iteration *iteration);
+    void (*write)(struct reading *reading, const double *params, struct programs *programs);
 };
 
 /* NULL if the entry is refused. */

@@ -11,53 +11,52 @@ enum { MAX_PARAMS = 10 };
 #define SQUARE_VIEW "-2/2/-1.5/1.5"
 #define MANDEL_VIEW "-2.5/1.5/-1.5/1.5"
 
-static void any_power(struct reading *reading, const double *params, struct iteration *iteration)
+static void any_power(struct reading *reading, const double *params, struct programs *programs)
 {
-    iteration->step = compose(reading, "z^%s + c", complex_text(reading, params[2], params[3]));
+    programs->step = compose(reading, "z^%s + c", complex_text(reading, params[2], params[3]));
 }
 
 /* Fractint tests each z before it steps from it. */
 static void newton_step(struct reading *reading, const char *degree, const char *root,
-                        double tolerance, struct iteration *iteration)
+                        double tolerance, struct programs *programs)
 {
     const char *arguments[] = {degree, root, number_text(reading, tolerance)};
-    iteration->step = fill_pattern(reading, "z - (z^$1 - $2)/($1*z^($1 - 1))", arguments);
-    iteration->stop = fill_pattern(reading, "norm(previous^$1 - $2) < $3", arguments);
+    programs->step = fill_pattern(reading, "z - (z^$1 - $2)/($1*z^($1 - 1))", arguments);
+    programs->stop = fill_pattern(reading, "norm(previous^$1 - $2) < $3", arguments);
 }
 
-static void newton(struct reading *reading, const double *params, struct iteration *iteration)
+static void newton(struct reading *reading, const double *params, struct programs *programs)
 {
     double degree = params[0] < 2 ? 3 : trunc(params[0]);
-    newton_step(reading, number_text(reading, degree), "1", 0.3 * M_PI / degree, iteration);
+    newton_step(reading, number_text(reading, degree), "1", 0.3 * M_PI / degree, programs);
 }
 
-static void complex_newton(struct reading *reading, const double *params,
-                           struct iteration *iteration)
+static void complex_newton(struct reading *reading, const double *params, struct programs *programs)
 {
     newton_step(reading, complex_text(reading, params[0], params[1]),
-                complex_text(reading, params[2], params[3]), 0.001, iteration);
+                complex_text(reading, params[2], params[3]), 0.001, programs);
 }
 
 static void phoenix_step(struct reading *reading, double degree, const char *p, const char *q,
-                         struct iteration *iteration)
+                         struct programs *programs)
 {
     degree = trunc(degree);
     const char *arguments[] = {p, q, number_text(reading, degree > 0 ? degree - 1 : -degree - 2)};
     const char *pattern = degree >= 2    ? "z^$3*(z + $1) + $2*previous"
                           : degree <= -3 ? "z^$3*(z^2 + $1) + $2*previous"
                                          : "z^2 + $1 + $2*previous";
-    iteration->step = fill_pattern(reading, pattern, arguments);
+    programs->step = fill_pattern(reading, pattern, arguments);
 }
 
-static void phoenix(struct reading *reading, const double *params, struct iteration *iteration)
+static void phoenix(struct reading *reading, const double *params, struct programs *programs)
 {
-    phoenix_step(reading, params[2], "re(c)", "im(c)", iteration);
+    phoenix_step(reading, params[2], "re(c)", "im(c)", programs);
 }
 
 static void complex_phoenix(struct reading *reading, const double *params,
-                            struct iteration *iteration)
+                            struct programs *programs)
 {
-    phoenix_step(reading, params[4], "c", complex_text(reading, params[2], params[3]), iteration);
+    phoenix_step(reading, params[4], "c", complex_text(reading, params[2], params[3]), programs);
 }
 
 /* An orbit of a magnet also ends where 1 attracts it. */
@@ -171,20 +170,20 @@ unsigned par_read_formula(struct reading *reading, const struct par_type *type)
     const char *parts[MAX_PARAMS] = {"0", "0"};
     double params[MAX_PARAMS] = {0};
     read_list(reading, take_or(reading, "params", type->params), parts, params, 1, MAX_PARAMS);
-    struct iteration iteration = {type->step, "c", type->stop, .plane = read_inversion(reading)};
+    struct programs programs = {type->step, "c", type->stop, .plane = read_inversion(reading)};
     if (type->write)
-        type->write(reading, params, &iteration);
+        type->write(reading, params, &programs);
 
     unsigned excess = !strcmp(type->name, "julia"); /* it does not count its first step */
     if (type->kind == PAR_JULIA) {
-        iteration.julia_re = parts[0];
-        iteration.julia_im = parts[1];
+        programs.julia_re = parts[0];
+        programs.julia_im = parts[1];
     } else if (type->kind != PAR_NEWTON) {
-        iteration.start = read_start(reading, type, params);
+        programs.start = read_start(reading, type, params);
         /* One step earlier, z is 0, from which the quick kernels and deep zoom start. */
-        excess = iteration.start && !strcmp(iteration.start, "c") && is_polynomial(iteration.step);
-        iteration.start = excess ? NULL : iteration.start;
+        excess = programs.start && !strcmp(programs.start, "c") && is_polynomial(programs.step);
+        programs.start = excess ? NULL : programs.start;
     }
-    place_iteration(reading, iteration);
+    place_programs(reading, programs);
     return excess;
 }

@@ -82,7 +82,7 @@ static const char *read_point(struct reading *reading, const char *key, const ch
 }
 
 static void read_start(struct reading *reading, const struct formula *formula,
-                       struct iteration *iteration)
+                       struct programs *programs)
 {
     const char *seed[] = {"0", "0"}, *shift[] = {"0", "0"};
     const char *seed_text = read_point(reading, "juliaseed", formula->seed, seed);
@@ -90,50 +90,50 @@ static void read_start(struct reading *reading, const struct formula *formula,
     bool julia = take(reading, "julia") ? take_flag(reading, "julia") : formula->julia;
     bool shifted = strcmp(shift_text, "0");
     if (julia != (formula->start == SWAPPED)) {
-        iteration->julia_re = julia ? seed[0] : shift[0];
-        iteration->julia_im = julia ? seed[1] : shift[1];
+        programs->julia_re = julia ? seed[0] : shift[0];
+        programs->julia_im = julia ? seed[1] : shift[1];
     } else if (formula->start == SWAPPED) {
-        iteration->start = seed_text;
+        programs->start = seed_text;
     } else if (shifted) {
-        iteration->start =
+        programs->start =
             formula->start == FROM_0 ? shift_text : compose(reading, "c + %s", shift_text);
     } else if (formula->start == FROM_C) {
-        iteration->start = "c";
+        programs->start = "c";
     }
 }
 
-static void read_user_formula(struct reading *reading, struct iteration *iteration)
+static void read_user_formula(struct reading *reading, struct programs *programs)
 {
     const struct setting *first = take_or(reading, "usrformInit", "");
     const struct setting *step = take_or(reading, "usrform", "(abs(re(z))+i*abs(im(z)))^2+c");
     const char *start = xpf_translate(reading, first, "0");
-    if (start && iteration->julia_re)
+    if (start && programs->julia_re)
         refuse(reading, first->line, "usrformInit in Julia mode gives every sample the same orbit");
     /* XaoS hands on the z that it would have started from, not the one that usrformInit gave. */
     const char *previous =
-        start ? compose(reading, "(if n == 2 then %s else previous)", iteration->start ?: "c")
+        start ? compose(reading, "(if n == 2 then %s else previous)", programs->start ?: "c")
               : "previous";
-    iteration->step = xpf_translate(reading, step, previous);
-    iteration->start = start ?: iteration->start;
-    if (!iteration->step && !refused(reading))
+    programs->step = xpf_translate(reading, step, previous);
+    programs->start = start ?: programs->start;
+    if (!programs->step && !refused(reading))
         refuse(reading, step->line, "usrform is empty");
 }
 
 void xpf_read_formula(struct reading *reading)
 {
-    struct iteration iteration = {.plane = read_plane(reading)};
+    struct programs programs = {.plane = read_plane(reading)};
     double bailout = take_number(reading, "bailout", 4);
     const struct formula *formula = read_name(reading);
     if (!formula)
         return;
-    read_start(reading, formula, &iteration);
-    iteration.step = formula->step;
+    read_start(reading, formula, &programs);
+    programs.step = formula->step;
     if (!formula->step)
-        read_user_formula(reading, &iteration);
+        read_user_formula(reading, &programs);
     if (formula->stop)
-        iteration.stop = fill_pattern(reading, formula->stop,
-                                      (const char *[]){complex_text(reading, bailout, 0)});
-    if (iteration.step)
-        place_iteration(reading, iteration);
+        programs.stop = fill_pattern(reading, formula->stop,
+                                     (const char *[]){complex_text(reading, bailout, 0)});
+    if (programs.step)
+        place_programs(reading, programs);
     place_escape_radius(reading, formula->radius ?: sqrt(bailout));
 }
