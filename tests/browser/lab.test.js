@@ -3,7 +3,9 @@ import {
   SEAHORSES,
   SIZE,
   assertSamePicture,
+  button,
   eventually,
+  expectNoNotice,
   expectText,
   open,
   openHalfEndless,
@@ -11,14 +13,13 @@ import {
   pageTest,
   pixelsOf,
   rendered,
+  runInLab,
   runs,
   useViewer,
   words,
 } from "./support.js";
 
 useViewer("--threads", "2");
-
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 
 /** The table's runs, oldest first, once there are so many. */
 async function tableRows(page, count) {
@@ -97,7 +98,7 @@ pageTest("rows are painted as they arrive, and moving the view cancels the run",
     assert.equal((await runs({ kind: "render" }))[0].status, "cancelled"),
   );
   assert(await page.locator("#lab-picture").isHidden());
-  await expectText(page, "#messages", /^$/);
+  await expectNoNotice(page);
 });
 
 pageTest("the charts show cores, sizes and this host's history", async (page) => {
@@ -125,3 +126,24 @@ pageTest("the charts show cores, sizes and this host's history", async (page) =>
   await page.click("#history-refresh");
   await eventually(async () => assert((await legendOf(page, "history")).includes("opencl:0")));
 });
+
+pageTest(
+  "the lab runs with the screen's limit, and its bars count each moment once",
+  async (page) => {
+    await open(page, { re: "-0.7499", im: "0.0017", zoom: 12.4, samples: 1 });
+    const timing_ms = { queue: 10, compile: 0, compute: 80, transfer: 0, encode: 40, total: 100 };
+    await page.route("**/v1/runs/*", async (route) =>
+      route.fulfill({ json: { ...(await (await route.fetch()).json()), timing_ms } }),
+    );
+    await runInLab(page);
+    const [{ request }] = await runs({ kind: "render" });
+    assert.equal(
+      request.iterations.toLocaleString("en-GB"),
+      await page.innerText("#status-iterations"),
+    );
+    const widths = await page
+      .locator(".split span")
+      .evaluateAll((all) => all.map((s) => s.style.width));
+    assert.deepEqual(widths, ["10%", "0%", "80%", "0%", "10%"]);
+  },
+);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import {
+  ALL_TILES,
   PHONE,
   SEAHORSES,
   SIZE,
@@ -7,10 +8,12 @@ import {
   assertMapIsRight,
   assertNear,
   assertSamePicture,
+  button,
   change,
   doubleClick,
   drag,
   eventually,
+  expectNoNotice,
   expectText,
   fieldsOf,
   gestureEnded,
@@ -19,6 +22,7 @@ import {
   pageTest,
   pixelsOf,
   rendered,
+  restThenRelease,
   runs,
   settled,
   shared,
@@ -42,7 +46,6 @@ const SIEGEL_DISC = {
   samples: 1,
   engine: "single",
 };
-const ALL_TILES = /\/v1\/tiles/;
 
 /** `to - from` in pixels at a whole zoom, for plain decimals of any length. */
 function pixelsBetween(from, to, zoom) {
@@ -100,23 +103,29 @@ pageTest("drag, wheel and double click keep hold of the point under the pointer"
 });
 
 pageTest(
-  "a phone pinches, and its panels leave the picture in sight",
+  "a phone pinches, pans with the finger that is left, and its panels leave the picture in sight",
   async (page) => {
     await open(page, SEAHORSES);
     const session = await page.context().newCDPSession(page);
-    const touch = (type, ...xs) =>
+    const touch = (type, ...fingers) =>
       session.send("Input.dispatchTouchEvent", {
         type,
-        touchPoints: xs.map((x) => ({ x, y: 300 })),
+        touchPoints: fingers.map((finger) => ({ ...finger, y: 300 })),
       });
     const pinched = await change(page, async () => {
-      await touch("touchStart", 165, 225);
-      for (const reach of [50, 70, 90]) await touch("touchMove", 195 - reach, 195 + reach);
-      await touch("touchEnd");
-      await gestureEnded(page);
+      const apart = (reach) => [-reach, reach].map((x, id) => ({ id, x: 195 + x }));
+      await touch("touchStart", ...apart(30));
+      for (const reach of [50, 70, 90]) await touch("touchMove", ...apart(reach));
+      await touch("touchEnd", { id: 1, x: 285 });
+      await touch("touchMove", { id: 0, x: 145 });
+      await restThenRelease(page, () => touch("touchEnd"));
     });
     assertNear(pinched.zoom, 8 + Math.log2(3), 0.01);
-    assertSamePoint(pointAt(pinched, 0, -80), pointAt(SEAHORSES, 0, -80));
+    assertSamePoint(pointAt(pinched, 40, -80), pointAt(SEAHORSES, 0, -80));
+
+    await openPanel(page, "Places");
+    await page.getByRole("button", { name: "Seahorse valley" }).click();
+    assert(await page.locator("#places").isHidden(), "the sheet would hide the place");
 
     for (const name of ["Adjust", "Editor", "Lab", "Export"]) {
       await openPanel(page, name);
@@ -125,8 +134,58 @@ pageTest(
       assert(y > PHONE.viewport.height / 3);
     }
   },
-  PHONE,
+  { ...PHONE, notInFirefox: "its driver has no touch screen" },
 );
+
+pageTest(
+  "a held drag keeps its point through zooms and a resize, as one step back",
+  async (page) => {
+    await open(page, SEAHORSES);
+    const start = await fieldsOf(page);
+    const zoomShown = () => page.innerText("#status-zoom");
+    await page.mouse.move(300, 200);
+    await page.mouse.down();
+    await page.mouse.move(360, 230, { steps: 2 });
+    await gestureEnded(page);
+    await page.mouse.wheel(0, -120);
+    await eventually(async () => assert.notEqual(await zoomShown(), "8"));
+    await page.mouse.move(400, 260, { steps: 2 });
+    await page.keyboard.press("+");
+    await gestureEnded(page);
+    await page.mouse.move(420, 280);
+    await page.setViewportSize({ width: 700, height: 460 });
+    await page.mouse.move(450, 300, { steps: 2 });
+    const end = await change(page, () => restThenRelease(page, () => page.mouse.up()));
+    assert(end.zoom > 9.2);
+    assertSamePoint(pointAt(end, 450 - 350, 300 - 230), pointAt(start, 300 - 400, 200 - 256));
+    assert.deepEqual(await change(page, () => page.goBack()), start);
+  },
+);
+
+pageTest("a flung map glides on, and stops", async (page) => {
+  await open(page, SEAHORSES);
+  // A busy machine could not send real events quickly enough.
+  const flung = await change(page, async () => {
+    await page.mouse.move(400, 256);
+    await page.evaluate(() => {
+      const map = document.querySelector("#map");
+      map.addEventListener("pointerdown", ({ pointerId, pointerType }) => {
+        const stroke = [
+          ["pointermove", 390],
+          ["pointermove", 380],
+          ["pointerup", 380],
+        ];
+        for (const [index, [type, clientX]] of stroke.entries()) {
+          const event = new PointerEvent(type, { pointerId, pointerType, clientX, clientY: 256 });
+          map.dispatchEvent(Object.defineProperty(event, "timeStamp", { value: 10 * index }));
+        }
+      });
+    });
+    await page.mouse.down();
+  });
+  const pixels = pixelsBetween(SEAHORSES.re, flung.re, 8);
+  assert(pixels > 60 && pixels < 140, `it went ${pixels} pixels`);
+});
 
 pageTest(
   "keys pan, zoom, change the iterations and list themselves",
@@ -141,6 +200,9 @@ pageTest(
     assert.equal(Number((await press(">")).iterations), limit * 2);
     assert.equal(Number((await press("<")).iterations), limit);
     await assertMapIsRight(page);
+    const freed = await change(page, () => button(page, "fixed: use auto").click());
+    assert.equal(freed.iterations, undefined);
+    assert(await page.locator("#status-fixed").isHidden());
 
     await page.keyboard.press("?");
     await expectText(page, "dialog[open]", /Halve and double the iterations/);
@@ -246,14 +308,20 @@ pageTest(
       formula: "z^2+c",
       samples: "1",
     });
-    for (const bad of ["re=0,5", "im=1e-999999999", "zoom=deep", "span=0"]) {
+    for (const bad of ["re=0,5", "im=1e-999999999", "zoom=deep", "span=0", "zoom=1e308"]) {
       await page.goto(`${shared.server.url}#${bad}`);
       await expectText(page, "#messages", new RegExp(`${bad.split("=")[0]} must be`));
     }
+    await page.goto(`${shared.server.url}#re=100`);
+    await expectText(page, "#messages", /^This place is off the map[^!]*set\.$/);
+    assert.equal((await fieldsOf(page)).re, "100");
+    await open(page, { ...SEAHORSES, rotate: "1e308" });
+    assert.equal((await fieldsOf(page)).rotate, String(BigInt(1e308) % 360n));
+    await assertMapIsRight(page);
     await page.goto(addressOf({ ...SEAHORSES, palette: "plaid" }));
     await expectText(page, "#messages", /cannot be drawn[^]*palette/);
     await open(page, SEAHORSES);
-    await expectText(page, "#messages", /^$/);
+    await expectNoNotice(page);
   },
   { refusals: /400/ },
 );
@@ -284,17 +352,6 @@ pageTest("the server cancels tiles that leave the screen", async (page) => {
   await eventually(async () => assert.deepEqual(await runs({ status: "running" }), []));
   assert((await runs({ status: "cancelled" })).some(({ id }) => id === busy.id));
 });
-
-pageTest(
-  "a failed tile is retried",
-  async (page) => {
-    await page.route(ALL_TILES, (route) => route.fulfill({ status: 503 }), { times: 3 });
-    await open(page, SEAHORSES);
-    await assertMapIsRight(page);
-    await expectText(page, "#messages", /^$/);
-  },
-  { refusals: /503/ },
-);
 
 pageTest("no tile outside the square is asked for", async (page) => {
   const tiles = [];

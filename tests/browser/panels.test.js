@@ -1,26 +1,27 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import axe from "axe-core";
 import {
   SEAHORSES,
   SIZE,
   api,
   assertMapIsRight,
-  assertNear,
   assertSamePicture,
+  button,
   change,
-  drop,
+  enter,
   eventually,
+  expectNoNotice,
   expectText,
-  fieldsOf,
   open,
-  openHalfEndless,
   openPanel,
   pageTest,
   pixelsOf,
-  rendered,
+  runInLab,
   runs,
+  saved,
   scratch,
   useViewer,
   words,
@@ -29,16 +30,6 @@ import {
 useViewer();
 
 const HTML = `<img src=x onerror="document.title='it ran'"><b>it's</b>`;
-
-function saved(name, content) {
-  writeFileSync(join(scratch, name), content);
-  return join(scratch, name);
-}
-
-async function enter(page, label, text) {
-  await page.getByLabel(label, { exact: true }).first().fill(text);
-  await page.keyboard.press("Enter");
-}
 
 pageTest("each control changes the address and the picture", async (page) => {
   await open(page, { ...SEAHORSES, zoom: 2 });
@@ -109,6 +100,19 @@ pageTest("every example in the editor is a program", async (page) => {
   for (const example of examples) await change(page, () => example.click());
 });
 
+pageTest("undo brings back a draft that an example replaced", async (page) => {
+  await open(page, { ...SEAHORSES, engine: "cpu" });
+  await page.route("**/check", (route) =>
+    route.continue({ postData: { ...route.request().postDataJSON(), build: false } }),
+  );
+  await openPanel(page, "Editor");
+  const formula = page.locator("#editor [name=formula]");
+  await formula.fill("z^7 + c");
+  await change(page, () => button(page, "Celtic").click());
+  await formula.press("Control+z");
+  assert.equal(await formula.inputValue(), "z^7 + c");
+});
+
 pageTest("a warning shows while it applies", async (page) => {
   await open(page, { re: 1, im: 1, zoom: 60, formula: "z^3 + c", samples: 1, engine: "cpu" });
   await expectText(page, "#status", /Precision exhausted/);
@@ -128,6 +132,13 @@ pageTest("a click shows the orbit of that point", async (page) => {
   ]);
   const overlay = words(await pixelsOf(page, "#orbit-overlay"));
   assert(overlay[(256 - 192) * SIZE.width + 400 - 160], "the third step is marked on the map");
+
+  const held = [];
+  await page.route("**/orbit", (route) => held.push(route));
+  await page.mouse.click(400 - 64, 256 - 64);
+  await eventually(() => assert.equal(held.length, 1));
+  assert(await page.locator("#orbit-steps").isHidden(), "those are the last point's steps");
+  await held[0].continue();
 
   const julia = await change(page, () => page.click("#orbit-julia"));
   assert.deepEqual([julia.julia_re, julia.julia_im], ["0.5", "0.5"]);
@@ -150,72 +161,16 @@ pageTest("the gallery has a dozen places, each with something to see", async (pa
   assert.deepEqual([fields.re, fields.im], [request.re, request.im]);
   assert(fields.zoom > 3000);
   assert.equal(await page.inputValue("#go-form [name=re]"), request.re);
+  assert.notEqual((await change(page, () => page.keyboard.press("ArrowLeft"))).re, request.re);
 
+  await enter(page, "Real part", "west");
+  await expectText(page, "#messages", /not a place/);
+  await change(page, () => page.getByRole("button", { name: places[0].name }).click());
+  await expectNoNotice(page);
   await page.fill("#go-form [name=re]", " -0.75 ");
   await page.fill("#go-form [name=im]", "0.125 000");
   const typed = await change(page, () => enter(page, "Span", "12.5"));
   assert.deepEqual([typed.re, typed.im, typed.zoom], ["-0.75", "0.125", "0"]);
-});
-
-pageTest(
-  "a dropped location file goes there, or says why not",
-  async (page) => {
-    await open(page, SEAHORSES);
-    // In Kalles Fraktaler the picture is 4 / Zoom high.
-    const kfr = "Re: -1.25066\r\nIm: 0.02012\r\nZoom: 2048\r\nIterations: 900\r\n";
-    const fields = await change(page, () => drop(page, saved("place.kfr", kfr)));
-    assert.deepEqual([fields.re, fields.im, fields.iterations], ["-1.25066", "0.02012", "900"]);
-    assertNear(fields.zoom, 12, 0.25);
-    await expectText(page, "#messages", /Opened place.kfr/);
-    await page.keyboard.press("+");
-    await expectText(page, "#messages", /^$/);
-
-    const par = ["newton", "mandel", "mandel"].map(
-      (type, i) => `entry${i} {\n type=${type} center-mag=-${i}/0/4 maxiter=99\n}\n`,
-    );
-    await page.setInputFiles("#file", saved("many.par", par.join("")));
-    await expectText(page, "#messages", /Cannot open many.par[^]*type=newton$/);
-    for (const i of [2, 1]) {
-      const chosen = await change(page, () => page.getByLabel("Entry").selectOption(`entry${i}`));
-      assert.equal(chosen.re, `-${i}`);
-    }
-
-    await drop(page, saved("notes.txt", "shopping list"));
-    await expectText(page, "#messages", /Cannot open notes.txt/);
-  },
-  { refusals: /400/ },
-);
-
-pageTest("a download has the size asked for, and dropped back it finds its place", async (page) => {
-  const start = { ...SEAHORSES, palette: "fire", rotate: 15 };
-  await open(page, start);
-  const address = await fieldsOf(page);
-  await openPanel(page, "Export");
-  for (const [name, value] of Object.entries({ width: "1600", height: "1024", samples: "1" }))
-    await page.fill(`#export [name=${name}]`, value);
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-  const path = join(scratch, download.suggestedFilename());
-  await download.saveAs(path);
-  assertSamePicture(await pixelsOf(page, readFileSync(path)), await rendered(start, SIZE, 2));
-
-  await open(page, { re: 0, im: 0, zoom: 0, samples: 1 });
-  assert.deepEqual(await change(page, () => drop(page, path)), address);
-});
-
-pageTest("a download shows its progress, and can be cancelled", async (page) => {
-  await openHalfEndless(page);
-  await openPanel(page, "Export");
-  await page.fill("#export [name=label]", "poster");
-  await page.click("#download");
-  await eventually(async () =>
-    assert((await page.getAttribute("#download-progress", "value")) > 0),
-  );
-  await page.click("#download-cancel");
-  await eventually(async () =>
-    assert.equal((await runs({ label: "poster" }))[0].status, "cancelled"),
-  );
-  assert(await page.isEnabled("#download"));
-  await expectText(page, "#messages", /^$/);
 });
 
 pageTest(
@@ -264,6 +219,38 @@ pageTest(
     });
     await assertShown("#messages");
     assert.equal(await page.locator("b, img[src=x]").count(), 0);
+  },
+  { refusals: /400/ },
+);
+
+pageTest(
+  "axe-core finds no serious fault in any panel",
+  async (page) => {
+    await open(page, { ...SEAHORSES, iterations: 50, engine: "cpu" });
+    await page.evaluate(axe.source);
+    const assertAccessible = async () => {
+      const { violations } = await page.evaluate(() =>
+        window.axe.run({ resultTypes: ["violations"] }),
+      );
+      const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+      assert.deepEqual(
+        serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+        [],
+      );
+    };
+    await page.setInputFiles("#file", saved("two.par", "a { type=mandel }\nb { type=mandel }\n"));
+    await expectText(page, "#messages", /two.par/);
+    await page.click("#help-button");
+    await assertAccessible();
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("o");
+    await page.waitForSelector("#orbit-steps");
+    await assertAccessible();
+    for (const tab of await page.locator("#toolbar [aria-controls]").all()) {
+      await tab.click();
+      if (await page.isVisible("#lab")) await runInLab(page);
+      await assertAccessible();
+    }
   },
   { refusals: /400/ },
 );

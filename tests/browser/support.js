@@ -1,24 +1,27 @@
-// A real server and a real Chromium, and the ways that tests look at the page.
+// A real server and a real browser, and the ways that tests look at the page.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const TIMEOUT_MS = 60000;
 const ADDRESS_REST_MS = 250;
 
+export const IN_FIREFOX = process.env.FRACTILE_BROWSER === "firefox";
+export const ALL_TILES = /\/v1\/tiles/;
 export const SIZE = { width: 800, height: 512 };
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 /** Busy all over, quick, and with its pixels on those of the tiles. */
 export const SEAHORSES = { re: "-0.75", im: "0.125", zoom: 8, iterations: 300, samples: 1 };
 
 export const scratch = mkdtempSync(join(tmpdir(), "fractile-browser-"));
+const downloads = mkdtempSync(join(scratch, "downloads-"));
 const children = [];
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
@@ -53,36 +56,54 @@ export async function startServer(...flags) {
     ...flags,
   ]);
   for await (const line of createInterface(child.stdout))
-    return { url: `${line.replace("listening on ", "")}/`, stop: child.stop };
+    return { url: `${line.replace("listening on ", "")}/`, stop: child.stop, child };
   assert.fail("the server did not start");
 }
 
 /** What the tests of one file share. */
 export const shared = { server: null, browser: null };
 
+/** A server that lasts for one test. */
+export async function ownServer(t, ...flags) {
+  const server = await startServer("--no-opencl", ...flags);
+  t.after(server.stop);
+  return server;
+}
+
+function firstOnPath(...programs) {
+  const script = programs.map((program) => `command -v ${program}`).join(" || ");
+  return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
+}
+
+function launchBrowser() {
+  // This channel speaks WebDriver BiDi, so it needs no patched build of Firefox.
+  if (IN_FIREFOX)
+    return firefox.launch({
+      channel: "moz-firefox",
+      downloadsPath: downloads,
+      executablePath: firstOnPath("firefox-esr", "firefox"),
+    });
+  return chromium.launch({
+    executablePath: firstOnPath("chromium-headless-shell", "chromium"),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+}
+
 export function useViewer(...flags) {
   before(async () => {
     shared.server = await startServer(...flags);
-    shared.browser = await chromium.launch({
-      executablePath: execFileSync(
-        "sh",
-        ["-c", "command -v chromium-headless-shell || command -v chromium"],
-        {
-          encoding: "utf8",
-        },
-      ).trim(),
-      args: ["--disable-gpu", "--disable-quic"],
-    });
+    shared.browser = await launchBrowser();
   });
   after(() => Promise.all([shared.browser?.close(), shared.server?.stop()]));
 }
 
 /**
  * A test with a page of its own, which fails on any console error but those that `refusals`
- * matches: Chromium logs one for each request that fails. Other options are the browser context's.
+ * matches: Chromium logs one for each request that fails. `notInFirefox` says why it cannot run
+ * there. Other options are the browser context's.
  */
-export function pageTest(name, body, { refusals, ...options } = {}) {
-  test(name, { timeout: 4 * TIMEOUT_MS }, async (t) => {
+export function pageTest(name, body, { refusals, notInFirefox, ...options } = {}) {
+  test(name, { timeout: 4 * TIMEOUT_MS, skip: IN_FIREFOX && notInFirefox }, async (t) => {
     const context = await shared.browser.newContext({ viewport: SIZE, ...options });
     t.after(() => context.close());
     context.setDefaultTimeout(TIMEOUT_MS);
@@ -107,6 +128,10 @@ export async function eventually(check) {
       if (Date.now() > deadline) throw error;
     }
   }
+}
+
+export function expectNoNotice(page) {
+  return expectText(page, "#messages", /^$/);
 }
 
 export function expectText(page, selector, pattern) {
@@ -232,29 +257,89 @@ export async function doubleClick(page, x, y) {
   await page.mouse.up({ clickCount: 2 });
 }
 
-/** Drags from the middle of the window, and rests before letting go so that nothing is flung. */
+/** Rests before letting go, so that nothing is flung. */
+export async function restThenRelease(page, release) {
+  await sleep(100);
+  await release();
+  await gestureEnded(page);
+}
+
+/** Drags from the middle of the window. */
 export async function drag(page, x, y) {
   await page.mouse.move(SIZE.width / 2, SIZE.height / 2);
   await page.mouse.down();
   await page.mouse.move(SIZE.width / 2 + x, SIZE.height / 2 + y, { steps: 3 });
-  await sleep(100);
-  await page.mouse.up();
-  await gestureEnded(page);
+  await restThenRelease(page, () => page.mouse.up());
 }
 
 /** Opens a view whose renders give their top rows at once, and never the rest. Tiles are quick. */
 export async function openHalfEndless(page) {
-  const endless = { shortcuts: false, iterations: 2e9, engine: "single" };
-  await page.route("**/v1/render", (route) =>
-    route.continue({ postData: { ...route.request().postDataJSON(), ...endless } }),
-  );
+  // Playwright cannot read a request's body in Firefox, so the page changes it.
+  await page.addInitScript(() => {
+    const endless = { shortcuts: false, iterations: 2e9, engine: "single" };
+    const send = fetch;
+    window.fetch = (url, init) =>
+      url.endsWith("/v1/render")
+        ? send(url, { ...init, body: JSON.stringify({ ...JSON.parse(init.body), ...endless }) })
+        : send(url, init);
+  });
   await open(page, { re: 0, im: 1.5, zoom: 1, samples: 1 });
 }
 
-/** Drops a file on the map as the desktop would. */
+export function button(page, name) {
+  return page.getByRole("button", { name, exact: true });
+}
+
+export async function runInLab(page) {
+  if (await page.isHidden("#lab")) await openPanel(page, "Lab");
+  await page.fill("#lab-form [name=samples]", "1");
+  await button(page, "Run").click();
+  await expectText(page, "#runs", /single/);
+}
+
+export async function enter(page, label, text) {
+  await page.getByLabel(label, { exact: true }).first().fill(text);
+  await page.keyboard.press("Enter");
+}
+
+export function saved(name, content) {
+  writeFileSync(join(scratch, name), content);
+  return join(scratch, name);
+}
+
+/** Does something that makes the page download a file, and gives the file's path. */
+export async function downloaded(page, action) {
+  if (IN_FIREFOX) {
+    // Playwright reports no download there that comes from a link. Its file is empty until whole.
+    const old = readdirSync(downloads);
+    await action();
+    return eventually(() => {
+      const names = readdirSync(downloads).filter((name) => !old.includes(name));
+      const path = join(downloads, names[0]);
+      assert(names.length === 1 && !path.endsWith(".part") && statSync(path).size > 0);
+      return path;
+    });
+  }
+  const [download] = await Promise.all([page.waitForEvent("download"), action()]);
+  const path = join(scratch, download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
+
+/** Drops a file on the map as the desktop would. In Firefox only the page can make that event. */
 export async function drop(page, path) {
+  if (IN_FIREFOX)
+    return page.evaluate(
+      ([name, base64]) => {
+        const dataTransfer = new DataTransfer();
+        const bytes = Uint8Array.from(atob(base64), (c) => c.charCodeAt());
+        dataTransfer.items.add(new File([bytes], name));
+        dispatchEvent(new DragEvent("drop", { dataTransfer }));
+      },
+      [basename(path), readFileSync(path, "base64")],
+    );
   const session = await page.context().newCDPSession(page);
   const data = { items: [], files: [path], dragOperationsMask: 1 };
   for (const type of ["dragEnter", "dragOver", "drop"])
-    await session.send("Input.dispatchDragEvent", { type, x: 200, y: 300, data });
+    await session.send("Input.dispatchDragEvent", { type, x: 200, y: 200, data });
 }

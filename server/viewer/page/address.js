@@ -1,12 +1,14 @@
 // Keeps the whole view in the URL's fragment, which no server or proxy limits in length.
 import { queryOf } from "./api.js";
-import { clearMessage, showError } from "./messages.js";
+import { showError } from "./messages.js";
 import { onViewChange, placeFields, setView, styleFields, view, viewOf } from "./view.js";
 
 /** A gesture becomes one step of the history, once it has rested this long. */
 const REST_MS = 250;
 
 let restTimer = 0;
+/** Whether a gesture has moved on from the history's last step. */
+let ahead = false;
 
 /** @param {import("./view.js").View} shown */
 function fragmentOf({ camera, style }) {
@@ -15,8 +17,7 @@ function fragmentOf({ camera, style }) {
 
 /** @param {import("./view.js").View} shown */
 function remember(shown) {
-  restTimer = 0;
-  clearMessage("address");
+  ahead = false;
   const fragment = fragmentOf(shown);
   if (fragment !== location.hash) history.pushState(null, "", fragment);
 }
@@ -27,7 +28,6 @@ function readAddress() {
   try {
     setView(viewOf(Object.fromEntries(fields)), "history");
     history.replaceState(null, "", fragmentOf(view));
-    clearMessage("address");
   } catch (error) {
     showError("address", "This address is not a view", error);
   }
@@ -38,8 +38,9 @@ export function startAddress() {
   addEventListener("popstate", readAddress);
   onViewChange((cause, before) => {
     clearTimeout(restTimer);
-    if (cause === "choice" && restTimer) remember(before);
+    if (cause === "choice" && ahead) remember(before);
     if (cause === "choice") remember(view);
-    restTimer = cause === "gesture" ? setTimeout(() => remember(view), REST_MS) : 0;
+    ahead = cause === "hold" || cause === "gesture";
+    if (cause === "gesture") restTimer = setTimeout(() => remember(view), REST_MS);
   });
 }

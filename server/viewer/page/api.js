@@ -1,4 +1,5 @@
 // Calls to the server. Paths are relative to the page, so any proxy prefix works.
+import { Failure, isCancelled } from "./failure.js";
 
 /** @import { Fields } from "./view.js" */
 /**
@@ -6,28 +7,39 @@
  * @property {unknown} [body] a Blob as it is, anything else as JSON; makes the call a POST
  * @property {AbortSignal} [signal]
  */
+/**
+ * @typedef {object} Problem What an error's document holds beside its `detail`.
+ * @property {string} [field]
+ * @property {number} [line]
+ * @property {number} [column]
+ * @property {string[]} [entries] of a location file
+ * @property {string} [reason] the detail, less any list of those entries
+ */
 
 const TOKEN_KEY = `fractile-token:${location.pathname}`;
 /** Proxies commonly refuse a request line of 8 KB. */
 const MAX_QUERY = 4000;
 
-export class ApiError extends Error {
+/** Tile 0/0/0, which a request's `re`, `im` and `span` can put anywhere. */
+export const ROOT_TILE = { z: 0, x: 0n, y: 0n, dense: false };
+
+export class ApiError extends Failure {
   /**
-   * @param {number} status 0 if there was no answer
+   * @param {number} status 0 if there was no whole answer
    * @param {string} detail
-   * @param {{field?: string, line?: number, column?: number, entries?: string[]}} problem
+   * @param {Problem} problem
+   * @param {number} retryAfterMs how long the server asks to be left alone
    */
-  constructor(status, detail, problem = {}) {
+  constructor(status, detail, problem = {}, retryAfterMs = 0) {
     super(detail);
     this.status = status;
     this.problem = problem;
-  }
-
-  /** Whether the same call might work later. */
-  get passing() {
-    return this.status === 0 || this.status === 408 || this.status === 429 || this.status >= 500;
+    this.retryAfterMs = retryAfterMs;
   }
 }
+
+/** Tells of each call that is refused for want of the token, with an event `refused`. */
+export const access = new EventTarget();
 
 function token() {
   return sessionStorage.getItem(TOKEN_KEY);
@@ -54,11 +66,13 @@ export function queryOf(fields) {
 
 /** @param {Response} response */
 async function errorOf(response) {
-  if (response.status === 401) return new ApiError(401, "This needs the server's token.");
+  const { status, headers } = response;
+  if (status === 401) return new ApiError(401, "This needs the server's token.");
   // A proxy's error page is not a problem document.
   const problem = await response.json().catch(() => ({}));
-  const detail = problem.detail ?? `The server answered ${response.status}.`;
-  return new ApiError(response.status, detail, problem);
+  const after = headers.get("Retry-After") ?? "";
+  const afterMs = /^\d+$/.test(after) ? 1000 * Number(after) : Date.parse(after) - Date.now() || 0;
+  return new ApiError(status, problem.detail ?? `The server answered ${status}.`, problem, afterMs);
 }
 
 /**
@@ -67,7 +81,8 @@ async function errorOf(response) {
  * @param {Call} options
  */
 export async function call(path, { body, signal } = {}) {
-  const headers = new Headers(token() ? { Authorization: `Bearer ${token()}` } : {});
+  const offered = token();
+  const headers = new Headers(offered ? { Authorization: `Bearer ${offered}` } : {});
   /** @type {RequestInit} */
   const init = { headers, signal };
   if (body !== undefined) {
@@ -76,10 +91,33 @@ export async function call(path, { body, signal } = {}) {
     Object.assign(init, { method: "POST", body: raw ? body : JSON.stringify(body) });
   }
   const response = await fetch(serverUrl(path), init).catch((error) => {
-    throw signal?.aborted ? error : new ApiError(0, "The server is not answering.");
+    throw isCancelled(error) ? error : new ApiError(0, "The server is not answering.");
   });
+  if (response.status === 401 && offered === token()) {
+    // A stale token would hide a right password that the browser holds.
+    setToken("");
+    access.dispatchEvent(new Event("refused"));
+  }
   if (!response.ok) throw await errorOf(response);
   return response;
+}
+
+export function cutShort() {
+  return new ApiError(0, "The server stopped before its answer was whole.");
+}
+
+/**
+ * Waits for an answer's body, or a part of it. Browsers differ in what they throw when that breaks
+ * off: Firefox's error can be the same as for an abort.
+ * @template T
+ * @param {Promise<T>} reading
+ * @param {AbortSignal} [signal] the call's
+ */
+export function whole(reading, signal) {
+  return reading.catch(() => {
+    signal?.throwIfAborted();
+    throw cutShort();
+  });
 }
 
 /**
@@ -87,18 +125,22 @@ export async function call(path, { body, signal } = {}) {
  * @param {Call} [options]
  */
 export async function callJson(path, options) {
-  return (await call(path, options)).json();
+  return whole((await call(path, options)).json(), options?.signal);
 }
 
 /**
- * A PNG tile: by GET, which caches understand, unless its numbers are too long for a URL.
+ * A tile: by GET, which caches understand, unless its numbers are too long for a URL.
  * @param {{z: number, x: bigint, y: bigint, dense: boolean}} tile `dense` doubles its pixels
  * @param {Fields} fields
  * @param {AbortSignal} [signal]
  */
-export function callTile({ z, x, y, dense }, fields, signal) {
+export async function callTile({ z, x, y, dense }, fields, signal) {
   const place = { z, x: String(x), y: String(y) };
   const path = `v1/tiles/${z}/${place.x}/${place.y}${dense ? "@2x" : ""}.png?${queryOf(fields)}`;
-  if (path.length <= MAX_QUERY) return call(path, { signal });
-  return call("v1/tiles", { body: { ...fields, ...place, ...(dense && { scale: 2 }) }, signal });
+  const body = { ...fields, ...place, ...(dense && { scale: 2 }) };
+  const response = await (path.length <= MAX_QUERY
+    ? call(path, { signal })
+    : call("v1/tiles", { body, signal }));
+  const image = await whole(response.blob().then(createImageBitmap), signal);
+  return { image, headers: response.headers };
 }

@@ -11,6 +11,8 @@ import * as decimal from "./decimal.js";
  * @property {boolean} flip as in a request
  */
 
+/** @type {Offset} */
+export const MIDDLE = { x: 0, y: 0 };
 export const MIN_ZOOM = 0;
 export const MAX_ZOOM = 199990;
 
@@ -69,6 +71,21 @@ export function pointAt(camera, { x, y }) {
     return decimal.add(from, decimal.fromBinary(step, bits, places));
   };
   return { re: moved("re"), im: moved("im") };
+}
+
+/**
+ * The camera that shows at `to` what this one shows at `from`, larger by so many levels of zoom.
+ * @param {Camera} camera
+ * @param {Offset} from
+ * @param {Offset} to
+ * @param {number} levels
+ * @returns {Camera}
+ */
+export function carry(camera, from, to, levels) {
+  const zoomed = { ...camera, zoom: usableZoom(camera.zoom + levels) };
+  const scale = 2 ** (zoomed.zoom - camera.zoom);
+  const offset = { x: from.x * scale - to.x, y: from.y * scale - to.y };
+  return { ...zoomed, centre: pointAt(zoomed, offset) };
 }
 
 /**

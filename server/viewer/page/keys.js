@@ -1,4 +1,5 @@
 // The keyboard, and the buttons that do the same. One table drives the keys and their list.
+import { MIDDLE } from "./camera.js";
 import { find, make } from "./dom.js";
 import { scaleIterations } from "./panels/adjust.js";
 import { showOrbit } from "./panels/orbit.js";
@@ -13,6 +14,9 @@ const PAN_PIXELS = 128;
 const CAPS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 /** @type {Record<string, string>} The same keys, with and without Shift. */
 const ALIASES = { "=": "+", _: "-" };
+/** The elements that have their own use for a key. */
+const ARROW_KEEPERS = "input:not([type=checkbox]), textarea, select, .scroll, pre";
+const LETTER_KEEPERS = "input:not([type=checkbox], [type=range], [type=color]), textarea, select";
 
 /**
  * @param {Gestures} map
@@ -35,7 +39,7 @@ function bindings(map) {
       { "<": () => scaleIterations(0.5), ">": () => scaleIterations(2) },
     ],
     ["Show the whole set", { H: goHome }],
-    ["Show the orbit of the centre", { O: () => showOrbit({ x: 0, y: 0 }) }],
+    ["Show the orbit of the centre", { O: () => showOrbit(MIDDLE) }],
     [
       "Places, Adjust, Editor, Lab, Export",
       {
@@ -58,8 +62,7 @@ function meantForMap(event) {
   if (!key || document.querySelector("dialog[open]")) return false;
   // Some layouts type < and > with AltGr, which Windows reports as Ctrl and Alt.
   if ((ctrlKey || metaKey || altKey) && !event.getModifierState("AltGraph")) return false;
-  // In a panel, arrows scroll.
-  const keepers = key.startsWith("Arrow") ? ".panel" : "input, textarea, select";
+  const keepers = key.startsWith("Arrow") ? ARROW_KEEPERS : LETTER_KEEPERS;
   return key === "Escape" || !(target instanceof Element && target.closest(keepers));
 }
 

@@ -4,6 +4,7 @@ import { startBenchmarks } from "./lab/benchmarks.js";
 import { startHistory } from "./lab/history.js";
 import { startRace } from "./lab/race.js";
 import { startMap } from "./map/map.js";
+import { startMessages } from "./messages.js";
 import { startAdjust } from "./panels/adjust.js";
 import { startEditor } from "./panels/editor.js";
 import { startExport } from "./panels/export.js";
@@ -16,6 +17,7 @@ import { startStatus } from "./status.js";
 
 // The address goes first, so that no tile of another view is asked for.
 startAddress();
+startMessages();
 startServer();
 startStatus();
 const map = startMap();

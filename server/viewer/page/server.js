@@ -1,10 +1,10 @@
 // What this server offers, and the token that a server with public tiles wants for the rest.
-import { callJson, setToken } from "./api.js";
+import { access, callJson, setToken } from "./api.js";
 import { control, find, onSubmit } from "./dom.js";
+import { explain } from "./failure.js";
+import { patiently } from "./retry.js";
 
 /** @typedef {{id: string, name: string}} Engine */
-
-const RETRY_MS = 2000;
 
 /** @type {Engine[]} */
 const CPU_ENGINES = [
@@ -27,6 +27,7 @@ export const server = {
 
 /** @type {(() => void)[]} */
 const listeners = [];
+let describing = false;
 
 /** @param {() => void} listener */
 export function onServerChange(listener) {
@@ -46,42 +47,55 @@ export function listEngines(menu, chosen) {
   );
 }
 
+/** @returns {Promise<Partial<typeof server>>} */
+async function askServer() {
+  const config = await callJson("viewer/config.json");
+  if (config.guest) return config;
+  /** @type {{host: string, devices: Engine[]}} */
+  const { host, devices } = await callJson("v1/devices");
+  const opencl = devices
+    .filter(({ id }) => id.startsWith("opencl"))
+    .map(({ id, name }) => ({ id, name: `${id}, ${name}` }));
+  const all = opencl.length ? [{ id: "all", name: "All cores and devices" }] : [];
+  return { ...config, host, engines: [...CPU_ENGINES, ...opencl, ...all, AUTO] };
+}
+
 async function describe() {
-  Object.assign(server, await callJson("viewer/config.json"));
-  if (!server.guest) {
-    /** @type {{host: string, devices: Engine[]}} */
-    const { host, devices } = await callJson("v1/devices");
-    const opencl = devices
-      .filter(({ id }) => id.startsWith("opencl"))
-      .map(({ id, name }) => ({ id, name: `${id}, ${name}` }));
-    const all = opencl.length ? [{ id: "all", name: "All cores and devices" }] : [];
-    Object.assign(server, { host, engines: [...CPU_ENGINES, ...opencl, ...all, AUTO] });
-  }
+  const answer = await askServer().catch((error) => {
+    if (error.status === 401) return { token: true, guest: true };
+    throw error;
+  });
+  const before = JSON.stringify(server);
+  if (JSON.stringify(Object.assign(server, answer)) === before) return;
   find("token-button").hidden = !server.guest;
   for (const listener of listeners) listener();
 }
 
 /** The map already tells of an outage, so this retries in silence. */
-function describeUntilDone() {
-  describe().catch((error) => {
-    if (error.status === 401) setToken("");
-    setTimeout(describeUntilDone, RETRY_MS);
-  });
+async function describeUntilDone() {
+  if (describing) return;
+  describing = true;
+  await patiently(describe).catch(() => {});
+  describing = false;
 }
 
 export function startServer() {
   const dialog = find("token", HTMLDialogElement);
   const form = find("token-form", HTMLFormElement);
-  find("token-button").onclick = () => dialog.showModal();
+  find("token-button").onclick = () => {
+    form.reset();
+    find("token-error").hidden = true;
+    dialog.showModal();
+  };
   onSubmit(form, async () => {
     setToken(control(form, "token").value.trim());
-    const failure = await describe().catch((error) => error);
+    const failure = await describe().catch(explain);
     if (!failure && !server.guest) return dialog.close();
     setToken("");
-    const textContent = failure?.passing
-      ? failure.message
-      : "The server did not accept that token.";
+    const textContent = failure ?? "The server did not accept that token.";
     Object.assign(find("token-error"), { hidden: false, textContent });
   });
+  // The token may have been changed, or the server restarted with one.
+  access.addEventListener("refused", () => server.guest || describeUntilDone());
   describeUntilDone();
 }

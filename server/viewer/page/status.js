@@ -2,20 +2,16 @@
 import { spanOf } from "./camera.js";
 import * as decimal from "./decimal.js";
 import { find, formatCount, formatTime } from "./dom.js";
-import { onViewChange, view, windowSize } from "./view.js";
+import { currentLimit } from "./map/limit.js";
+import { onViewChange, setStyle, view, windowSize } from "./view.js";
+
+/** @import { Tile, Tiles } from "./map/tiles.js" */
 
 /** @type {Record<string, string>} */
 const WARNINGS = {
   precision_exhausted:
     "Precision exhausted: pixels here are closer than this precision can tell apart. Only built-in formulas go deeper.",
 };
-
-let tileIterations = 0;
-
-/** The limit in force, which for `auto` only the server knows; 0 until it has said. */
-export function currentIterations() {
-  return Number(view.style.iterations) || tileIterations;
-}
 
 /** @param {decimal.Decimal} number */
 function abbreviate(number) {
@@ -29,19 +25,33 @@ export function formatPoint({ re, im }) {
 }
 
 /** @param {Headers} headers a tile's */
-export function showTile(headers) {
-  tileIterations = Number(headers.get("Fractile-Iterations"));
-  find("status-iterations").textContent = formatCount(tileIterations);
+function showTile(headers) {
+  find("status-iterations").textContent = formatCount(currentLimit());
   find("status-precision").textContent = headers.get("Fractile-Precision");
   find("status-engine").textContent = headers.get("Fractile-Engine");
   const total = /\btotal;dur=([\d.]+)/.exec(headers.get("Server-Timing") ?? "")?.[1];
   find("status-time").textContent = formatTime(Number(total));
   find("status-source").textContent = headers.get("Fractile-Cache") === "hit" ? "Cached" : "Tile";
+}
 
-  const warning = headers.get("Fractile-Warning") ?? "";
-  const textContent = WARNINGS[warning] ?? warning;
-  const line = find("status-warning");
-  if (line.textContent !== textContent) Object.assign(line, { textContent, hidden: !warning });
+/**
+ * @param {Tiles} tiles
+ * @param {Tile} [arrived]
+ */
+export function showTiles(tiles, arrived) {
+  const shown = tiles.wanted.flatMap(({ headers }) => headers ?? []);
+  const value = shown.length / (tiles.wanted.length || 1);
+  Object.assign(find("loading"), { value, hidden: tiles.finished });
+  const latest = arrived?.headers ?? shown.at(-1);
+  if (!latest) return;
+  showTile(latest);
+
+  const warnings = new Set(shown.flatMap((headers) => headers.get("Fractile-Warning") ?? []));
+  const lines = [...warnings].map((warning) => WARNINGS[warning] ?? warning);
+  if (tiles.samples !== view.style.samples)
+    lines.push(`The server's limits allow ${tiles.samples} × ${tiles.samples} samples a pixel.`);
+  const [line, textContent] = [find("status-warning"), lines.join(" ")];
+  if (line.textContent !== textContent) Object.assign(line, { textContent, hidden: !textContent });
 }
 
 export function startStatus() {
@@ -50,7 +60,9 @@ export function startStatus() {
     find("status-centre").textContent = formatPoint(camera.centre);
     find("status-zoom").textContent = formatCount(Number(camera.zoom.toFixed(1)));
     find("status-span").textContent = spanOf(camera, windowSize().width, 3);
+    find("status-fixed").hidden = view.style.iterations === "auto";
   };
+  find("status-fixed").onclick = () => setStyle({ iterations: "auto" });
   onViewChange(show);
   addEventListener("resize", show);
   show();

@@ -1,14 +1,18 @@
 // The view: a camera and the request fields that style it. Every other module reads it from here,
 // and hears of changes here.
-import { spanOf, usableZoom, zoomFor } from "./camera.js";
+import { MAX_ZOOM, MIN_ZOOM, usableZoom, zoomFor } from "./camera.js";
 import * as decimal from "./decimal.js";
+import { Failure } from "./failure.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @typedef {typeof DEFAULT_STYLE} Style */
 /** @typedef {{camera: Camera, style: Style}} View Never changed in place. */
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Fields A request's. */
 /** @typedef {{width: number, height: number}} Size */
-/** @typedef {"gesture" | "choice" | "history"} Cause What changed the view. */
+/**
+ * @typedef {"hold" | "gesture" | "choice" | "history"} Cause What changed the view. A `hold` is part
+ *   of a drag, of the map or of a slider, and a `gesture` follows when the pointer lets go.
+ */
 
 /** The server's defaults, but for `samples`. */
 export const DEFAULT_STYLE = {
@@ -33,13 +37,25 @@ export function windowSize() {
 }
 
 /**
+ * The largest part of the window that has a picture's shape.
+ * @param {Size} picture
+ * @returns {Size}
+ */
+export function frameFor(picture) {
+  const { width, height } = windowSize();
+  const aspect = picture.width / picture.height;
+  if (!(aspect > 0 && aspect < Infinity)) return frameFor({ width: 1, height: 1 });
+  return { width: Math.min(width, height * aspect), height: Math.min(height, width / aspect) };
+}
+
+/**
  * @param {Fields} fields
  * @param {string} name
  * @param {string} fallback
  */
 function decimalField(fields, name, fallback) {
   const number = decimal.parse(String(fields[name] ?? fallback));
-  if (!number) throw new Error(`${name} must be a decimal number, such as -0.75 or 1.5e-20`);
+  if (!number) throw new Failure(`${name} must be a decimal number, such as -0.75 or 1.5e-20`);
   return number;
 }
 
@@ -48,13 +64,13 @@ function decimalField(fields, name, fallback) {
  * @param {Fields} fields
  */
 function zoomToFit(fields) {
-  const { width, height } = windowSize();
   const tall = Boolean(fields.span_y);
   const span = decimalField(fields, tall ? "span_y" : "span", "3");
-  if (span.units <= 0n) throw new Error("span must be greater than 0");
-  const aspect = Number(fields.width) / Number(fields.height) || 1;
-  const fittedWidth = Math.min(width, height * aspect);
-  return zoomFor(span, tall ? fittedWidth / aspect : fittedWidth);
+  if (span.units <= 0n) throw new Failure("span must be greater than 0");
+  const frame = frameFor({ width: Number(fields.width), height: Number(fields.height) });
+  const zoom = zoomFor(span, tall ? frame.height : frame.width);
+  if (zoom > MAX_ZOOM) throw new Failure("span must be wider: the map does not go that deep");
+  return Math.max(zoom, MIN_ZOOM);
 }
 
 /**
@@ -67,15 +83,18 @@ export function viewOf(fields) {
   /** @param {string} name */
   const real = (name) => {
     const number = Number(fields[name] ?? 0);
-    if (!Number.isFinite(number)) throw new Error(`${name} must be a number`);
+    if (!Number.isFinite(number)) throw new Failure(`${name} must be a number`);
     return number;
   };
+  const zoom = fields.zoom ? real("zoom") : zoomToFit(fields);
+  if (zoom < MIN_ZOOM || zoom > MAX_ZOOM)
+    throw new Failure(`zoom must be from ${MIN_ZOOM} to ${MAX_ZOOM}`);
   const style = { ...DEFAULT_STYLE };
   for (const name of STYLE_FIELDS) style[name] = String(fields[name] ?? "") || style[name];
   const camera = {
     centre: { re: decimalField(fields, "re", "-0.7"), im: decimalField(fields, "im", "0") },
-    zoom: usableZoom(fields.zoom ? real("zoom") : zoomToFit(fields)),
-    rotate: real("rotate"),
+    zoom: usableZoom(zoom),
+    rotate: real("rotate") % 360,
     flip: /^(true|1|yes|on)$/i.test(String(fields.flip)),
   };
   return { camera, style };
@@ -100,16 +119,6 @@ export function styleFields(style) {
   /** @param {keyof Style} name */
   const needed = (name) => name === "samples" || style[name] !== DEFAULT_STYLE[name];
   return Object.fromEntries(STYLE_FIELDS.filter(needed).map((name) => [name, style[name]]));
-}
-
-/**
- * The request for a picture as wide in the plane as the window.
- * @param {Size} size in pixels
- * @returns {Fields}
- */
-export function pictureRequest(size = windowSize()) {
-  const span = spanOf(view.camera, windowSize().width);
-  return { ...placeFields(view.camera), span, ...size, ...styleFields(view.style) };
 }
 
 /** @type {View} */
@@ -139,11 +148,13 @@ export function setStyle(change) {
 }
 
 /**
- * Goes to the picture that a request describes, keeping how carefully and where it is rendered.
+ * The view of the picture that a request describes, keeping how carefully and where the map is
+ * rendered.
  * @param {Fields} request
  */
-export function visit(request) {
-  setView(viewOf({ samples: view.style.samples, ...request, engine: view.style.engine }));
+export function viewAt(request) {
+  const { samples, engine } = view.style;
+  return viewOf({ ...request, samples, engine });
 }
 
 /** Steps back to see the whole set, in the same style. */

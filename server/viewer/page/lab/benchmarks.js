@@ -1,6 +1,8 @@
 // The two charts that the server measures on request, drawn row by row as it does.
-import { call } from "../api.js";
+import { call, cutShort, whole } from "../api.js";
 import { find, formatTime } from "../dom.js";
+import { Failure } from "../failure.js";
+import { showErrorIn } from "../messages.js";
 import { onViewChange, windowSize } from "../view.js";
 import { LOGARITHMIC, linesBy, plot } from "./plot.js";
 import { labRequest } from "./race.js";
@@ -84,16 +86,24 @@ function conclusion({ crossover, warnings }) {
 }
 
 /**
- * The objects of an NDJSON answer.
- * @param {Response} response
+ * A benchmark's events, up to `done`. Throws if it fails, or ends before that.
+ * @param {object} body
+ * @param {AbortSignal} signal
  */
-async function* eventsOf(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    const lines = (rest + chunk.value).split("\n");
+async function* eventsOf(body, signal) {
+  const response = await call("v1/benchmarks?format=ndjson", { body, signal });
+  const stream = /** @type {ReadableStream} */ (response.body);
+  const reader = stream.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; ;) {
+    const { value, done } = await whole(reader.read(), signal);
+    if (done) throw cutShort();
+    const lines = (rest + value).split("\n");
     rest = lines.pop() ?? "";
-    yield* lines.map((line) => JSON.parse(line));
+    for (const event of lines.map((line) => JSON.parse(line))) {
+      if (event.event === "error") throw new Failure(event.detail);
+      yield event;
+      if (event.event === "done") return;
+    }
   }
 }
 
@@ -109,12 +119,9 @@ function startBenchmark(kind, size, draw) {
 
   /** @param {AbortSignal} signal */
   async function measure(signal) {
-    const body = { kind, request: labRequest(size()), repeats: REPEATS };
+    const body = { kind, request: await labRequest(size(), signal), repeats: REPEATS };
     const rows = [];
-    for await (const event of eventsOf(
-      await call("v1/benchmarks?format=ndjson", { body, signal }),
-    )) {
-      if (event.event === "error") throw new Error(event.detail);
+    for await (const event of eventsOf(body, signal)) {
       if (event.event === "progress")
         note.textContent = `Measuring: ${Math.round(event.progress * 100)}%`;
       if (event.event === "row") rows.push(event.row);
@@ -129,9 +136,8 @@ function startBenchmark(kind, size, draw) {
     const { signal } = (running = new AbortController());
     button.textContent = "Cancel";
     note.textContent = "Measuring…";
-    await measure(signal).catch(
-      (error) => (note.textContent = signal.aborted ? "Cancelled." : error.message),
-    );
+    await measure(signal).catch((error) => showErrorIn(note, error));
+    if (signal.aborted) note.textContent = "Cancelled.";
     button.textContent = "Measure";
     running = null;
   };

@@ -1,6 +1,7 @@
 // What this host has rendered lately: the speed of each run, and the last few pictures.
 import { callJson, queryOf } from "../api.js";
 import { find, formatTime, make } from "../dom.js";
+import { explain } from "../failure.js";
 import { isOpen } from "../panels/panels.js";
 import { onServerChange, server } from "../server.js";
 import { LOGARITHMIC, linesBy, plot } from "./plot.js";
@@ -66,7 +67,7 @@ async function describeHistory() {
 
 export async function showHistory() {
   if (!isOpen("lab")) return;
-  find("history-note").textContent = await describeHistory().catch((error) => error.message);
+  find("history-note").textContent = await describeHistory().catch(explain);
 }
 
 export function startHistory() {

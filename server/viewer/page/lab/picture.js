@@ -1,5 +1,5 @@
 // Renders the window's picture in one run, and paints its rows over the map as they arrive.
-import { call } from "../api.js";
+import { call, cutShort } from "../api.js";
 import { contextOf, find } from "../dom.js";
 import { decodeRows } from "./png.js";
 
@@ -33,7 +33,7 @@ export async function paintRun(request, signal, onProgress) {
     onProgress(rows / height);
   }
   signal.throwIfAborted();
-  if (painted < height) throw new Error("The server stopped before the picture was whole.");
+  if (painted < height) throw cutShort();
   return {
     id: response.headers.get("Fractile-Run") ?? "",
     pixels: new Uint32Array(image.data.buffer),

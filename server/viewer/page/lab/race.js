@@ -1,9 +1,12 @@
 // Runs the view on one engine or on each in turn. Moving the view cancels the run.
 import { callJson } from "../api.js";
 import { control, find, onSubmit } from "../dom.js";
+import { Failure } from "../failure.js";
+import { limitKnown } from "../map/limit.js";
 import { clearMessage, showError } from "../messages.js";
+import { pictureRequest } from "../picture.js";
 import { listEngines, onServerChange, server } from "../server.js";
-import { onViewChange, pictureRequest, windowSize } from "../view.js";
+import { onViewChange, windowSize } from "../view.js";
 import { showHistory } from "./history.js";
 import { hidePicture, paintRun } from "./picture.js";
 import { addRun } from "./table.js";
@@ -15,9 +18,11 @@ let running = new AbortController();
 /**
  * The request for this view with the lab's settings, on no engine in particular.
  * @param {import("../view.js").Size} size
- * @returns {import("../view.js").Fields}
+ * @param {AbortSignal} signal
+ * @returns {Promise<import("../view.js").Fields>}
  */
-export function labRequest(size) {
+export async function labRequest(size, signal) {
+  await limitKnown(signal);
   const [samples, math] = ["samples", "math"].map((name) => control(form, name).value);
   return { ...pictureRequest(size), engine: undefined, samples, math };
 }
@@ -28,10 +33,10 @@ export function labRequest(size) {
  * @param {AbortSignal} signal
  */
 function recordOf(id, signal) {
-  if (!server.history) throw new Error("Timings need a history, and this server keeps none.");
+  if (!server.history) throw new Failure("Timings need a history, and this server keeps none.");
   return callJson(`v1/runs/${id}`, { signal }).catch((error) => {
     if (error.status !== 404) throw error;
-    throw new Error("Its record is missing. Behind a balancer, open one replica's own address.");
+    throw new Failure("Its record is missing. Behind a balancer, open one replica's own address.");
   });
 }
 
@@ -40,7 +45,7 @@ function recordOf(id, signal) {
  * @param {AbortSignal} signal
  */
 async function race(engines, signal) {
-  const request = labRequest(windowSize());
+  const request = await labRequest(windowSize(), signal);
   const picture = JSON.stringify({ ...request, math: undefined });
   for (const engine of engines) {
     progress.removeAttribute("value");

@@ -25,16 +25,23 @@ let runs = [];
 let first;
 
 /**
+ * The phases as they share out the run's time. `compute` holds the transfer, and whatever encoding
+ * was done before the last pixel.
+ * @param {Record<string, number>} timing
+ */
+function shares({ queue, compile, compute, transfer, encode, total }) {
+  const left = total - queue - compile - compute;
+  return [queue, compile, compute - transfer, transfer, Math.min(encode, left)];
+}
+
+/**
  * A bar of the run's phases, against the slowest run of its picture.
  * @param {Run} run
  * @param {Run[]} rivals
  */
 function splitBar({ record }, rivals) {
-  /** @param {Record<string, number>} timing whose `compute` includes `transfer` */
-  const parts = (timing) =>
-    PHASES.map((phase) => timing[phase] - (phase === "compute" ? timing.transfer : 0));
-  const totals = rivals.map((rival) => parts(rival.record.timing_ms).reduce((a, b) => a + b));
-  const spans = parts(record.timing_ms).map((ms, index) => {
+  const totals = rivals.map((rival) => shares(rival.record.timing_ms).reduce((a, b) => a + b));
+  const spans = shares(record.timing_ms).map((ms, index) => {
     const span = make("span", { className: PHASES[index] });
     span.style.width = `${(100 * Math.max(ms, 0)) / Math.max(...totals)}%`;
     return span;

@@ -1,9 +1,9 @@
-// Fetches the tiles that the view needs, drops requests that it has left behind, and keeps old tiles
-// to stand in for new ones.
-import { ApiError, callTile } from "../api.js";
-import { styleFields, view, windowSize } from "../view.js";
+// The tiles that the view needs, and old ones that stand in for them until they come.
+import { DEFAULT_STYLE, styleFields, view, windowSize } from "../view.js";
 import { footingOn, gridFields, gridFor, levelFor, tilesInSight } from "./grid.js";
+import { Loader } from "./loader.js";
 
+/** @import { ApiError } from "../api.js" */
 /** @import { Grid } from "./grid.js" */
 /** @import { Fields, Style } from "../view.js" */
 /**
@@ -22,31 +22,25 @@ import { footingOn, gridFields, gridFor, levelFor, tilesInSight } from "./grid.j
  * @property {ImageBitmap} [image]
  * @property {Headers} [headers] those that came with the image
  * @property {AbortController} [request] while one is under way
+ * @property {{error: ApiError, tries: number, lasting: boolean}} [trouble] if the last one failed
  */
 
-/** A browser opens six connections to a server. The panels need one. */
-const MAX_REQUESTS = 5;
 /** Tiles out of sight may hold this many pixels, or two windowfuls. */
 const SPARE_PIXELS = 24e6;
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 4000;
 
 export class Tiles {
   /** @type {Tile[]} Those in sight, most urgent first. */
   wanted = [];
   /** @type {Tile[]} Those with images, the most recently in sight last. */
   loaded = [];
-  /** @type {Map<Tile, ApiError>} Wanted tiles whose last request failed. */
-  failures = new Map();
 
   /** @type {Sheet[]} */
   #sheets = [];
-  /** @type {{grid: Grid, style: Style, fields: Fields, key: string} | undefined} */
+  /** @type {{grid: Grid, style: Style, samples: string, fields: Fields, key: string} | undefined} */
   #source;
-  /** @type {Set<Tile>} Failed tiles that must wait for the next retry. */
-  #resting = new Set();
-  #retryTimer = 0;
-  #retryMs = FIRST_RETRY_MS;
+  /** @type {Map<string, string>} For `samples` past the server's limit, what to ask for instead. */
+  #fewerSamples = new Map();
+  #loader = new Loader((tile) => this.#answered(tile));
   #onChange;
 
   /** @param {(arrived?: Tile) => void} onChange */
@@ -58,38 +52,62 @@ export class Tiles {
     return this.wanted.every((tile) => tile.image);
   }
 
+  /** Whether every tile in sight has come, or never will. */
+  get finished() {
+    return this.wanted.every((tile) => tile.image || tile.trouble?.lasting);
+  }
+
+  /** The view's `samples`, or as many as the server allows. */
+  get samples() {
+    return this.#fewerSamples.get(view.style.samples) ?? view.style.samples;
+  }
+
   /** Catches up with the view and the window. */
   update() {
     const sheet = this.#currentSheet();
     const known = [...this.wanted, ...this.loaded].filter((tile) => tile.sheet === sheet);
     const footing = footingOn(sheet.grid, sheet.z, view.camera);
-    const wanted = tilesInSight(footing, sheet.z, windowSize()).map(
+    this.wanted = tilesInSight(footing, sheet.z, windowSize()).map(
       ({ x, y }) => known.find((tile) => tile.x === x && tile.y === y) ?? { sheet, x, y },
     );
-    for (const tile of this.wanted.filter((old) => !wanted.includes(old))) {
-      tile.request?.abort();
-      this.failures.delete(tile);
-      this.#resting.delete(tile);
-    }
-    this.wanted = wanted;
     this.#trim();
-    this.#request();
+    this.#loader.want(this.wanted);
     this.#onChange();
   }
 
-  /** Asks again for every tile that failed, as after a change of token. */
-  retryAll() {
-    this.failures.clear();
-    this.#resting.clear();
+  /** Asks again for whatever was refused, as after a change of token. */
+  retryRefused() {
+    for (const tile of this.wanted) if (tile.trouble?.lasting) tile.trouble = undefined;
+    this.#fewerSamples.clear();
     this.update();
+  }
+
+  /** Starts afresh on every tile that has not come. */
+  restart() {
+    this.wanted = [];
+    this.update();
+  }
+
+  /** @param {Tile} tile */
+  #answered(tile) {
+    const { status, problem } = tile.trouble?.error ?? {};
+    if (status === 413 && problem?.field === "samples" && this.samples !== "1") {
+      const fewer = this.samples === DEFAULT_STYLE.samples ? "1" : DEFAULT_STYLE.samples;
+      this.#fewerSamples.set(view.style.samples, fewer);
+      return this.update();
+    }
+    this.#trim();
+    this.#onChange(tile.image && tile);
   }
 
   #currentSheet() {
     const { camera, style } = view;
-    const grid = gridFor(camera, this.#source?.grid);
-    if (this.#source?.grid !== grid || this.#source.style !== style) {
-      const fields = { ...gridFields(grid), ...styleFields(style) };
-      this.#source = { grid, style, fields, key: JSON.stringify(fields) };
+    const { samples } = this;
+    const old = this.#source;
+    const grid = gridFor(camera, old?.grid);
+    if (!this.#source || old?.grid !== grid || old.style !== style || old.samples !== samples) {
+      const fields = { ...gridFields(grid), ...styleFields(style), samples };
+      this.#source = { grid, style, samples, fields, key: JSON.stringify(fields) };
     }
     const { fields, key } = this.#source;
     const { z, dense } = levelFor(camera);
@@ -112,53 +130,5 @@ export class Tiles {
       else spare.unshift(tile);
     }
     this.loaded = [...spare, ...this.wanted.filter((tile) => tile.image)];
-  }
-
-  #request() {
-    const free = MAX_REQUESTS - this.wanted.filter((tile) => tile.request).length;
-    const waiting = this.wanted.filter((t) => !t.image && !t.request && !this.#resting.has(t));
-    for (const tile of waiting.slice(0, free)) this.#fetch(tile);
-  }
-
-  /** @param {Tile} tile */
-  async #fetch(tile) {
-    const { signal } = (tile.request = new AbortController());
-    try {
-      const response = await callTile({ ...tile.sheet, ...tile }, tile.sheet.fields, signal);
-      const image = await createImageBitmap(await response.blob());
-      if (signal.aborted) return image.close();
-      Object.assign(tile, { image, headers: response.headers });
-      this.failures.delete(tile);
-      this.#retryMs = FIRST_RETRY_MS;
-      this.#trim();
-    } catch (error) {
-      if (signal.aborted) return;
-      this.#fail(
-        tile,
-        error instanceof ApiError ? error : new ApiError(0, "A tile was cut short."),
-      );
-    }
-    tile.request = undefined;
-    this.#request();
-    this.#onChange(tile.image && tile);
-  }
-
-  /**
-   * @param {Tile} tile
-   * @param {ApiError} error
-   */
-  #fail(tile, error) {
-    // What the server refuses for one tile it would refuse for its neighbours.
-    for (const failed of error.passing ? [tile] : this.wanted.filter((t) => !t.image)) {
-      this.failures.set(failed, error);
-      this.#resting.add(failed);
-    }
-    if (!error.passing || this.#retryTimer) return;
-    this.#retryTimer = setTimeout(() => {
-      this.#retryTimer = 0;
-      for (const [failed, { passing }] of this.failures) if (passing) this.#resting.delete(failed);
-      this.#request();
-    }, this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
   }
 }

@@ -1,8 +1,8 @@
 // Controls for the view's style. Each is named after its request field.
 import * as decimal from "../decimal.js";
 import { control, find, make, onSubmit } from "../dom.js";
+import { currentLimit } from "../map/limit.js";
 import { listEngines, onServerChange, server } from "../server.js";
-import { currentIterations } from "../status.js";
 import { DEFAULT_STYLE, STYLE_FIELDS, setStyle, setView, view, viewOf } from "../view.js";
 import { keepFresh } from "./panels.js";
 
@@ -14,7 +14,7 @@ const BUILT_IN_FORMULAS = ["mandelbrot", "burning_ship", "tricorn"];
 
 /** @param {number} factor */
 export function scaleIterations(factor) {
-  const scaled = Math.ceil(currentIterations() * factor);
+  const scaled = Math.ceil(currentLimit() * factor);
   if (scaled) setStyle({ iterations: String(Math.min(scaled, MAX_ITERATIONS)) });
 }
 

@@ -1,7 +1,9 @@
 // The formula and colour editor. The server checks the text as it is typed, and builds it on Apply.
 import { ApiError, callJson } from "../api.js";
 import { control, find, formatTime, make, onSubmit } from "../dom.js";
-import { DEFAULT_STYLE, pictureRequest, setStyle, view } from "../view.js";
+import { showErrorIn } from "../messages.js";
+import { pictureRequest } from "../picture.js";
+import { DEFAULT_STYLE, setStyle, view } from "../view.js";
 import { keepFresh } from "./panels.js";
 
 /** @typedef {{types: Record<string, string>, opencl: string}} Program */
@@ -48,11 +50,13 @@ function excerpt(source, line, column) {
   return make("pre", {}, before.join(""), mark, after.join(""));
 }
 
-/** @param {ApiError} error */
-function showFault({ message, problem: { field, line, column } }) {
-  const name = FIELDS.find((candidate) => candidate === field);
-  find("build-time").textContent = name ? "" : message;
-  if (!name) return;
+/** @param {unknown} error */
+function showFault(error) {
+  const name = FIELDS.find((field) => error instanceof ApiError && field === error.problem.field);
+  if (!name) return showErrorIn(find("build-time"), error);
+  const { message, problem } = /** @type {ApiError} */ (error);
+  const { line, column } = problem;
+  find("build-time").textContent = "";
   const report = find(`${name}-report`);
   control(form, name).ariaInvalid = "true";
   const place = line && column ? `Line ${line}, column ${column}: ` : "";
@@ -69,6 +73,22 @@ function showPrograms(result) {
   }
   find("generated").hidden = !result;
   find("opencl").textContent = FIELDS.map((name) => result?.[name]?.opencl ?? "").join("\n");
+}
+
+/**
+ * Replaces a program as typing would, so that Ctrl+Z brings back what was there. Setting `value`
+ * empties the browser's list of undoable edits.
+ * @param {string} name
+ * @param {string} text
+ */
+function retype(name, text) {
+  const [field, focused] = [control(form, name), document.activeElement];
+  if (field.value === text) return;
+  field.focus({ preventScroll: true });
+  field.select();
+  document.execCommand(text ? "insertText" : "delete", false, text);
+  clearTimeout(typingTimer);
+  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
 }
 
 function typedStyle() {
@@ -104,7 +124,7 @@ async function check(build) {
   } catch (error) {
     if (signal.aborted) return null;
     showPrograms(null);
-    showFault(error instanceof ApiError ? error : new ApiError(0, "The answer was cut short."));
+    showFault(error);
     return null;
   }
 }
@@ -133,7 +153,7 @@ export function startEditor() {
   };
   for (const [name, programs] of Object.entries(EXAMPLES)) {
     const onclick = () => {
-      for (const [field, text] of Object.entries(programs)) control(form, field).value = text;
+      for (const [field, text] of Object.entries(programs)) retype(field, text);
       apply();
     };
     find("examples").append(make("button", { type: "button", onclick }, name));
@@ -143,9 +163,12 @@ export function startEditor() {
   const origins = { formula: "", color: "" };
   keepFresh("editor", () => {
     for (const name of FIELDS.filter((field) => origins[field] !== view.style[field])) {
+      const field = control(form, name);
+      const drafted = field.value !== origins[name];
       origins[name] = view.style[name];
-      if (control(form, name).value === origins[name]) continue;
-      control(form, name).value = origins[name];
+      if (field.value === origins[name]) continue;
+      if (drafted) retype(name, origins[name]);
+      else field.value = origins[name];
       showPrograms(null);
     }
   });

@@ -1,10 +1,12 @@
 // The view as a PNG of any size, or as the curl command that makes it.
-import { call, callJson, serverUrl } from "../api.js";
+import { call, callJson, serverUrl, whole } from "../api.js";
 import { control, find, make, onSubmit } from "../dom.js";
+import { limitChanges, limitKnown } from "../map/limit.js";
 import { clearMessage, showError } from "../messages.js";
+import { pictureRequest } from "../picture.js";
 import { server } from "../server.js";
-import { pictureRequest, windowSize } from "../view.js";
-import { keepFresh } from "./panels.js";
+import { frameFor, windowSize } from "../view.js";
+import { isOpen, keepFresh } from "./panels.js";
 
 /** @import { Size } from "../view.js" */
 
@@ -62,16 +64,23 @@ async function watchProgress(id, signal) {
 
 /** @param {AbortSignal} signal */
 async function download(signal) {
+  await limitKnown(signal);
   const body = { ...request(), stream: true };
   const name = `fractile-${control(form, "width").value}x${control(form, "height").value}.png`;
   const response = await call("v1/render", { body, signal });
   watchProgress(response.headers.get("Fractile-Run") ?? "", signal);
-  const picture = await response.blob().catch((error) => {
-    throw signal.aborted ? error : new Error("The server stopped before the picture was whole.");
-  });
+  const picture = await whole(response.blob(), signal);
   const href = URL.createObjectURL(picture);
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+function refresh() {
+  const [width, height] = ["width", "height"].map((name) => Number(control(form, name).value));
+  const [frame, size] = [find("export-frame"), frameFor({ width, height })];
+  frame.hidden = !isOpen("export");
+  Object.assign(frame.style, { width: `${size.width}px`, height: `${size.height}px` });
+  if (isOpen("export")) showCommand();
 }
 
 /** @param {boolean} busy */
@@ -90,14 +99,15 @@ export function startExport() {
   for (const [name, size] of Object.entries(SIZES)) {
     const onclick = () => {
       setSize(size());
-      showCommand();
+      refresh();
     };
     find("export-sizes").append(make("button", { type: "button", onclick }, name));
   }
   setSize(windowSize());
-  keepFresh("export", showCommand);
-  addEventListener("resize", showCommand);
-  form.oninput = showCommand;
+  keepFresh("export", refresh);
+  find("export").addEventListener("close", refresh);
+  limitChanges.addEventListener("change", refresh);
+  form.oninput = refresh;
   find("copy-curl").onclick = copyCommand;
   onSubmit(form, async () => {
     const running = new AbortController();

@@ -3,7 +3,9 @@ import { callJson } from "../api.js";
 import { axes, offsetOf, pointAt, spanOf } from "../camera.js";
 import { ZERO } from "../decimal.js";
 import { contextOf, find, formatCount, make } from "../dom.js";
-import { currentIterations, formatPoint } from "../status.js";
+import { currentLimit } from "../map/limit.js";
+import { showErrorIn } from "../messages.js";
+import { formatPoint } from "../status.js";
 import { onViewChange, placeFields, styleFields, view, windowSize } from "../view.js";
 import { showJulia } from "./adjust.js";
 import { closePanel, isOpen, keepFresh, openPanel } from "./panels.js";
@@ -142,37 +144,35 @@ function summarise({ count, iterations, engine, precision, steps, truncated }) {
 /** @param {Offset} offset */
 export async function showOrbit(offset) {
   const point = pointAt(view.camera, offset);
-  /** @param {string} text */
-  const say = (text) =>
-    find("orbit-summary").replaceChildren(make("code", {}, formatPoint(point)), make("br"), text);
+  const outcome = make("span", {}, "Following it…");
   loading.abort();
   const { signal } = (loading = new AbortController());
   shown = { point, path: [] };
   openPanel("orbit");
   drawOverlay();
-  say("Following it…");
+  find("orbit-summary").replaceChildren(make("code", {}, formatPoint(point)), make("br"), outcome);
+  find("orbit-result").hidden = true;
   const body = {
     ...placeFields({ ...view.camera, centre: point }),
     ...styleFields(view.style),
     // The middle pixel of a picture like a tile, so that the server picks a tile's precision.
     span: spanOf(view.camera, 255),
-    iterations: currentIterations() || "auto",
+    iterations: currentLimit() || "auto",
     ...{ width: 255, height: 255, samples: 1, px: 127, py: 127 },
   };
   try {
     /** @type {Orbit} */
     const orbit = await callJson("v1/orbit", { body, signal });
     shown = { point, path: orbit.steps.map(({ z }) => ({ re: Number(z.re), im: Number(z.im) })) };
-    say(summarise(orbit));
+    outcome.textContent = summarise(orbit);
     listSteps(orbit.steps);
     drawPlot(shown.path);
     drawOverlay();
+    find("orbit-result").hidden = false;
+    find("orbit-julia").hidden = Boolean(view.style.julia_re);
   } catch (error) {
-    if (signal.aborted) return;
-    say(/** @type {Error} */ (error).message);
+    showErrorIn(outcome, error);
   }
-  find("orbit-result").hidden = !shown?.path.length;
-  find("orbit-julia").hidden = Boolean(view.style.julia_re);
 }
 
 export function startOrbit() {

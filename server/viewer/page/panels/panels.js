@@ -37,6 +37,11 @@ export function closePanel() {
   if (hadFocus && opener instanceof HTMLElement) opener.focus();
 }
 
+/** Closes the panel if it lies over the middle of the map, as a phone's does. */
+export function uncoverMap() {
+  if (document.elementFromPoint(innerWidth / 2, innerHeight / 2)?.closest(".panel")) closePanel();
+}
+
 /** @param {string} id */
 export function togglePanel(id) {
   if (isOpen(id)) return closePanel();

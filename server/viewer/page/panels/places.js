@@ -1,10 +1,12 @@
 // The gallery, and coordinates to read or type.
-import { callJson, callTile } from "../api.js";
+import { ROOT_TILE, callJson, callTile } from "../api.js";
 import { spanOf } from "../camera.js";
 import { contextOf, control, find, make, onSubmit } from "../dom.js";
 import { clearMessage, showError } from "../messages.js";
-import { placeFields, setView, view, viewOf, visit, windowSize } from "../view.js";
-import { keepFresh } from "./panels.js";
+import { patiently } from "../retry.js";
+import { onServerChange } from "../server.js";
+import { placeFields, setView, view, viewAt, viewOf, windowSize } from "../view.js";
+import { isOpen, keepFresh, uncoverMap } from "./panels.js";
 
 /** @import { Fields } from "../view.js" */
 /** @typedef {{name: string, request: Fields}} Place */
@@ -17,8 +19,23 @@ function makeCard(place) {
   const canvas = make("canvas", { width: 256, height: 168 });
   blankThumbnails.set(canvas, place);
   const depth = make("span", { className: "hint" }, `span ${place.request.span}`);
-  const onclick = () => visit(place.request);
+  const onclick = () => {
+    setView(viewAt(place.request));
+    uncoverMap();
+  };
   return make("button", { onclick }, canvas, make("span", {}, place.name), depth);
+}
+
+/** @param {AbortSignal} signal */
+async function listPlaces(signal) {
+  const showFailure = (/** @type {unknown} */ error) => showError("gallery", "No gallery", error);
+  try {
+    const list = () => callJson("viewer/gallery.json", { signal });
+    find("gallery").replaceChildren(...(await patiently(list, signal, showFailure)).map(makeCard));
+    clearMessage("gallery");
+  } catch (error) {
+    showFailure(error);
+  }
 }
 
 /**
@@ -27,24 +44,25 @@ function makeCard(place) {
  * @param {AbortSignal} signal
  */
 async function fillGallery(signal) {
-  if (!find("gallery").hasChildNodes())
-    find("gallery").append(...(await callJson("viewer/gallery.json", { signal })).map(makeCard));
+  if (!find("gallery").hasChildNodes()) await listPlaces(signal);
   for (const [canvas, { request }] of blankThumbnails) {
-    const tile = { z: 0, x: 0n, y: 0n, dense: false };
-    const response = await callTile(tile, { ...request, samples: 2 }, signal).catch(() => null);
-    if (!response) continue; // A place past the server's limits says so when it is chosen.
-    const image = await createImageBitmap(await response.blob());
-    contextOf(canvas).drawImage(image, 0, (canvas.height - image.height) / 2);
+    const draw = () => callTile(ROOT_TILE, { ...request, samples: 2 }, signal);
+    const tile = await patiently(draw, signal).catch(() => null);
+    if (!tile) continue; // A place past the server's limits says so when it is chosen.
+    contextOf(canvas).drawImage(tile.image, 0, (canvas.height - tile.image.height) / 2);
     blankThumbnails.delete(canvas);
   }
 }
 
 export function startPlaces() {
-  find("places").addEventListener("open", () => {
-    const loading = new AbortController();
-    find("places").addEventListener("close", () => loading.abort(), { once: true });
-    fillGallery(loading.signal).catch((error) => showError("places", "No gallery", error));
-  });
+  let filling = new AbortController();
+  const refill = () => {
+    filling.abort();
+    clearMessage("gallery");
+    if (isOpen("places")) fillGallery((filling = new AbortController()).signal);
+  };
+  for (const event of ["open", "close"]) find("places").addEventListener(event, refill);
+  onServerChange(refill);
 
   const form = find("go-form", HTMLFormElement);
   keepFresh("places", () => {
@@ -57,7 +75,7 @@ export function startPlaces() {
     const typed = /** @type {Fields} */ (Object.fromEntries(new FormData(form)));
     try {
       setView({ camera: viewOf({ ...typed, ...windowSize(), flip: view.camera.flip }).camera });
-      clearMessage("places");
+      uncoverMap();
     } catch (error) {
       showError("places", "That is not a place", error);
     }
