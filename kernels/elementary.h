@@ -178,7 +178,7 @@ INLINE struct factored factor(real x)
 /* log(1 + f) is 2 atanh(s) for s = f / (2 + f), and 2s is f - sf: the largest term is exact. */
 INLINE real small_log(real f)
 {
-    real s = f / (f + (scalar)2);
+    real s = r_divide(f, f + (scalar)2);
     real excess = small_arc_excess(s, s * s);
     return f - r_fma(s, f, -(excess + excess));
 }
@@ -304,7 +304,7 @@ INLINE real angle_of(real x, real y, real scale)
     real slope = r_select(low, r_splat(0), r_select(middle, r_splat(0.4140625F), r_splat(1)));
     real base = r_select(middle, r_splat(BY_PRECISION(0.39257014F, 0.3925701350118286)),
                          r_splat(HALF_PI / 2));
-    real t = r_fma(-slope, run, rise) / at_least(r_fma(slope, rise, run), SMALLEST_NORMAL);
+    real t = r_divide(r_fma(-slope, run, rise), at_least(r_fma(slope, rise, run), SMALLEST_NORMAL));
     real angle = r_select(low, r_splat(0), base) + (t + small_arc_excess(t, -t * t));
 
     angle = r_select(steep, HALF_PI - (angle - HALF_PI_LOW), angle);

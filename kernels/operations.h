@@ -71,7 +71,7 @@ INLINE real real_times_sign(real a, real b)
 
 INLINE real real_divide(real a, real b)
 {
-    return a / b;
+    return r_divide(a, b);
 }
 
 /* NaN if either is, and b if they are equal. Processors' own instructions differ on both. */
@@ -203,7 +203,7 @@ INLINE struct point complex_divide(struct point a, struct point b)
     b = point_times(b, scale);
     struct point product = complex_multiply(a, point_of(b.x, -b.y));
     real norm = point_norm(b);
-    return point_times(point_of(product.x / norm, product.y / norm), scale);
+    return point_times(point_of(r_divide(product.x, norm), r_divide(product.y, norm)), scale);
 }
 
 INLINE real complex_norm(struct point a)
@@ -226,7 +226,7 @@ INLINE real complex_arg(struct point a)
 INLINE struct point complex_sqrt(struct point a)
 {
     real larger = r_sqrt(r_fma(complex_abs(a), r_splat(0.5F), r_abs(a.x) * (scalar)0.5F));
-    real smaller = r_abs(a.y) / at_least(larger + larger, SMALLEST_NORMAL);
+    real smaller = r_divide(r_abs(a.y), at_least(larger + larger, SMALLEST_NORMAL));
     mask left = r_lt(a.x, r_splat(0));
     real y = r_select(left, larger, smaller);
     return point_of(r_select(left, smaller, larger), r_select(r_lt(a.y, r_splat(0)), -y, y));

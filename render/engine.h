@@ -30,6 +30,9 @@ struct task_params {
      * copies its results to `keep`. The pool can take them from `kept` and not iterate, and the
      * plan need not then be prepared. */
     const struct planes *keep, *kept;
+    /* A device gives one series of launches to all such tasks that have started when any of them is
+     * first advanced, if they have the same programs and together fit in task_samples. */
+    bool shares_launch;
 };
 
 /* The samples of a task: a block without its planes. */

@@ -22,10 +22,13 @@ struct device_code {
     const char *files[DEVICE_MAX_FILES]; /* such as "kernels/opencl/direct.cl" */
     const char *generated;               /* or NULL */
     bool exact_f32_division;             /* it divides or takes roots in f32 */
+    bool survives_flushing; /* it gives the same bytes if f32 denormals are flushed to zero */
 
     /* The rest is for a method, and complete once it is prepared. */
-    unsigned samples_per_item; /* down one column */
-    size_t state_bytes;        /* kept for each sample between launches */
+    const void *frame; /* a frame_t to use in place of the plan's, or NULL */
+    unsigned samples_per_item;
+    unsigned step_cost; /* at most this many times that of z^2 + c; 0 if that is not known */
+    size_t state_bytes; /* kept for each sample between launches */
     struct device_table {
         const void *data;
         size_t size;

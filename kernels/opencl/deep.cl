@@ -32,31 +32,29 @@ INLINE void resume(struct group *group, __global const real *state, uint size)
     group->sample = kept.saved.sample;
 }
 
-ITERATE_KERNEL(ITERATE_ARGUMENTS, __global const frame_t *restrict placed,
-               __global const struct deep_params *restrict params,
+ITERATE_KERNEL(ITERATE_ARGUMENTS, __global const struct deep_params *restrict params,
                __global const struct deep_point *restrict points,
                __global const struct deep_segment *restrict segments)
 {
-    uint i = get_global_id(0), j = get_global_id(1);
-    uint index = j * launch.width + i, size = launch.width * launch.height;
-    if (!needs_launch(&launch, results, i, j))
+    const struct launch launch = THIS_LAUNCH;
+    uint index = launch_sample(&launch, 0, 1);
+    if (index == NO_SAMPLE)
         return;
-    const frame_t placement = *placed;
+    const frame_t frame = *launch.frame;
     struct tables tables = {params, points, segments};
-    __global real *saved = (__global real *)state + index;
+    __global real *saved = (__global real *)launch.state + index;
 
-    struct group group = {launch_point(&placement, &launch, list, i, j)};
+    struct group group = {launch_point(&frame, &launch, index)};
     if (launch.first)
         start_samples(TRAITS, tables, &group, ALL_LANES, group.offset);
     else
-        resume(&group, saved, size);
+        resume(&group, saved, launch.size);
     walk(TRAITS, tables, &group, launch.steps);
 
     if (group.place.mode == MODE_DONE) {
-        store_result(&launch, results, index, sample_result(TRAITS, &placement, group.sample));
+        store_result(&launch, index, sample_result(TRAITS, &frame, group.sample));
     } else {
-        results[index] = COUNT_UNFINISHED;
-        save(&group, saved, size);
-        atomic_or(unfinished, 1U);
+        leave_unfinished(&launch, index);
+        save(&group, saved, launch.size);
     }
 }

@@ -106,29 +106,23 @@ INLINE void run_tested(const frame_t *frame, struct orbit *orbit, uint end)
 
 ITERATE_KERNEL(ITERATE_ARGUMENTS)
 {
-    uint i = get_global_id(0), top = get_global_id(1) * SAMPLES_PER_ITEM;
-    if (i >= launch.width || top >= launch.height)
-        return;
-    uint size = launch.width * launch.height;
-
-    bool open[SAMPLES_PER_ITEM]; /* whether this launch owes the sample a result */
-    bool some = false;
-    EACH (k, SAMPLES_PER_ITEM) {
-        open[k] = needs_launch(&launch, results, i, top + k);
-        some |= open[k];
-    }
-    if (!some)
+    const struct launch launch = THIS_LAUNCH;
+    uint indices[SAMPLES_PER_ITEM];
+    EACH (k, SAMPLES_PER_ITEM)
+        indices[k] = launch_sample(&launch, k, SAMPLES_PER_ITEM);
+    if (indices[0] == NO_SAMPLE)
         return;
 
+    const frame_t frame = *launch.frame;
+    __global real *kept = launch.state;
     struct orbit orbits[SAMPLES_PER_ITEM];
     EACH (k, SAMPLES_PER_ITEM) {
-        uint index = (top + k) * launch.width + i;
-        orbits[k] =
-            begin_orbit(&frame, launch_point(&frame, &launch, list, i, open[k] ? top + k : top));
-        if (!open[k]) {
+        bool absent = indices[k] == NO_SAMPLE;
+        orbits[k] = begin_orbit(&frame, launch_point(&frame, &launch, absent ? 0 : indices[k]));
+        if (absent) {
             orbits[k].count = 0;
         } else if (!launch.first) {
-            load_orbit((__global real *)state + index, size, &orbits[k]);
+            load_orbit(kept + indices[k], launch.size, &orbits[k]);
             orbits[k].step = launch.taken;
         }
     }
@@ -136,22 +130,17 @@ ITERATE_KERNEL(ITERATE_ARGUMENTS)
     uint end = launch.taken + min(launch.steps, frame.limit - launch.taken);
     run_bursts(&frame, orbits, launch.taken, end);
 
-    bool more = false;
     EACH (k, SAMPLES_PER_ITEM) {
-        if (!open[k])
+        if (indices[k] == NO_SAMPLE)
             continue;
         if (orbits[k].count == COUNT_UNFINISHED)
             run_tested(&frame, &orbits[k], end);
-        uint index = (top + k) * launch.width + i;
         if (orbits[k].count == COUNT_UNFINISHED) {
-            results[index] = COUNT_UNFINISHED;
-            save_orbit((__global real *)state + index, size, &orbits[k]);
-            more = true;
+            save_orbit(kept + indices[k], launch.size, &orbits[k]);
+            leave_unfinished(&launch, indices[k]);
         } else {
-            store_result(&launch, results, index,
+            store_result(&launch, indices[k],
                          iterate_result(FOLDS, &frame, orbits[k].count, orbits[k].now));
         }
     }
-    if (more)
-        atomic_or(unfinished, 1U);
 }

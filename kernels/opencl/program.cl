@@ -38,14 +38,15 @@ INLINE void move_orbit(bool save, struct orbit *orbit, __global real *kept, uint
 
 ITERATE_KERNEL(ITERATE_ARGUMENTS)
 {
-    uint i = get_global_id(0), j = get_global_id(1);
-    uint index = j * launch.width + i;
-    if (!needs_launch(&launch, results, i, j))
+    const struct launch launch = THIS_LAUNCH;
+    uint index = launch_sample(&launch, 0, 1);
+    if (index == NO_SAMPLE)
         return;
+    const frame_t frame = *launch.frame;
 
-    __global real *kept = (__global real *)state + index;
-    uint plane = launch.width * launch.height;
-    struct point point = launch_point(&frame, &launch, list, i, j);
+    __global real *kept = (__global real *)launch.state + index;
+    uint plane = launch.size;
+    struct point point = launch_point(&frame, &launch, index);
     struct point c = start_c(&frame, point);
     struct orbit orbit = {0};
     if (launch.first) {
@@ -75,11 +76,10 @@ ITERATE_KERNEL(ITERATE_ARGUMENTS)
     }
 
     if (!inside || cycled || step == frame.limit) {
-        store_result(&launch, results, index,
+        store_result(&launch, index,
                      orbit_result(&frame, PARTS, inside ? 0 : step, orbit.before, orbit.now));
         return;
     }
-    results[index] = COUNT_UNFINISHED;
+    leave_unfinished(&launch, index);
     move_orbit(true, &orbit, kept, plane);
-    atomic_or(unfinished, 1U);
 }

@@ -1,32 +1,46 @@
-/* kernels/opencl/shade.cl: colours a finished rectangle with a shader's shade_sample(), and
- * resolves it, so that only pixels cross the bus. Each work-item makes one pixel. */
+/* kernels/opencl/shade.cl: colours finished rectangles with a shader's shade_sample(), and resolves
+ * them, so that only pixels cross the bus. Each work-item makes one pixel. */
 
-__kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1))) void
-shade(const frame_t frame, const struct launch launch, const struct shading shading,
-      const uint side, const uint resolve, __global const int *restrict list,
-      __global const uint *restrict results, __global const struct palette *restrict palette,
-      __global const struct gamma *restrict gamma, __global void *restrict pixels)
+INLINE struct result load_result(__global const uint *results, uint channels, uint size, uint index)
 {
-    uint left = get_global_id(0) * side, top = get_global_id(1) * side;
-    if (left >= launch.width || top >= launch.height)
-        return;
+    struct point zero = {0, 0};
+    struct result result = result_of(results[index], zero);
+#define LOAD(name, member)              \
+    if (channels & 1 << CHANNEL_##name) \
+        result.member = as_float(results[index += size]);
+    EACH_CHANNEL(LOAD)
+    return result;
+}
 
+BATCH_KERNEL shade(const struct round round, __global const uint *restrict inputs,
+                   __global const uint *restrict results,
+                   __global const struct gamma *restrict gamma, __global uint *restrict pixels)
+{
+    __global const struct rectangle *own = AT(const struct rectangle, inputs, 0) + get_group_id(0);
+    uint pixel = ITEM_NUMBER, side = own->side, width = own->width, size = width * own->height;
+    if (!TAKES_PART(round) || pixel >= size / (side * side))
+        return;
+    const frame_t frame = *AT(const frame_t, inputs, own->shader_frame);
+    const struct shading shading = *AT(const struct shading, inputs, own->shading);
+    __global const struct palette *palette = AT(const struct palette, inputs, own->palette);
+
+    uint left = pixel % (width / side) * side, top = pixel / (width / side) * side;
     light sum = 0;
     for (uint j = top; j < top + side; j++) {
         for (uint i = left; i < left + side; i++) {
-            struct result result = load_result(&launch, results, j * launch.width + i);
+            struct result result = load_result(AT(const uint, results, own->results), own->channels,
+                                               size, j * width + i);
             light colour = shade_sample(&frame, &shading, palette, gamma,
-                                        launch_point(&frame, &launch, list, i, j), result);
-            if (launch.channels & CHANNELS_GRADIENT) {
+                                        rectangle_point(&frame, own, inputs, i, j), result);
+            if (own->channels & CHANNELS_GRADIENT) {
                 struct lighting lighting = sample_lighting(&shading, result);
                 colour = apply_lighting(colour, (float)lighting.gain, (float)lighting.glow);
             }
             sum += colour;
         }
     }
-    uint pixel = get_global_id(1) * (launch.width / side) + get_global_id(0);
-#define STORE(name, function, type) \
-    if (resolve == RESOLVE_##name)  \
-        ((__global type *)pixels)[pixel] = function(gamma, sum, side * side);
+#define STORE(name, function, type)     \
+    if (own->resolve == RESOLVE_##name) \
+        AT(type, pixels, own->pixels)[pixel] = function(gamma, sum, side * side);
     EACH_RESOLVE(STORE)
 }

@@ -1,4 +1,5 @@
-/* kernels/opencl/tally.cl: sums a rectangle's counts where they are. */
+/* kernels/opencl/tally.cl: follows each launch of a method. It sums the counts of the samples that
+ * have ended, and compacts the others into a list for the next launch. */
 
 /* OpenCL 1.2 promises atomics only on 32 bits, so the carry is made by hand. */
 INLINE void add_to_sum(__global struct tally *total, ulong value)
@@ -8,33 +9,46 @@ INLINE void add_to_sum(__global struct tally *total, ulong value)
     atomic_add(&total->sum_high, (uint)(value >> 32) + (before + low < before));
 }
 
-__kernel __attribute__((reqd_work_group_size(TALLY_GROUP, 1, 1))) void
-tally(const uint samples, const uint limit, __global const uint *restrict count,
-      __global struct tally *total)
+BATCH_KERNEL tally(const struct round round, __global uint *restrict inputs,
+                   __global const uint *restrict results, __global uint *restrict live)
 {
-    __local ulong sums[TALLY_GROUP];
-    __local uint lives[TALLY_GROUP];
+    __local ulong sums[GROUP_ITEMS];
+    __local uint places[GROUP_ITEMS], group_place;
 
-    uint item = get_local_id(0);
-    uint first = get_group_id(0) * (TALLY_GROUP * TALLY_PER_ITEM);
-    uint end = min(samples, first + TALLY_GROUP * TALLY_PER_ITEM);
+    __global struct rectangle *own = AT(struct rectangle, inputs, 0) + get_group_id(0);
+    __global const uint *counts = AT(const uint, results, own->results);
+    uint item = get_local_id(0), first = ITEM_NUMBER * TALLY_PER_ITEM, limit = own->limit;
+    uint end = TAKES_PART(round) ? min(own->width * own->height, first + TALLY_PER_ITEM) : 0;
     ulong sum = 0;
-    uint live = 0;
-    for (uint index = first + item; index < end; index += TALLY_GROUP) {
-        uint value = count[index];
-        live += value == COUNT_UNFINISHED;
-        sum += value == COUNT_UNFINISHED ? 0 : value ? value : limit;
+    uint unfinished = 0; /* a bit for each sample */
+    for (uint index = first; index < end; index++) {
+        uint count = counts[index];
+        unfinished |= (uint)(count == COUNT_UNFINISHED) << (index - first);
+        sum += count == COUNT_UNFINISHED ? 0 : count ? count : limit;
     }
     sums[item] = sum;
-    lives[item] = live;
+    places[item] = popcount(unfinished);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (item == 0) {
-        for (uint other = 1; other < TALLY_GROUP; other++) {
-            sum += sums[other];
-            live += lives[other];
+    /* A group's samples stay in order, since neighbours tend to end together. */
+    if (item == 0 && first < end) {
+        uint group_live = 0;
+        ulong group_sum = 0;
+        for (uint other = 0; other < GROUP_ITEMS; other++) {
+            uint other_live = places[other];
+            places[other] = group_live;
+            group_live += other_live;
+            group_sum += sums[other];
         }
-        atomic_add(&total->live, live);
-        add_to_sum(total, sum);
+        group_place = atomic_add(&own->tallies[round.number & 1].live, group_live);
+        add_to_sum(&own->tallies[round.number & 1], group_sum);
+        /* The launch has used the last round's tally, and the next round adds to it. */
+        if (first == 0)
+            own->tallies[~round.number & 1] = (struct tally){0, 0, 0};
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (uint listed = 0; unfinished; unfinished &= unfinished - 1)
+        AT(uint, live, own->live)
+    [group_place + places[item] + listed++] = first + 31 - clz(unfinished & -unfinished);
 }

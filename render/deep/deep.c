@@ -95,10 +95,10 @@ static void device_code(const struct plan *plan, unsigned channels, struct devic
     if (!tables)
         return;
     uint64_t key = tables_serial(deep->tables);
-    code->tables[0] = (struct device_table){&deep->placement, sizeof deep->placement, 0};
-    code->tables[1] = (struct device_table){tables->params, tables->params_bytes, key};
-    code->tables[2] = (struct device_table){tables->points, tables->points_bytes, key};
-    code->tables[3] = (struct device_table){tables->segments, tables->segments_bytes, key};
+    code->frame = &deep->placement;
+    code->tables[0] = (struct device_table){tables->params, tables->params_bytes, key};
+    code->tables[1] = (struct device_table){tables->points, tables->points_bytes, key};
+    code->tables[2] = (struct device_table){tables->segments, tables->segments_bytes, key};
 }
 
 const struct method deep_method = {

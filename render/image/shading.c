@@ -73,8 +73,10 @@ static void shade(const struct plan *plan, enum isa isa, const struct shade_call
 static void shade_code(const struct plan *plan, struct device_code *code)
 {
     (void)plan;
+    /* It sees only numbers beyond the escape radius, and rounds them to a colour. */
     *code = (struct device_code){.real_bits = 32,
-                                 .files = {"kernels/palette.h", "kernels/opencl/palette.cl"}};
+                                 .files = {"kernels/palette.h", "kernels/opencl/palette.cl"},
+                                 .survives_flushing = true};
 }
 
 const struct shader palette_shader = {.shade = shade, .device_code = shade_code};

@@ -44,7 +44,8 @@ enum status opencl_build(struct engine *engine, const struct device_code *code, 
                          enum math math, double *build_ms, struct error *err)
 {
     struct holdings held = {0};
-    enum status status = hold_program(engine, &(struct recipe){*code, shader, math}, &held, err);
+    enum status status =
+        hold_program(engine, &(struct recipe){*code, shader, .math = math}, &held, err);
     if (status == STATUS_OK)
         *build_ms = held.program->build_ms;
     let_go(&held, status);
@@ -100,7 +101,7 @@ static enum status run_holding(struct engine *engine, const struct device_code *
     struct kernel_call call = {arguments, .items = {MAX(run->items, 1), 1},
                                .group = {run->items ? GROUP : 1, 1}};
     TRY(kernel_enqueue(held->queue, held->kernel, &call, &held->ran, err));
-    TRY(queue_wait(held->queue, err));
+    TRY(event_wait(held->queue, held->ran, BUILD_PATIENCE_MS, err));
     if (run->device_ms) {
         *run->device_ms = 0;
         TRY(event_add_time(held->ran, run->device_ms, err));

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "kernels/opencl/known_answer.h"
 #include "render/opencl/program/binaries.h"
 #include "render/opencl/program/flaws.h"
 #include "render/opencl/program/programs.h"
@@ -74,7 +75,7 @@ static void a_compiler_that_reorders_is_refused_strict_work(void **state)
 
 static bool allowed(struct flaws flaws, struct recipe recipe)
 {
-    struct device device = {.exact_f32_division = false};
+    struct device device = {0};
     struct error err;
     return flaws_allow(&device, flaws, &recipe, &err) == STATUS_OK;
 }
@@ -82,11 +83,19 @@ static bool allowed(struct flaws flaws, struct recipe recipe)
 static void a_flaw_bars_only_the_work_that_it_would_change(void **state)
 {
     (void)state;
-    const struct flaws none = {0}, all = {~0U, ~0U}, f64 = {.f64 = ~0U};
+    const struct flaws division = {.f32 = 1 << ANSWER_QUOTIENT}, all = {~0U, ~0U},
+                       f64 = {.f64 = ~0U};
     assert_true(allowed(all, (struct recipe){.code.real_bits = 32, .math = MATH_RELAXED}));
     assert_true(allowed(f64, (struct recipe){.code.real_bits = 32}));
     assert_false(allowed(f64, (struct recipe){.code.real_bits = 64}));
-    assert_false(allowed(none, (struct recipe){.code = {32, .exact_f32_division = true}}));
+    assert_true(allowed(division, (struct recipe){.code.real_bits = 32}));
+    assert_false(allowed(division, (struct recipe){.code = {32, .exact_f32_division = true}}));
+
+    const struct flaws flushing = {.f32 = 1 << ANSWER_DENORMAL};
+    assert_true(allowed(flushing, (struct recipe){.code = {32, .survives_flushing = true}}));
+    assert_false(allowed(flushing, (struct recipe){.code.real_bits = 32}));
+    assert_true(allowed(flushing, (struct recipe){.code.real_bits = 64}));
+    assert_false(allowed(flushing, (struct recipe){.code.real_bits = 64, .exposes_f32 = true}));
 }
 
 static size_t count_files(const char *pattern, char first[PATH_MAX])

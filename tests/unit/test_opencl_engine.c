@@ -69,7 +69,8 @@ static void launches_stay_within_the_budget(void **state)
     for (int task = 0; task < 200; task++) {
         double live = floor(samples * pow(random_between(&seed, 0, 1.1), 4));
         live = fmin(live, samples);
-        struct measured_launch launch = {.steps = pace_first(step_ms, samples, budget_ms)};
+        struct measured_launch launch = {
+            .steps = pace_steps((struct pace){.step_ms = step_ms}, samples, budget_ms)};
         for (int round = 0; round < 8; round++) {
             launch.ms = 0.05 + launch.steps * live * 1e-6;
             assert_true(launch.ms <= budget_ms * 1.02);
@@ -77,7 +78,8 @@ static void launches_stay_within_the_budget(void **state)
                 step_ms = pace_learn(step_ms, launch, samples, live);
                 longest_first_ms = fmax(longest_first_ms, launch.ms);
             }
-            launch.steps = pace_next(launch, budget_ms);
+            launch.steps =
+                pace_steps((struct pace){step_ms, .last = launch}, fmax(live, 1), budget_ms);
         }
         assert_true(live < 2 || launch.ms > budget_ms / 2);
     }
@@ -100,7 +102,8 @@ static void one_work_item_sees_the_frame_and_both_buffers(void **state)
     view.iterations = 700;
     struct plan *plan = must_plan(&view);
     uint32_t input[] = {0, 0, 50}, output[] = {1, 3};
-    struct single_run run = {"add", plan, input, sizeof input, output, sizeof output};
+    struct single_run run = {"add",        plan,   input,
+                             sizeof input, output, .output_size = sizeof output};
     struct error err;
     assert_int_equal(AWAITED(opencl_run_once(test_device, &code, &run, &err)), STATUS_OK);
     assert_int_equal(output[0], 1);

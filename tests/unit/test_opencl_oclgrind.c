@@ -17,9 +17,6 @@ static void picture(const struct view *view)
 
 static void pictures(void)
 {
-    /* oclgrind divides exactly without saying so. The self-test still checks that it does. */
-    ((struct device *)test_device)->exact_f32_division = true;
-
     for_each_selftest_view(picture);
 }
 

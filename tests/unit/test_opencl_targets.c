@@ -1,5 +1,6 @@
 /* Every kernel compiles for NVIDIA and AMD cards, and keeps all its values in registers. The
  * vendors' own compilers come with their drivers, so this is clang with libclc. */
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,6 +86,22 @@ static void check_nvidia_spills(const struct recipe *recipe)
     free(ptx);
 }
 
+/* A bare `/` or sqrt() in f32 would be inexact on a device that gets them from fma. */
+static void check_division_is_replaced(const struct recipe *recipe)
+{
+    if (recipe->code.real_bits != 32)
+        return;
+    struct recipe replaced = *recipe;
+    replaced.fma_division = true;
+    char *ptx = must_compile(for_nvidia, &replaced);
+    regex_t inexact;
+    assert_int_equal(regcomp(&inexact, "\t(div|rcp|r?sqrt)[.a-z]*f32", REG_EXTENDED | REG_NOSUB),
+                     0);
+    assert_int_equal(regexec(&inexact, ptx, 0, NULL, 0), REG_NOMATCH);
+    regfree(&inexact);
+    free(ptx);
+}
+
 static struct survey {
     void (*check)(const struct recipe *recipe);
     XXH128_hash_t seen[128];
@@ -108,7 +125,7 @@ static void check_new_programs(const struct view *view)
 
 static void check_every_program(void (*check)(const struct recipe *recipe))
 {
-    struct recipe base = base_recipe(true, true);
+    struct recipe base = base_recipe(true);
     check(&base);
     survey = (struct survey){.check = check};
     for_each_selftest_view(check_new_programs);
@@ -138,12 +155,19 @@ static void kernels_fit_an_nvidia_card(void **state)
     check_every_program(check_nvidia_spills);
 }
 
+static void kernels_can_do_without_the_devices_division(void **state)
+{
+    (void)state;
+    check_every_program(check_division_is_replaced);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_fit_an_amd_card),
         cmocka_unit_test(kernels_round_each_product_on_an_nvidia_card),
         cmocka_unit_test(kernels_fit_an_nvidia_card),
+        cmocka_unit_test(kernels_can_do_without_the_devices_division),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

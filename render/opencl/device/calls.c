@@ -1,10 +1,9 @@
 #include "render/opencl/device/calls.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "render/util.h"
-
-static const double HUNG_MS = 60e3;
 
 /* The codes that a sound program can meet. */
 static const char *code_meaning(cl_int code)
@@ -107,8 +106,12 @@ enum status kernel_enqueue(cl_command_queue queue, cl_kernel kernel, const struc
 
 /* NVIDIA's blocking calls spin a core, and the spec puts no bound on a callback's delay. Naps of a
  * sixteenth of the time waited so far cost little in either processor time or latency. */
-static enum status nap_until(cl_event event, struct error *err)
+enum status event_wait(cl_command_queue queue, cl_event event, double patience_ms,
+                       struct error *err)
 {
+    TRY(check_call(clFlush(queue), "submit commands", err));
+    /* Otherwise Linux may add 50 us or more to each nap, which is longer than a tile takes. */
+    prctl(PR_SET_TIMERSLACK, 1UL);
     for (double start = now_ms();;) {
         cl_int state;
         TRY(check_call(
@@ -117,9 +120,9 @@ static enum status nap_until(cl_event event, struct error *err)
         if (state <= CL_COMPLETE)
             break;
         double waited = now_ms() - start;
-        if (waited > HUNG_MS)
+        if (waited > patience_ms)
             return fail(err, STATUS_FAILED, NULL, "the OpenCL device has not answered for %.0f s",
-                        HUNG_MS / 1e3);
+                        patience_ms / 1e3);
         struct timespec nap = {.tv_nsec = (long)(MIN(0.01 + waited / 16, 1) * 1e6)};
         nanosleep(&nap, NULL);
     }
@@ -127,13 +130,11 @@ static enum status nap_until(cl_event event, struct error *err)
     return check_call(clWaitForEvents(1, &event), "run a command", err);
 }
 
-enum status queue_wait(cl_command_queue queue, struct error *err)
+enum status queue_wait(cl_command_queue queue, double patience_ms, struct error *err)
 {
     cl_event marker;
     TRY(check_call(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker), "mark a queue", err));
-    enum status status = check_call(clFlush(queue), "submit commands", err);
-    if (status == STATUS_OK)
-        status = nap_until(marker, err);
+    enum status status = event_wait(queue, marker, patience_ms, err);
     event_release(&marker);
     return status;
 }

@@ -53,8 +53,14 @@ MUST_USE enum status kernel_enqueue(cl_command_queue queue, cl_kernel kernel,
                                     const struct kernel_call *call, cl_event *done,
                                     struct error *err);
 
-/* Sleeps until all that is in the queue has run. Fails if the device seems to have hung. */
-MUST_USE enum status queue_wait(cl_command_queue queue, struct error *err);
+/* How long a device may be silent before it counts as hung. A kernel's first launch may include
+ * much of its compiling, which on a loaded host takes minutes. */
+enum { LAUNCH_PATIENCE_MS = 60000, BUILD_PATIENCE_MS = 900000 };
+
+/* These sleep until a command of the queue, or all that is in it, has run. */
+MUST_USE enum status event_wait(cl_command_queue queue, cl_event event, double patience_ms,
+                                struct error *err);
+MUST_USE enum status queue_wait(cl_command_queue queue, double patience_ms, struct error *err);
 
 /* Adds the time for which a command ran to *ms. Fails if the command did. */
 MUST_USE enum status event_add_time(cl_event event, double *ms, struct error *err);

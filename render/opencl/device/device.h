@@ -1,9 +1,18 @@
 /* render/opencl/device/device.h: an OpenCL device, as the files of render/opencl share it. */
 #pragma once
+#include <pthread.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "render/engine.h"
 #include "render/opencl/device/calls.h"
+
+/* Tasks that have started, and wait to share a launch. */
+struct waiting_list {
+    pthread_mutex_t lock;
+    pthread_cond_t joined; /* some have been given their batch */
+    TAILQ_HEAD(, device_task) tasks;
+};
 
 struct device {
     struct engine engine;
@@ -12,9 +21,11 @@ struct device {
     bool host_memory;        /* its buffers are in this process, and so in the memory budget */
     uint64_t largest_buffer;
     uint32_t busy_samples; /* fewer leave part of it idle, and take no less time */
+    double least_rate;     /* steps of z^2 + c that it surely takes in a millisecond, or 0 */
 
     char *cache_dir; /* for built programs, or NULL */
     struct contexts *contexts;
+    struct waiting_list waiting;
 };
 
 /* An OpenCL context, and all that lives in it. */

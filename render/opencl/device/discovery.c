@@ -61,7 +61,7 @@ static const char *obstacle(cl_device_id id)
         return "is older than OpenCL 1.2";
     if (!number_of(id, CL_DEVICE_ENDIAN_LITTLE))
         return "is big-endian";
-    if (number_of(id, CL_DEVICE_MAX_WORK_GROUP_SIZE) < (uint64_t)GROUP_WIDTH * GROUP_HEIGHT)
+    if (number_of(id, CL_DEVICE_MAX_WORK_GROUP_SIZE) < (uint64_t)GROUP_ITEMS)
         return "has work-groups that are too small";
     return NULL;
 }
@@ -81,6 +81,8 @@ static void size_tasks(struct device *device)
     struct engine *engine = &device->engine;
     bool cpu = engine->kind == ENGINE_OPENCL_CPU;
     device->busy_samples = engine->compute_units * (cpu ? 512 : 2048);
+    /* The slowest units, such as a GeForce's in f64, take about a step a nanosecond. */
+    device->least_rate = engine->kind == ENGINE_GPU ? engine->compute_units * 1e6 : 0;
     uint64_t wanted = (uint64_t)engine->compute_units * (cpu ? 32768 : 65536);
     uint64_t room = MIN(device->largest_buffer, engine->memory_bytes / HELD_TASKS) / SAMPLE_BYTES;
     room = MIN(room,

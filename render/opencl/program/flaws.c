@@ -5,6 +5,11 @@
 
 #include "kernels/opencl/known_answer.h"
 
+enum {
+    DIVISION_FLAWS = 1 << ANSWER_QUOTIENT | 1 << ANSWER_ROOT,
+    DENORMAL_FLAW = 1 << ANSWER_DENORMAL,
+};
+
 static const char *const flaw_names[ANSWER_COUNT] = {
     [ANSWER_FUSED] = "its fma does not round once",
     [ANSWER_UNFUSED] = "it fuses or reorders arithmetic",
@@ -43,7 +48,7 @@ static enum status sit(cl_command_queue queue, cl_program program, cl_mem paper,
     enum status status = kernel_enqueue(queue, kernel, &call, NULL, err);
     clReleaseKernel(kernel);
     TRY(status);
-    TRY(queue_wait(queue, err));
+    TRY(queue_wait(queue, BUILD_PATIENCE_MS, err));
     code = clEnqueueReadBuffer(queue, paper, CL_TRUE, 0, sizeof *exam, exam, 0, NULL, NULL);
     return check_call(code, "read its self-test", err);
 }
@@ -64,34 +69,34 @@ static struct flaws mark(const struct exam *exam)
     return flaws;
 }
 
-enum status flaws_find(cl_context context, cl_command_queue queue, cl_program program,
+enum status flaws_find(const struct context *context, cl_command_queue queue, cl_program program,
                        struct flaws *out, struct error *err)
 {
     struct exam exam = {0};
     set_questions(&exam);
     cl_mem paper;
-    TRY(buffer_create(context, CL_MEM_READ_WRITE, sizeof exam, &exam, &paper, err));
+    TRY(buffer_create(context->handle, CL_MEM_READ_WRITE, sizeof exam, &exam, &paper, err));
     enum status status = sit(queue, program, paper, &exam, err);
     buffer_release(&paper);
-    if (status == STATUS_OK)
-        *out = mark(&exam);
-    return status;
+    TRY(status);
+    *out = mark(&exam);
+    if (!context->device->exact_f32_division)
+        out->f32 &= ~DIVISION_FLAWS; /* strict programs do without its division */
+    return STATUS_OK;
 }
 
 enum status flaws_allow(const struct device *device, struct flaws flaws,
                         const struct recipe *recipe, struct error *err)
 {
     const struct device_code *code = &recipe->code;
-    unsigned division = 1U << ANSWER_QUOTIENT | 1U << ANSWER_ROOT;
-    if (!device->exact_f32_division)
-        flaws.f32 |= division;
     if (!code->exact_f32_division)
-        flaws.f32 &= ~division;
-    /* The palette sees only numbers beyond the escape radius. */
-    if (recipe->shader && !code->generated)
-        flaws.f32 &= ~(1U << ANSWER_DENORMAL);
-
-    unsigned found = code->real_bits == 64 ? flaws.f64 | (flaws.f32 & division) : flaws.f32;
+        flaws.f32 &= ~DIVISION_FLAWS;
+    if (code->survives_flushing)
+        flaws.f32 &= ~DENORMAL_FLAW;
+    /* Channels are f32 whatever the arithmetic. */
+    unsigned found = code->real_bits == 32
+                         ? flaws.f32
+                         : flaws.f64 | (recipe->exposes_f32 ? flaws.f32 & DENORMAL_FLAW : 0);
     if (recipe->math == MATH_RELAXED || !found)
         return STATUS_OK;
     return fail(err, STATUS_UNSUPPORTED, "engine",

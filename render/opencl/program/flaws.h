@@ -13,8 +13,8 @@ struct flaws {
 const char *first_flaw(unsigned flaws);
 
 /* The program has known_answer.h, in f64 if the device has that. */
-MUST_USE enum status flaws_find(cl_context context, cl_command_queue queue, cl_program program,
-                                struct flaws *out, struct error *err);
+MUST_USE enum status flaws_find(const struct context *context, cl_command_queue queue,
+                                cl_program program, struct flaws *out, struct error *err);
 
 /* STATUS_UNSUPPORTED: a flaw would change the bytes of this recipe, and err names it. */
 MUST_USE enum status flaws_allow(const struct device *device, struct flaws flaws,

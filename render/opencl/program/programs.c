@@ -18,7 +18,6 @@ struct entry {
     XXH128_hash_t key;
     char *source;
     const char *options;
-    unsigned real_bits;
 
     unsigned users;
     double asked_ms;
@@ -59,10 +58,9 @@ static enum status make_program(struct programs *programs, struct entry *entry)
     release_handles(program);
     TRY(compile(&compilation, &program->handle, err));
     if (entry == programs->entries)
-        TRY(flaws_find(programs->context->handle, programs->queue, program->handle,
-                       &programs->flaws, err));
+        TRY(flaws_find(programs->context, programs->queue, program->handle, &programs->flaws, err));
     return launch_warm_up(programs->context->handle, programs->queue, program->handle,
-                          entry->real_bits, &program->kernel, err);
+                          &program->kernel, err);
 }
 
 /* Comes and leaves with the lock held. */
@@ -144,7 +142,6 @@ static enum status request(struct programs *programs, struct entry *entry,
         free(entry->source);
         entry->source = source;
         entry->options = recipe_options(recipe);
-        entry->real_bits = recipe->code.real_bits;
         entry->key = key;
         entry->stage = STAGE_QUEUED;
         pthread_cond_signal(&programs->changed);
@@ -187,8 +184,10 @@ static enum status get(struct programs *programs, const struct recipe *recipe, s
 enum status programs_get(struct programs *programs, const struct recipe *recipe,
                          struct program **out, struct error *err)
 {
+    struct recipe fitted = *recipe;
+    fitted.fma_division = programs->base_recipe.fma_division;
     pthread_mutex_lock(&programs->lock);
-    enum status status = get(programs, recipe, out, err);
+    enum status status = get(programs, &fitted, out, err);
     pthread_mutex_unlock(&programs->lock);
     return status;
 }
@@ -238,8 +237,9 @@ enum status programs_create(const struct context *context, struct programs **out
         .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .base_recipe = base_recipe(device->engine.f64, device->exact_f32_division),
+        .base_recipe = base_recipe(device->engine.f64),
     };
+    programs->base_recipe.fma_division = !device->exact_f32_division;
     enum status status = queue_create(context->handle, device->id, &programs->queue, err);
     if (status == STATUS_OK && pthread_create(&programs->builder, NULL, run_builder, programs))
         status = fail(err, STATUS_FAILED, NULL, "cannot start a thread to build OpenCL programs");

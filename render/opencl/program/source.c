@@ -8,9 +8,10 @@
 extern const struct embedded_file kernel_files[];
 
 static const char *const prelude[] = {
-    "kernels/dialect.h", "kernels/frame.h",     "kernels/step.h",
-    "kernels/estimates.h", "kernels/sampler.h", "kernels/channels.h",
-    "kernels/result.h",  "kernels/shading.h",   "kernels/opencl/contract.h"};
+    "kernels/dialect.h",        "kernels/estimates.h", "kernels/opencl/division.h",
+    "kernels/frame.h",          "kernels/step.h",      "kernels/sampler.h",
+    "kernels/channels.h",       "kernels/result.h",    "kernels/shading.h",
+    "kernels/opencl/contract.h"};
 static const char *const shader_prelude[] = {"kernels/measures.h", "kernels/lighting.h",
                                              "kernels/resolve.h"};
 
@@ -25,15 +26,15 @@ struct recipe shader_recipe(const struct plan *plan)
 {
     struct recipe recipe = {.shader = true, .math = plan->view.math};
     plan->shader->device_code(plan, &recipe.code);
+    recipe.exposes_f32 = recipe.code.generated != NULL;
     return recipe;
 }
 
-struct recipe base_recipe(bool f64, bool exact_f32_division)
+struct recipe base_recipe(bool f64)
 {
     return (struct recipe){
         .code = {.real_bits = f64 ? 64 : 32,
-                 .files = {"kernels/opencl/known_answer.h", "kernels/opencl/tally.cl"},
-                 .exact_f32_division = exact_f32_division}};
+                 .files = {"kernels/opencl/known_answer.h", "kernels/opencl/tally.cl"}}};
 }
 
 static size_t file_count(const struct device_code *code)
@@ -116,6 +117,6 @@ const char *recipe_options(const struct recipe *recipe)
 #define RELAXED ALWAYS " -cl-mad-enable -cl-no-signed-zeros"
     if (recipe->math == MATH_RELAXED)
         return recipe->code.real_bits == 32 ? RELAXED " -cl-denorms-are-zero" : RELAXED;
-    return recipe->code.exact_f32_division ? ALWAYS " -cl-fp32-correctly-rounded-divide-sqrt"
-                                           : ALWAYS;
+    return recipe->fma_division ? ALWAYS " -DFMA_DIVISION"
+                                : ALWAYS " -cl-fp32-correctly-rounded-divide-sqrt";
 }

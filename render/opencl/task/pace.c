@@ -16,15 +16,12 @@ static uint32_t whole_steps(double steps)
     return whole < ROUND_STEPS ? whole : whole - whole % ROUND_STEPS;
 }
 
-uint32_t pace_first(double step_ms, double samples, double budget_ms)
+uint32_t pace_steps(struct pace pace, double samples, double budget_ms)
 {
-    return step_ms > 0 ? whole_steps(fmin(budget_ms, MAX_LAUNCH_MS) / (step_ms * samples)) : 1;
-}
-
-uint32_t pace_next(struct measured_launch last, double budget_ms)
-{
-    double growth = last.ms > 0 ? fmin(budget_ms, MAX_LAUNCH_MS) / last.ms : MAX_GROWTH;
-    return whole_steps(last.steps * fmin(growth, MAX_GROWTH));
+    budget_ms = fmin(budget_ms, MAX_LAUNCH_MS);
+    double rate = fmax(pace.least_rate, pace.step_ms > 0 ? 1 / pace.step_ms : 0);
+    double growth = pace.last.ms > 0 ? fmin(budget_ms / pace.last.ms, MAX_GROWTH) : MAX_GROWTH;
+    return whole_steps(fmax(budget_ms * rate / samples, pace.last.steps * growth));
 }
 
 /* The live samples took every step and the others at most that, which brackets the truth. */

@@ -1,11 +1,11 @@
-/* render/opencl/task/workspace.h: the queue and the memory of one task. Allocating and pinning cost
- * more than a tile does, so workspaces are reused. On a card each has its own queue, which lets one
- * task's result travel while another task computes. */
+/* render/opencl/task/workspace.h: the queue and the memory of one batch. Allocating and pinning
+ * cost more than a tile does, so workspaces are reused. On a card each has its own queue, which
+ * lets one batch's result travel while another batch computes. */
 #pragma once
 #include "render/memory.h"
 #include "render/opencl/device/device.h"
 
-enum slot { SLOT_LIST, SLOT_RESULTS, SLOT_STATE, SLOT_TALLY, SLOT_PALETTE, SLOT_PIXELS, SLOTS };
+enum slot { SLOT_INPUTS, SLOT_RESULTS, SLOT_STATE, SLOT_LIVE, SLOT_PIXELS, SLOTS };
 
 struct workspace_sizes { /* bytes */
     size_t device[SLOTS];
@@ -30,5 +30,5 @@ void workspaces_destroy(struct workspaces *pool);
 MUST_USE enum status workspace_take(struct workspaces *pool, const struct workspace_sizes *sizes,
                                     struct workspace **out, struct error *err);
 
-/* One whose task broke off is not `sound`, and is never used again. */
+/* One whose batch broke off is not `sound`, and is never used again. */
 void workspace_give_back(struct workspaces *pool, struct workspace *workspace, bool sound);
