@@ -28,7 +28,8 @@ static enum status render(struct renderer renderer, struct plan *plan,
 enum status selftest_compare(struct renderer subject, struct renderer trusted, struct plan *plan,
                              const struct encoder **differing, struct error *err)
 {
-    static const struct encoder *const formats[] = {&rgba_encoder, &iterations_encoder};
+    const struct encoder *formats[] = {&png_encoder,
+                                       plan->view.channels ? &npy_encoder : &iterations_encoder};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct job_report actual, expected;
         TRY(render(subject, plan, formats[i], &actual, err));

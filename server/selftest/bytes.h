@@ -7,8 +7,8 @@ struct renderer {
     const char *engine; /* as in a request */
 };
 
-/* Renders the plan on both, in each raw format, and waits however long a build takes. *differing is
- * the first format in which they differ, or NULL.
+/* Renders the plan on both, as pixels and as counts or the channels that it names, and waits
+ * however long a build takes. *differing is the first format in which they differ, or NULL.
  * STATUS_UNSUPPORTED: one of them refuses the plan. */
 MUST_USE enum status selftest_compare(struct renderer subject, struct renderer trusted,
                                       struct plan *plan, const struct encoder **differing,

@@ -1,31 +1,13 @@
 """OpenCL drivers: finding them, and holding each to the CPU's bytes."""
 
-import json
 import re
 import subprocess
 
 import pytest
-from support import ROOT, run
+from drivers import CASES, devices, selftest, verdicts
+from support import run
 
-CASES = json.loads((ROOT / "server/selftest/cases.json").read_text())
 NO_CHOICE = {"OCL_ICD_VENDORS": ""}
-
-
-def devices(env):
-    return json.loads(run("devices", "--json", env=env).stdout)
-
-
-def verdicts(output):
-    """The names of the self-test's cases, by what became of them."""
-    found = {}
-    for verdict, name in re.findall(r"^  (same|refused|DIFFERS|FAILED) +([^:\n]+)", output, re.M):
-        found.setdefault(verdict, []).append(name)
-    return found
-
-
-def selftest(env, *flags, engine="opencl"):
-    result = run("selftest", "--engine", engine, *flags, env=env, timeout=900)
-    return result.returncode, result.stdout.decode()
 
 
 @pytest.mark.parametrize("engine", ["cpu", "opencl"])
