@@ -109,6 +109,8 @@ static char *extras_text(const struct request *request)
     for (const struct field *field = fields; field->name; field++)
         if (!(field->flags & FIELD_DECIDES) || names_hold(native, field->name))
             json_object_del(extras, field->name);
+    if (!request->view.iterations) /* the other programs get our first guess */
+        json_object_set_new(extras, "iterations", json_string("auto"));
     return escaped(json_to_ascii(extras));
 }
 

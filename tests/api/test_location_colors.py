@@ -42,6 +42,11 @@ def test_colours_are_read_only_when_asked_for(read):
     assert location["warnings"] == []
 
 
+def test_stretched_colours_follow_the_counts_in_view(read):
+    location = read(KFR + "ColorMethod: 4\nIterDiv: 0.5\n", colors="file")
+    holds(location, palette_scale="histogram", palette_period=0.5, color=None)
+
+
 @pytest.mark.parametrize(("angle", "light"), [(0, 180), (45, 135), (270, 270)])
 def test_slopes_become_relief(read, angle, light):
     text = KFR + f"Slopes: 1\nSlopeAngle: {angle}\nSlopeRatio: 30\n"

@@ -255,6 +255,10 @@ def barnsley(z, c, n, previous):
     return (z + 1 if z.real < 0 else z - 1) * c
 
 
+def began_outside(z, previous):
+    return abs(previous) >= 2
+
+
 def logistic(point):
     return point / 2 - point * point / 4
 
@@ -271,13 +275,18 @@ XAOS = {
     "(formula 'magnet)": lambda p: count(magnet1, 0, p, 100, near_one(0.1)),
     "(formula 'phoenix)": lambda p: count(phoenix, p, 0.56667 - 0.5j),
     "(formula 'phoenix)(julia #f)": lambda p: count(phoenix, p, p),
-    "(formula 'barnsley)(plane 6)": lambda p: count(barnsley, 1 / p - 1.40115, -0.6 + 1.1j),
+    "(formula 'barnsley)(plane 6)": lambda p: count(
+        barnsley, 1 / p - 1.40115, -0.6 + 1.1j, stop=began_outside
+    ),
     "(formula 'barnsley)(julia #f)": lambda p: count(barnsley, 0, p),
     '(formula \'user)(usrform "POWI(RABS(Z)+I*RABS(IM(Z));2)+C")(usrformInit "")': lambda p: count(
         lambda z, c, *_: ship(z) ** 2 + c, p, p
     ),
     '(formula \'user)(usrform "z^2^2-0.5sinh(z)(1-z)+{0;.1}p+c")': lambda p: count(
-        lambda z, c, n, previous: z**4 - cmath.sinh(z) * (1 - z) / 2 + 0.1j * previous + c, p, p
+        lambda z, c, n, previous: z**4 - cmath.sinh(z) * (1 - z) / 2 + 0.1j * previous + c,
+        p,
+        p,
+        stop=lambda *_: abs(p) >= 2,
     ),
     '(formula \'user)(usrform "-z^2+c")(usrformInit "sqrt(re(c))/logn(2;8)")': lambda p: count(
         lambda z, c, *_: c - z * z, cmath.sqrt(p.real) / 3, p

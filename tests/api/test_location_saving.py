@@ -69,6 +69,11 @@ def test_a_deep_view_keeps_every_digit(server, read, name):
     assert deep.items() <= request.items()
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_an_automatic_limit_stays_so(read, save, name):
+    assert read(save(name, iterations="auto").ok().body)["request"]["iterations"] == "auto"
+
+
 def test_a_file_is_what_its_program_expects(save):
     """Fraktaler 3 passes over a whole number where it wants a real."""
     toml = tomllib.loads(save("a.f3.toml", rotate=30, formula="tricorn").ok().body.decode())

@@ -21,7 +21,7 @@ static const struct method {
     {"sqrt", "sqrt(x)", true},
     {"sqrt", "x^(1/3)", false},
     {"log", "log(max(x, 1))", true},
-    {"linear", "x", true},
+    {"histogram", "x", true},
     {"distance", "min(x, 1024)", false},
     {"distance", "(if sqrt(x) > $1 then smooth else sqrt(x))", false},
     {"distance", "log(1 + x)", false},
@@ -105,9 +105,9 @@ void kfr_read_coloring(struct reading *reading)
         .offset = fmod(take_number(reading, "ColorOffset", 0), TABLE_SIZE) / TABLE_SIZE,
     };
     if (number == STRETCHED) {
-        coloring.period = take_integer(reading, "Iterations", 200) * divisor;
+        coloring.period = divisor;
         add_warning(reading, "ColorMethod 4 spreads the palette over the counts in view; here it "
-                             "is spread over all up to the limit");
+                             "is spread over equal areas");
     }
     const struct setting *interior = take_or(reading, "InteriorColor", "0,0,0");
     if (!read_color(&(const char *){interior->value}, &coloring.interior))
@@ -116,7 +116,7 @@ void kfr_read_coloring(struct reading *reading)
     bool flat = take_flag(reading, "Flat");
     double shortest = strcmp(method->scale, "linear") ? 1e-6 : 1; /* that palette_period takes */
     bool fits = method->exact && coloring.period >= shortest && coloring.period <= 1e9;
-    if (flat || !fits) {
+    if ((flat || !fits) && number != STRETCHED) {
         const char *x = !strcmp(method->scale, "distance") ? steepness(reading)
                         : flat                             ? "floor(max(smooth, 0))"
                                                            : "max(smooth, 0)";

@@ -119,6 +119,17 @@ static void read_user_formula(struct reading *reading, struct programs *programs
         refuse(reading, step->line, "usrform is empty");
 }
 
+/* XaoS tests the first z too. That changes no picture of a polynomial, which a `stop` would only
+ * bar from deep zoom, but other orbits may come back from outside the radius. */
+static bool may_come_back(const char *step)
+{
+    static const char *const signs[] = {"if ", "min(", "/", "log", "exp", "sin", "cos", "sqrt"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(step, signs[i]))
+            return true;
+    return false;
+}
+
 void xpf_read_formula(struct reading *reading)
 {
     struct programs programs = {.plane = read_plane(reading)};
@@ -130,9 +141,12 @@ void xpf_read_formula(struct reading *reading)
     programs.step = formula->step;
     if (!formula->step)
         read_user_formula(reading, &programs);
-    if (formula->stop)
-        programs.stop = fill_pattern(reading, formula->stop,
-                                     (const char *[]){complex_text(reading, bailout, 0)});
+    const char *stop = formula->stop;
+    if (!stop && programs.step && may_come_back(programs.step))
+        stop = formula->step || programs.julia_re ? "norm(previous) >= $1" : "norm(c) >= $1";
+    if (stop)
+        programs.stop =
+            fill_pattern(reading, stop, (const char *[]){complex_text(reading, bailout, 0)});
     if (programs.step)
         place_programs(reading, programs);
     place_escape_radius(reading, formula->radius ?: sqrt(bailout));
