@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/util.h"
 #include "server/locations/container.h"
 #include "server/locations/formats.h"
 
@@ -160,6 +161,12 @@ enum status location_read(const void *bytes, size_t size, const struct location_
     enum status status = read_stream(file, options, out, err);
     fclose(file);
     return status;
+}
+
+size_t location_memory(size_t size)
+{
+    enum { COPIES = 3 }; /* as read, as plain text, and cut into settings */
+    return COPIES * MIN(size, MAX_TEXT_SIZE);
 }
 
 bool location_is_palette(const json_t *location)

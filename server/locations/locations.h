@@ -31,6 +31,9 @@ MUST_USE enum status location_read(const void *bytes, size_t size,
                                    const struct location_options *options, json_t **out,
                                    struct error *err);
 
+/* About the memory that location_read() takes for a file of this size, for callers to reserve. */
+size_t location_memory(size_t size);
+
 /* Whether what location_read() gave is a palette, with no place. */
 bool location_is_palette(const json_t *location);
 
