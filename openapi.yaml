@@ -310,7 +310,7 @@ paths:
         - name: status
           in: query
           schema: { type: string, enum: [queued, running, done, cancelled, failed] }
-        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare] } }
+        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video] } }
         - name: since
           in: query
           description: Started at or after this RFC 3339 time, or date. Without an offset it is UTC.
@@ -410,6 +410,39 @@ paths:
             text/csv: {}
             application/x-ndjson: {}
             image/svg+xml: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/videos:
+    post:
+      operationId: renderVideo
+      summary: A video that zooms in to the request, which is its last frame
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Also any field of a request, but for its formats.
+              properties:
+                from_span:
+                  $ref: "#/components/schemas/Decimal"
+                  description: Width of the first frame in the plane. The default is 3.5.
+                seconds:
+                  type: [number, string]
+                  description: The length. The default is a second for each doubling.
+                fps: { type: [number, string], minimum: 0.01, maximum: 1000, default: 30 }
+                format: { type: string, enum: [mp4, webm, y4m], default: mp4 }
+      responses:
+        "200":
+          description: The video. If it fails once it has begun, it is cut without a valid ending.
+          headers:
+            Fractile-Size: { $ref: "#/components/headers/Size" }
+            Fractile-Iterations: { $ref: "#/components/headers/Iterations" }
+            Fractile-Warning: { $ref: "#/components/headers/Warning" }
+          content:
+            video/mp4: {}
+            video/webm: {}
+            video/x-yuv4mpeg: {}
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -551,7 +584,9 @@ components:
       description: The iteration limit, with `auto` resolved.
       schema: { type: string, pattern: "^[0-9]+$" }
     Warning:
-      description: '`precision_exhausted`, or `unknown_field; name="..."`. It may be repeated.'
+      description: >
+        `precision_exhausted`, `iterations_exhausted`, `needs_start`, or
+        `unknown_field; name="..."`. It may be repeated.
       schema: { type: string }
     Timing:
       description: >
@@ -850,7 +885,7 @@ components:
          warnings, error]
       properties:
         id: { $ref: "#/components/schemas/RunId" }
-        kind: { type: string, enum: [render, tile, benchmark, compare] }
+        kind: { type: string, enum: [render, tile, benchmark, compare, video] }
         host: { type: string }
         fingerprint: { $ref: "#/components/schemas/Hash", description: Of the hardware. }
         started: { type: string, format: date-time }

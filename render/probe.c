@@ -23,7 +23,7 @@ enum {
     FEW_PROBES = BLOCK_ALIGN,
     GROWTH = 4,
     MOST_LEAP = 4096,
-    REMEMBERED = 256,
+    REMEMBERED = 2048,
 };
 
 #define ALLOWED_SHARE 0.01
@@ -68,28 +68,20 @@ struct probe {
 
 static pthread_mutex_t remembered_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct answer remembered[REMEMBERED];
-static size_t next_remembered;
-
-/* Call it with the lock held. NULL if there is none. */
-static struct answer *find_remembered(XXH128_hash_t key)
-{
-    for (struct answer *answer = remembered; answer < remembered + REMEMBERED; answer++)
-        if (XXH128_isEqual(answer->key, key))
-            return answer;
-    return NULL;
-}
 
 static void recall(struct answer *answer)
 {
+    const struct answer *slot = &remembered[answer->key.high64 % REMEMBERED];
     pthread_mutex_lock(&remembered_lock);
-    *answer = *(find_remembered(answer->key) ?: answer);
+    if (XXH128_isEqual(slot->key, answer->key))
+        *answer = *slot;
     pthread_mutex_unlock(&remembered_lock);
 }
 
 static void remember(const struct answer *answer)
 {
     pthread_mutex_lock(&remembered_lock);
-    *(find_remembered(answer->key) ?: &remembered[next_remembered++ % REMEMBERED]) = *answer;
+    remembered[answer->key.high64 % REMEMBERED] = *answer;
     pthread_mutex_unlock(&remembered_lock);
 }
 

@@ -97,6 +97,25 @@ static json_t *request_json(const char *text)
     return json_object();
 }
 
+const char *const warning_names[] = {"precision_exhausted", "iterations_exhausted", "needs_start",
+                                     NULL};
+
+unsigned plan_warnings(const struct plan *plan)
+{
+    return (plan->precision_exhausted ? WARNING_PRECISION_EXHAUSTED : 0) |
+           (plan->iterations_exhausted ? WARNING_ITERATIONS_EXHAUSTED : 0) |
+           (plan->formula->needs_start ? WARNING_NEEDS_START : 0);
+}
+
+json_t *warnings_json(unsigned warnings)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; warning_names[i]; i++)
+        if (warnings >> i & 1)
+            json_array_append_new(names, json_string(warning_names[i]));
+    return names;
+}
+
 json_t *run_record_json(const struct run_record *record)
 {
     const struct job_report *report = &record->report;
@@ -125,9 +144,7 @@ json_t *run_record_json(const struct run_record *record)
         {"iterations_total",
          done ? json_integer((json_int_t)MIN(report->iterations_total, INT64_MAX)) : json_null()},
         {"checksum", done ? json_hash(report->checksum) : json_null()},
-        {"warnings",
-         json_pack("[s*]",
-                   record->warnings & WARNING_PRECISION_EXHAUSTED ? "precision_exhausted" : NULL)},
+        {"warnings", warnings_json(record->warnings)},
         {"error", json_text(stopped ? report->error.detail : NULL)},
     };
     return json_members(members, COUNT_OF(members));

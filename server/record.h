@@ -12,7 +12,18 @@ enum { RUN_ID_SIZE = 65 }; /* letters, digits and "._~-" */
 #define KIND_BENCHMARK "benchmark"
 enum { RUN_KIND_SIZE = 16 };
 
-enum warning { WARNING_PRECISION_EXHAUSTED = 1 << 0 }; /* the history stores these numbers */
+/* The history stores these numbers. Bit i is named by warning_names[i]. */
+enum warning {
+    WARNING_PRECISION_EXHAUSTED = 1 << 0,
+    WARNING_ITERATIONS_EXHAUSTED = 1 << 1,
+    WARNING_NEEDS_START = 1 << 2,
+};
+extern const char *const warning_names[]; /* ended by NULL */
+
+unsigned plan_warnings(const struct plan *plan);
+
+/* Their names: a new reference, or NULL if memory ran out. */
+json_t *warnings_json(unsigned warnings);
 
 /* Text is borrowed, and valid UTF-8 but for the report's. */
 struct run_record {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "render/adaptive.h"
 #include "render/formula/formula.h"
 #include "render/util.h"
 
@@ -88,7 +89,13 @@ static void give_to(struct job_choice *choice, size_t engine)
 
 static uint32_t samples_per_pixel(const struct job_choice *choice)
 {
-    return choice->plan->view.samples * choice->plan->view.samples;
+    return task_samples_per_pixel(choice->plan, choice->output);
+}
+
+void choice_set_plan(struct job_choice *choice, const struct plan *plan)
+{
+    choice->plan = plan;
+    choice->workload.precision = plan->view.precision;
 }
 
 void choice_init(struct job_choice *choice, struct engines *engines,

@@ -36,6 +36,9 @@ MUST_USE enum status choice_find_engine(const struct engines *engines, const cha
 void choice_init(struct job_choice *choice, struct engines *engines,
                  const struct job_params *params, size_t named, size_t row_bytes);
 
+/* Before the choice is made: the plan has given way to the settled one. */
+void choice_set_plan(struct job_choice *choice, const struct plan *plan);
+
 bool choice_uses_device(const struct job_choice *choice);
 
 /* STATUS_WAIT until the devices that the job names have their programs. Drops the lock meanwhile.

@@ -6,6 +6,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/method.h"
+#include "render/probe.h"
 #include "render/util.h"
 
 enum { POOL_SLICE_US = 2000, DEVICE_SLICE_US = 8000 };
@@ -34,6 +35,17 @@ static void enter(struct job *job, enum phase phase)
     job->phase = MAX(job->phase, phase);
 }
 
+static void find_kept_samples(struct job *job)
+{
+    job->samples = kept_find(job->cache, &job->kept_key);
+    job->reused = job->samples;
+}
+
+static enum phase phase_after_build(const struct job *job)
+{
+    return job->params.plan->provisional ? PHASE_SETTLE : PHASE_PREPARE;
+}
+
 enum status job_create(struct engines *engines, struct kept_cache *cache,
                        const struct job_params *params, size_t named, struct job **out,
                        struct error *err)
@@ -57,11 +69,12 @@ enum status job_create(struct engines *engines, struct kept_cache *cache,
     job->iterations = job->bands.retired.iterations;
     choice_init(&job->choice, engines, &job->params, named, job->bands.row_bytes);
     job->kept_key = kept_key_of(&job->params);
-    job->samples = kept_find(cache, &job->kept_key);
-    job->reused = job->samples;
+    if (!params->plan->provisional)
+        find_kept_samples(job);
     job->params.engine = NULL;
     job->params.checkpoint = (struct chunk){0};
-    job->phase = choice_uses_device(&job->choice) && !job->reused ? PHASE_BUILD : PHASE_PREPARE;
+    job->phase =
+        choice_uses_device(&job->choice) && !job->reused ? PHASE_BUILD : phase_after_build(job);
     *out = job;
     return STATUS_OK;
 }
@@ -155,6 +168,31 @@ static enum status await_programs(struct job *job, struct error *err)
     if (status == STATUS_WAIT || job->times.compile_ms > 0)
         job->times.compile_ms = now_ms() - job->times.first_served_ms;
     TRY(status);
+    enter(job, phase_after_build(job));
+    return STATUS_OK;
+}
+
+static enum status settle(struct job *job, struct error *err)
+{
+    struct plan *first = job->params.plan, *settled = NULL;
+    double progress = 0;
+    pthread_mutex_unlock(&job->engines->lock);
+    enum status status = job->probe
+                             ? STATUS_OK
+                             : probe_create(first, job->engines->states[POOL].engine,
+                                            job->params.reuse != REUSE_NEVER, &job->probe, err);
+    if (status == STATUS_OK)
+        status = probe_advance(job->probe, POOL_SLICE_US, &progress, &settled, err);
+    pthread_mutex_lock(&job->engines->lock);
+    job->prepared = MAX(job->prepared, progress);
+    job->prepares_long = status != STATUS_OK;
+    TRY(status);
+
+    job->params.plan = settled;
+    choice_set_plan(&job->choice, settled);
+    kept_key_set_plan(&job->kept_key, settled, job->params.encoder);
+    find_kept_samples(job);
+    plan_release(first); /* the probe holds it too */
     enter(job, PHASE_PREPARE);
     return STATUS_OK;
 }
@@ -174,9 +212,11 @@ static enum status finish_preparing(struct job *job, struct error *err)
     const struct plan *plan = job->params.plan;
     const struct engines *engines = job->engines;
     pthread_mutex_unlock(&job->engines->lock);
+    probe_destroy(job->probe); /* not before, since the settled plan shares its work */
+    job->probe = NULL;
     double start = now_ms();
-    bool probe = engines->count > 1 && !job->reused;
-    double steps = probe ? cpu_probe_steps(engines->states[POOL].engine, plan) : 0;
+    bool has_choice = engines->count > 1 && !job->reused;
+    double steps = has_choice ? cpu_probe_steps(engines->states[POOL].engine, plan) : 0;
     struct kept_samples *samples = job->samples ?: kept_create(job->cache, &job->kept_key, plan);
     enum status status = bands_begin(&job->bands, &job->params, err);
     pthread_mutex_lock(&job->engines->lock);
@@ -192,7 +232,7 @@ static enum status prepare(struct job *job, struct error *err)
     pthread_mutex_unlock(&job->engines->lock);
     enum status status = prepare_method(job, &prepared, err);
     pthread_mutex_lock(&job->engines->lock);
-    job->prepared = status == STATUS_OK ? 1 : prepared;
+    job->prepared = status == STATUS_OK ? 1 : MAX(job->prepared, prepared);
     job->prepares_long = status != STATUS_OK;
     TRY(status);
     TRY(finish_preparing(job, err));
@@ -374,6 +414,7 @@ static enum status do_work(struct job *job, enum work work, size_t engine, const
     default:
         assert(work == WORK_SETUP);
         return job->phase == PHASE_BUILD     ? await_programs(job, err)
+               : job->phase == PHASE_SETTLE  ? settle(job, err)
                : job->phase == PHASE_PREPARE ? prepare(job, err)
                                              : choose(job, queue_ms);
     }
@@ -507,6 +548,8 @@ void job_free_work(struct job *job)
 {
     assert(job->phase == PHASE_ENDED && job->workers == 0);
     pthread_mutex_unlock(&job->engines->lock);
+    probe_destroy(job->probe);
+    job->probe = NULL;
     pieces_destroy(&job->pieces);
     bands_free_work(&job->bands);
     kept_release(job->cache, job->samples);

@@ -15,7 +15,9 @@ enum { POLL_MS = 1 };
 /* A job only moves forwards, and may skip some. */
 enum phase {
     PHASE_BUILD,   /* until the devices that it names have their programs */
-    PHASE_PREPARE, /* the method's preparation, such as a reference orbit, and then the probe */
+    PHASE_SETTLE,  /* a provisional plan gives way to the one that its probe finds */
+    PHASE_PREPARE, /* the method's preparation, such as a reference orbit, and an estimate of the
+                      work */
     PHASE_CHOOSE,
     PHASE_RENDER,
     PHASE_ENDED,
@@ -49,9 +51,10 @@ struct job {
     pthread_cond_t changed;
 
     enum phase phase;
-    double prepared;    /* from 0 to 1 */
-    bool prepares_long; /* one slice was not enough */
-    double steps;       /* the probe's estimate */
+    double prepared;     /* from 0 to 1 */
+    bool prepares_long;  /* one slice was not enough */
+    double steps;        /* the estimate */
+    struct probe *probe; /* in PHASE_SETTLE */
     uint64_t iterations;
     bool contended;                                /* other jobs ran beside it */
     unsigned workers, pool_workers, piece_workers; /* at it now */

@@ -73,15 +73,26 @@ static uint64_t hash_text(const char *text, uint64_t seed)
 struct kept_key kept_key_of(const struct job_params *params)
 {
     const struct plan *plan = params->plan;
-    if (params->reuse == REUSE_NEVER || plan->view.timed || params->checkpoint.data)
+    if (params->reuse == REUSE_NEVER || plan->view.timed || plan->adaptive ||
+        params->checkpoint.data)
         return (struct kept_key){.reuse = REUSE_NEVER};
-    XXH128_hash_t samples = plan_samples_key(plan);
-    samples.low64 = hash_text(params->engine ?: "auto", samples.low64);
-    uint64_t colours = hash_text(plan->view.color, hash_text(params->encoder->name, 0));
-    colours = XXH3_64bits_withSeed(&plan->shading, sizeof plan->shading, colours);
-    colours = XXH3_64bits_withSeed(&plan->palette, sizeof plan->palette, colours);
-    unsigned channels = output_layout(plan, params->encoder->input).channels;
-    return (struct kept_key){samples, colours, channels, params->reuse};
+    struct kept_key key = {.engine = hash_text(params->engine ?: "auto", 0),
+                           .reuse = params->reuse};
+    if (!plan->provisional)
+        kept_key_set_plan(&key, plan, params->encoder);
+    return key;
+}
+
+void kept_key_set_plan(struct kept_key *key, const struct plan *plan, const struct encoder *encoder)
+{
+    if (key->reuse == REUSE_NEVER)
+        return;
+    key->samples = plan_samples_key(plan);
+    key->samples.low64 ^= key->engine;
+    key->colours = hash_text(plan->view.color, hash_text(encoder->name, 0));
+    key->colours = XXH3_64bits_withSeed(&plan->shading, sizeof plan->shading, key->colours);
+    key->colours = XXH3_64bits_withSeed(&plan->palette, sizeof plan->palette, key->colours);
+    key->channels = output_layout(plan, encoder->input).channels;
 }
 
 static bool has_samples_for(const struct kept_samples *samples, const struct kept_key *key)
@@ -151,7 +162,6 @@ struct kept_samples *kept_create(struct kept_cache *cache, const struct kept_key
     pthread_mutex_lock(&cache->lock);
     if (words) {
         samples->planes = planes_at(words, key->channels, width, height);
-        samples->iterations = view->iterations;
         samples->key = *key;
         samples->users = 1;
         mark_used(cache, samples);

@@ -10,7 +10,8 @@
 
 /* What a job asks of the cache. */
 struct kept_key {
-    XXH128_hash_t samples; /* and the engine that was asked for, which must have made them */
+    uint64_t engine;       /* that was asked for, which must have made the samples */
+    XXH128_hash_t samples; /* and the engine */
     uint64_t colours;      /* and the format */
     unsigned channels;
     enum reuse reuse;
@@ -18,7 +19,6 @@ struct kept_key {
 
 struct kept_samples {
     struct planes planes; /* of the whole crop */
-    uint32_t iterations;  /* the limit */
     /* Of the job that made them. */
     char engine[sizeof((struct job_report *)0)->engine];
     char device[sizeof((struct job_report *)0)->device];
@@ -43,7 +43,10 @@ void kept_cache_init(struct kept_cache *cache);
 /* Every entry must have been released. */
 void kept_cache_destroy(struct kept_cache *cache);
 
+/* The key of a provisional plan is complete only once it has been given the settled one. */
 struct kept_key kept_key_of(const struct job_params *params);
+void kept_key_set_plan(struct kept_key *key, const struct plan *plan,
+                       const struct encoder *encoder);
 
 /* Samples that serve, or NULL. The caller releases them. */
 struct kept_samples *kept_find(struct kept_cache *cache, const struct kept_key *key);

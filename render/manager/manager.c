@@ -255,6 +255,14 @@ void job_report(struct job *job, struct job_report *out)
     pthread_mutex_unlock(&job->engines->lock);
 }
 
+struct plan *job_plan(struct job *job)
+{
+    pthread_mutex_lock(&job->engines->lock);
+    struct plan *plan = plan_retain(job->params.plan);
+    pthread_mutex_unlock(&job->engines->lock);
+    return plan;
+}
+
 void job_promote(struct job *job)
 {
     pthread_mutex_lock(&job->engines->lock);

@@ -91,6 +91,9 @@ bool job_wait(struct job *job, double timeout_ms);
 
 void job_report(struct job *job, struct job_report *out);
 
+/* A new reference. Once the report names an engine, a provisional plan has been settled. */
+struct plan *job_plan(struct job *job);
+
 /* Makes a guest's job a member's. */
 void job_promote(struct job *job);
 

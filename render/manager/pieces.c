@@ -1,5 +1,7 @@
 #include "render/manager/pieces.h"
 
+#include "render/adaptive.h"
+
 #include "render/util.h"
 
 /* Cuts fall on multiples of these, so that vectors and work-groups are full. */
@@ -112,7 +114,8 @@ static enum status start_task(struct piece *piece, const struct task_params *who
                                     (size_t)(piece->rect.y - bands->crop.y) * plan->view.samples);
         *(whole->keep ? &params.keep : &params.kept) = &piece->planes;
     }
-    return piece->engine->ops->start(piece->engine, &params, &piece->task, err);
+    piece->ops = task_ops(piece->engine, plan, output);
+    return piece->ops->start(piece->engine, &params, &piece->task, err);
 }
 
 enum status piece_advance(struct piece *piece, const struct task_params *whole,
@@ -120,7 +123,7 @@ enum status piece_advance(struct piece *piece, const struct task_params *whole,
 {
     if (!piece->task)
         TRY(start_task(piece, whole, bands, err));
-    enum status status = piece->engine->ops->advance(piece->task, budget_us, err);
+    enum status status = piece->ops->advance(piece->task, budget_us, err);
     if (status != STATUS_AGAIN)
         piece_drop_task(piece);
     return status;
@@ -129,7 +132,7 @@ enum status piece_advance(struct piece *piece, const struct task_params *whole,
 void piece_drop_task(struct piece *piece)
 {
     if (piece->task)
-        piece->engine->ops->finish(piece->task);
+        piece->ops->finish(piece->task);
     piece->task = NULL;
 }
 

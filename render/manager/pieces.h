@@ -7,8 +7,9 @@ struct piece {
     TAILQ_ENTRY(piece) link;
     struct band *band;
     struct rect rect;
-    struct engine *engine; /* NULL until it is taken */
-    struct task *task;     /* that engine's, or NULL */
+    struct engine *engine;        /* NULL until it is taken */
+    struct task *task;            /* that engine's, or NULL */
+    const struct engine_ops *ops; /* of the task */
     struct task_totals totals;
     struct planes planes; /* its part of the kept samples */
 };

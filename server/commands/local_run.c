@@ -62,6 +62,10 @@ static void print_warnings(const struct console *console, const char *facts)
                 (int)strcspn(text, "\n"), text);
         if (record.request && strncmp(text, exhausted, strlen(exhausted)) == 0)
             fprintf(stderr, ": %s is too coarse for this view", precision_names[record.precision]);
+        if (strncmp(text, "iterations_exhausted", strlen("iterations_exhausted")) == 0)
+            fputs(": part of this view needs more iterations than it can have", stderr);
+        if (strncmp(text, "needs_start", strlen("needs_start")) == 0)
+            fputs(": from this first z every sample has the same orbit, so try --start c", stderr);
         fputc('\n', stderr);
     }
 }

@@ -6,6 +6,7 @@
 static const struct run_kind *const kinds[] = {
     &benchmark_kind,
     &compare_kind,
+    &video_kind,
 };
 
 const char *run_kind_name(size_t index)

@@ -10,6 +10,7 @@
 #include "server/kinds/kinds.h"
 #include "server/request/parameters.h"
 #include "server/runs/part.h"
+#include "server/runs/settle.h"
 
 enum {
     DEFAULT_STEPS = 1000,
@@ -37,8 +38,9 @@ static enum status read_sample(struct orbit *orbit, const json_t *parameters, st
     if (orbit->px == UINT64_MAX || orbit->py == UINT64_MAX)
         return fail(err, STATUS_INVALID, orbit->px == UINT64_MAX ? "px" : "py",
                     "give px and py, the pixel's column and row, from 0 at the top left");
-    TRY(parameter_integer(parameters, "sx", 0, view->samples - 1, &orbit->sx, err));
-    TRY(parameter_integer(parameters, "sy", 0, view->samples - 1, &orbit->sy, err));
+    uint32_t side = view->samples ?: VIEW_AUTO_SAMPLES;
+    TRY(parameter_integer(parameters, "sx", 0, side - 1, &orbit->sx, err));
+    TRY(parameter_integer(parameters, "sy", 0, side - 1, &orbit->sy, err));
     return parameter_integer(parameters, "max_steps", 1, TRACE_MAX_STEPS, &orbit->max_steps, err);
 }
 
@@ -59,6 +61,7 @@ static enum status read_orbit(struct work *work, void *state, const json_t *para
 
 static enum status find_count(struct work *work, struct orbit *orbit, struct error *err)
 {
+    TRY(work_settle(work, &orbit->request.plan, err));
     struct plan *plan = orbit->request.plan;
     struct job_params job = request_job_params(&orbit->request, plan, NULL);
     TRY(part_start(&orbit->pixel, work, &job, NULL, NULL, err));
@@ -136,8 +139,7 @@ static json_t *head_json(const struct orbit *answer, size_t digits)
         {"engine", json_text(answer->record.report.engine)},
         {"device", json_text(answer->record.report.device)},
         {"precision", json_string(precision_names[plan->view.precision])},
-        {"warnings",
-         plan->precision_exhausted ? json_pack("[s]", "precision_exhausted") : json_array()},
+        {"warnings", warnings_json(plan_warnings(plan))},
         {"c", value_json(orbit->c, TYPE_COMPLEX, digits)},
         {"start", value_json(orbit->start, TYPE_COMPLEX, digits)},
         {"steps_engine", json_text(orbit->device ? orbit->device->id : "cpu")},

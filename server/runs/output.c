@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "render/util.h"
+#include "server/record.h"
 
 enum { SMALL_BYTES = 1 << 20 }; /* more than any tile as a PNG */
 
@@ -61,6 +62,13 @@ static struct chunk *spare_chunk(struct run_output *output)
 }
 
 /* A chunk that this makes has as much room as it reserves, so short texts share one. */
+void output_add_warnings(struct run_output *output, unsigned warnings)
+{
+    for (size_t i = 0; warning_names[i]; i++)
+        if (warnings >> i & 1)
+            output_add_fact(output, "Warning", "%s", warning_names[i]);
+}
+
 enum status output_append(struct run_output *output, const void *data, size_t size,
                           struct error *err)
 {

@@ -31,6 +31,9 @@ void output_release(struct run_output *output);
 __attribute__((format(printf, 3, 4))) void
 output_add_fact(struct run_output *output, const char *name, const char *format, ...);
 
+/* A fact for each of a set of enum warning. */
+void output_add_warnings(struct run_output *output, unsigned warnings);
+
 /* Adds a copy, for which it reserves memory. */
 MUST_USE enum status output_append(struct run_output *output, const void *data, size_t size,
                                    struct error *err);

@@ -40,6 +40,7 @@ void run_release(struct run *run)
     sem_destroy(&run->wake);
     free(run->label);
     free(run->request);
+    free(run->settled_request);
     free(run->key);
     free(run);
 }
@@ -61,8 +62,32 @@ enum status run_describe(struct run *run, const struct request *request, const s
     run->record.request = run->request = json_to_text(request_resolved_json(request, plan));
     run->record.label = run->label = request->label ? strdup(request->label) : NULL;
     run->record.precision = plan->view.precision;
-    run->record.warnings = plan->precision_exhausted ? WARNING_PRECISION_EXHAUSTED : 0;
+    run->record.warnings = plan_warnings(plan);
     return run->request && (run->label || !request->label) ? STATUS_OK : fail_memory(err);
+}
+
+void run_settle(struct run *run, const struct plan *plan)
+{
+    json_t *request =
+        run->request && !run->settled_request ? json_loads(run->request, 0, NULL) : NULL;
+    json_object_set_new(request, "iterations", json_integer(plan->view.iterations));
+    json_object_set_new(request, "precision", json_string(precision_names[plan->view.precision]));
+    if (request && (run->settled_request = json_to_text(request)))
+        run->record.request = run->settled_request;
+    run->record.precision = plan->view.precision;
+    run->record.warnings = plan_warnings(plan);
+}
+
+static void follow_job(struct run *run)
+{
+    job_report(run->job, &run->record.report);
+    if (!run->plan->provisional)
+        return;
+    struct plan *plan = job_plan(run->job);
+    if (plan != run->plan)
+        run_settle(run, plan);
+    plan_release(run->plan);
+    run->plan = plan;
 }
 
 void run_attach(struct run *run, struct watcher *watcher)
@@ -125,7 +150,7 @@ bool run_update(struct run *run)
     if (report->state >= JOB_DONE)
         return true;
     if (run->job)
-        job_report(run->job, report);
+        follow_job(run);
     else if (run->began_ms)
         sum_parts(run);
     return report->state >= JOB_DONE;

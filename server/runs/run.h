@@ -21,6 +21,7 @@ struct run {
     struct run_record record; /* which no longer changes by itself once it has ended */
     char id[RUN_ID_SIZE];
     char *label, *request; /* the record's text */
+    char *settled_request; /* or NULL; the first stays, since a watcher may have borrowed it */
     char *key;             /* or NULL, unless others may join it */
 
     struct run_output *output;
@@ -62,6 +63,9 @@ void run_release(struct run *run);
 void run_notify(void *run);
 MUST_USE enum status run_describe(struct run *run, const struct request *request,
                                   const struct plan *plan, struct error *err);
+
+/* Corrects the record for the plan that has taken the place of a provisional one. */
+void run_settle(struct run *run, const struct plan *plan);
 
 /* Gives the watcher one more reference, until it is detached. */
 void run_attach(struct run *run, struct watcher *watcher);

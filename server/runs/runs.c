@@ -102,10 +102,12 @@ static void add_picture_facts(struct run *run)
     output_add_fact(run->output, "Engine", "%s", run->record.report.engine);
     output_add_fact(run->output, "Precision", "%s", precision_names[view->precision]);
     output_add_fact(run->output, "Size", "%ux%u", view->crop.width, view->crop.height);
-    output_add_fact(run->output, "Samples", "%u", view->samples);
+    if (run->plan->adaptive && run->encoder->input == OUTPUT_PIXELS)
+        output_add_fact(run->output, "Samples", "auto");
+    else
+        output_add_fact(run->output, "Samples", "%u", view->samples);
     output_add_fact(run->output, "Iterations", "%u", view->iterations);
-    if (run->plan->precision_exhausted)
-        output_add_fact(run->output, "Warning", "precision_exhausted");
+    output_add_warnings(run->output, plan_warnings(run->plan));
 }
 
 static enum status take_picture(struct run *run, struct error *err)

@@ -1,0 +1,77 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "server/commands/commands.h"
+#include "server/commands/invocation.h"
+#include "server/commands/local_run.h"
+#include "server/kinds/kinds.h"
+#include "server/request/values.h"
+
+enum { OUTPUT, FORMAT, FROM_SPAN, SECONDS, FPS, OWN_FLAGS };
+
+/* The file's ending names the format, unless a flag does. */
+static enum status run_zoom(const struct request *request, struct flag *own, struct error *err)
+{
+    const char *output = own[OUTPUT].value;
+    if (!output || !*output)
+        return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
+    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+        return fail(err, STATUS_INVALID, NULL,
+                    "stdout is a terminal: redirect it, or give -o FILE");
+    const char *dot = strrchr(basename(output), '.');
+    if (dot && !own[FORMAT].value)
+        own[FORMAT].value = dot + 1;
+
+    json_t *parameters = request_given_json(request);
+    if (!parameters)
+        return fail_memory(err);
+    json_object_del(parameters, "format");
+    for (size_t i = FORMAT; i < OWN_FLAGS; i++)
+        if (own[i].value)
+            json_object_set_new(parameters, own[i].name, json_text(own[i].value));
+    enum status status = run_locally(
+        &(struct local_run){
+            .request = request, .kind = &video_kind, .parameters = parameters, .output = output},
+        err);
+    json_decref(parameters);
+    return status;
+}
+
+static enum status zoom(int argc, char **argv, struct error *err)
+{
+    struct flag own[OWN_FLAGS + 1] = {{.name = "output", .alias = "o"},
+                                      {.name = "format"},
+                                      {.name = "from_span"},
+                                      {.name = "seconds"},
+                                      {.name = "fps"}};
+    struct invocation invocation;
+    struct request request;
+    request_init(&request);
+    enum status status = invocation_parse(&invocation, argc, argv, own, err);
+    if (status == STATUS_OK)
+        status = invocation_apply(&invocation, &request, err);
+    if (status == STATUS_OK)
+        status = run_zoom(&request, own, err);
+    request_free(&request);
+    invocation_free(&invocation);
+    return status;
+}
+
+static void print_help(FILE *out)
+{
+    invocation_print_intro(out);
+    flag_print_help(out, "output", "FILE", "or -o; - is stdout; the ending names the format", NULL);
+    flag_print_help(out, "format", "NAME", "mp4 or webm, which need ffmpeg; or y4m", "mp4");
+    flag_print_help(out, "from_span", "X", "width of the first frame in the plane", "3.5");
+    flag_print_help(out, "seconds", "X", "the length", "one for each doubling");
+    flag_print_help(out, "fps", "X", "frames in a second", "30");
+    fputs("\nThe flags of 'fractile render' describe the last frame.\n", out);
+}
+
+const struct command zoom_command = {
+    .name = "zoom",
+    .arguments = "[--FIELD VALUE ...] [FILE] -o FILE|-",
+    .summary = "Render a video that zooms in to a view.",
+    .run = zoom,
+    .print_help = print_help,
+};
