@@ -128,8 +128,8 @@ INLINE uint launch_sample(const struct launch *launch, uint k, uint samples_per_
 }
 
 /* Where sample (i, j) of a rectangle lies. */
-INLINE struct point rectangle_point(const frame_t *frame,
-                                    __global const struct rectangle *rectangle,
+/* The column and row of sample (i, j). */
+INLINE struct point rectangle_place(__global const struct rectangle *rectangle,
                                     __global const uint *inputs, uint i, uint j)
 {
     real column = rectangle->column + i, row = rectangle->row + j;
@@ -138,13 +138,16 @@ INLINE struct point rectangle_point(const frame_t *frame,
         column = list[j * rectangle->width + i] * (ONE / LIST_UNITS);
         row = list[(rectangle->height + j) * rectangle->width + i] * (ONE / LIST_UNITS);
     }
-    return sample_point(frame, column, row);
+    struct point place = {column, row};
+    return place;
 }
 
 INLINE struct point launch_point(const frame_t *frame, const struct launch *launch, uint index)
 {
     uint width = launch->rectangle->width;
-    return rectangle_point(frame, launch->rectangle, launch->inputs, index % width, index / width);
+    struct point place =
+        rectangle_place(launch->rectangle, launch->inputs, index % width, index / width);
+    return sample_point(frame, place.x, place.y);
 }
 
 INLINE void store_result(const struct launch *launch, uint index, struct result result)

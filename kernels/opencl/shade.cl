@@ -30,8 +30,11 @@ BATCH_KERNEL shade(const struct round round, __global const uint *restrict input
         for (uint i = left; i < left + side; i++) {
             struct result result = load_result(AT(const uint, results, own->results), own->channels,
                                                size, j * width + i);
+            struct point place = rectangle_place(own, inputs, i, j);
+            result.gradient.x *= sample_scale(&frame, place.y);
+            result.gradient.y *= sample_scale(&frame, place.y);
             light colour = shade_sample(&frame, &shading, palette, gamma,
-                                        rectangle_point(&frame, own, inputs, i, j), result);
+                                        sample_point(&frame, place.x, place.y), result);
             if (own->channels & CHANNELS_GRADIENT) {
                 struct lighting lighting = sample_lighting(&shading, result);
                 colour = apply_lighting(colour, (float)lighting.gain, (float)lighting.glow);
