@@ -89,4 +89,5 @@ struct engine {
 
     unsigned workers;      /* threads that drive it: two overlap a device's transfer and compute */
     uint32_t task_samples; /* the most that one task takes; at least 4096 */
+    bool batches;          /* it heeds task_params.shares_launch */
 };

@@ -170,6 +170,21 @@ static double predict(const struct job_choice *choice, size_t engine)
     return model_predict(choice->engines->model, &choice->workload, &candidate);
 }
 
+double choice_batched_share(const struct job_choice *choice, size_t engine, double steps)
+{
+    struct candidate candidate = {.engine = engine, .threads = choice->threads};
+    struct workload one = choice->workload;
+    one.steps = steps;
+    struct workload batch = one;
+    double count = engine_at(choice, engine)->task_samples / one.samples;
+    batch.samples *= count;
+    batch.steps *= count;
+    batch.bytes *= count;
+    struct model *model = choice->engines->model;
+    return fmin(1, model_predict(model, &batch, &candidate) / count /
+                       model_predict(model, &one, &candidate));
+}
+
 static struct choice ask_model(const struct job_choice *choice, const double *queue_ms,
                                const char *const *obstacles)
 {

@@ -28,7 +28,7 @@ struct job_choice {
     bool moved;        /* from one engine to another, so its time says little of either */
 };
 
-/* Without the lock. As manager_find_engine(); `absence` says why there is no device, or is NULL. */
+/* Without the lock. As manager_find_engine(); `absence` is why a device is missing, or NULL. */
 MUST_USE enum status choice_find_engine(const struct engines *engines, const char *name,
                                         const char *absence, size_t *index, struct error *err);
 
@@ -51,6 +51,9 @@ void choice_make(struct job_choice *choice, double steps, const double *queue_ms
 
 /* In place of choice_make(), for a job that only colours kept samples. */
 void choice_reuse(struct job_choice *choice);
+
+/* The job's time in a full batch of its like on this device, over its time alone there. */
+double choice_batched_share(const struct job_choice *choice, size_t engine, double steps);
 
 /* Moves the job to the awaited device, if its program is now built and enough work is left, and
  * says whether it did. worked_ms is summed over workers. May drop the lock meanwhile. */

@@ -60,7 +60,7 @@ bool engines_have_room(const struct engines *engines, size_t engine, enum job_cl
 {
     unsigned tasks = engines->states[engine].tasks[job_class];
     return engine == POOL ? tasks < FREE_POOL_TASKS || engines->pool_may_grow
-                          : tasks < DEVICE_TASKS;
+                          : tasks < DEVICE_TASKS * TASK_PARTS;
 }
 
 /* It reserves one task ahead, so that asking for room needs no call to the budget. */

@@ -44,6 +44,9 @@ void monotonic_cond_init(pthread_cond_t *cond);
 void engines_wake_one(struct engines *engines, size_t engine);
 void engines_wake_all(struct engines *engines);
 
+/* A device's tasks are counted in these parts of its largest, so that many tiles fit. */
+enum { TASK_PARTS = 32 };
+
 /* A task that is overtaken keeps its memory. So a device has only a few under way, and the pool as
  * many as the memory budget covers. Compressing a strip is one of the pool's tasks. */
 bool engines_have_room(const struct engines *engines, size_t engine, enum job_class job_class);

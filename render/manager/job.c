@@ -96,10 +96,27 @@ enum job_class job_class(const struct job *job)
     return job->params.priority == PRIORITY_GUEST ? CLASS_GUEST : CLASS_BACKGROUND;
 }
 
+bool job_may_join_batch(const struct job *job, size_t engine)
+{
+    const struct engine *device = job->engines->states[engine].engine;
+    return device->batches && job->params.urgent && !job->params.exclusive &&
+           !job->params.plan->adaptive && job->choice.sharing != SHARING_ALL &&
+           2 * job->choice.workload.samples <= device->task_samples;
+}
+
+/* The room that each of its tasks takes. */
+static int task_size(const struct job *job, size_t engine)
+{
+    if (!job_may_join_batch(job, engine))
+        return engine == POOL ? 1 : TASK_PARTS;
+    return (int)howmany(TASK_PARTS * (uint64_t)job->choice.workload.samples,
+                        job->engines->states[engine].engine->task_samples);
+}
+
 static void count_tasks(struct job *job, size_t engine, int change)
 {
     job->tasks[engine] += change;
-    engines_count_tasks(job->engines, engine, job_class(job), change);
+    engines_count_tasks(job->engines, engine, job_class(job), change * task_size(job, engine));
 }
 
 void job_set_priority(struct job *job, enum priority priority)
@@ -107,8 +124,9 @@ void job_set_priority(struct job *job, enum priority priority)
     enum job_class before = job_class(job);
     job->params.priority = priority;
     for (size_t i = 0; i < job->engines->count; i++) {
-        engines_count_tasks(job->engines, i, before, -(int)job->tasks[i]);
-        engines_count_tasks(job->engines, i, job_class(job), (int)job->tasks[i]);
+        int room = (int)job->tasks[i] * task_size(job, i);
+        engines_count_tasks(job->engines, i, before, -room);
+        engines_count_tasks(job->engines, i, job_class(job), room);
     }
 }
 
@@ -264,11 +282,42 @@ static enum status take_piece(struct job *job, size_t engine, struct piece **out
         TRY(pieces_add(&job->pieces, band, err));
     }
     struct piece *piece = *out = waiting_piece(job, engine, room);
-    uint64_t pixels = choice_piece_pixels(&job->choice, engine, job->pieces.pixels_unstarted,
-                                          bands_window_pixels(&job->bands));
+    uint64_t pixels = job_may_join_batch(job, engine)
+                          ? UINT64_MAX
+                          : choice_piece_pixels(&job->choice, engine, job->pieces.pixels_unstarted,
+                                                bands_window_pixels(&job->bands));
     TRY(pieces_take(&job->pieces, piece, job->engines->states[engine].engine, pixels, err));
     if (!piece->task)
         count_tasks(job, engine, 1);
+    return STATUS_OK;
+}
+
+static struct task_params whole_task(const struct job *job)
+{
+    struct task_params whole = {.plan = job->params.plan};
+    if (job->samples)
+        *(job->reused ? &whole.kept : &whole.keep) = &job->samples->planes;
+    return whole;
+}
+
+bool job_awaits_batch(const struct job *job, size_t engine)
+{
+    return job_may_join_batch(job, engine) && job->phase == PHASE_RENDER && !job->tasks[engine] &&
+           has_piece_for(job, engine);
+}
+
+enum status job_join_batch(struct job *job, struct job *first, size_t engine, struct error *err)
+{
+    struct piece *piece;
+    TRY(take_piece(job, engine, &piece, err));
+    struct task_params whole = whole_task(job);
+    whole.shares_launch = true;
+    /* If it cannot start, it meets the same answer in its own turn. */
+    if (piece_start(piece, &whole, &job->bands, err) != STATUS_OK)
+        count_tasks(job, engine, -1);
+    pieces_put_back(&job->pieces, piece);
+    if (first)
+        job->batched = first->batched = true;
     return STATUS_OK;
 }
 
@@ -277,9 +326,7 @@ static enum status advance_piece(struct job *job, size_t engine, struct piece *p
 {
     struct job_times *times = &job->times;
     double start = now_ms();
-    struct task_params whole = {.plan = job->params.plan};
-    if (job->samples)
-        *(job->reused ? &whole.kept : &whole.keep) = &job->samples->planes;
+    struct task_params whole = whole_task(job);
     if (job->piece_workers++ == 0)
         times->busy_since_ms = start;
     pthread_mutex_unlock(&job->engines->lock);
@@ -520,7 +567,8 @@ static void pass_on_results(const struct job *job)
         return;
     if (job->samples)
         kept_complete(job->cache, job->samples, &job->last_report);
-    if (!job->params.resumable) /* its bands are small, and it may have done only a part */
+    /* A resumable job's bands are small, and it may have done only a part. */
+    if (!job->params.resumable && !job->batched)
         choice_learn(&job->choice, job->contended ? 0 : times->busy_ms, times->worked_ms,
                      job->last_report.timing.transfer);
 }

@@ -38,11 +38,12 @@ struct job_times {
 struct queue_entry {
     TAILQ_ENTRY(job) link;
     struct queue *queue;
-    struct client *client; /* of an unfinished job of a guest's, or NULL */
-    bool released, reaped; /* it is freed when both are true */
-    double served_ms;      /* when it last had a slice */
-    double service_ms;     /* summed over workers */
-    double wake_ms;        /* leave it alone until then */
+    struct client *client;  /* of an unfinished job of a guest's, or NULL */
+    bool released, reaped;  /* it is freed when both are true */
+    double served_ms;       /* when it last had a slice */
+    double service_ms;      /* summed over workers */
+    double wake_ms;         /* leave it alone until then */
+    double gather_until_ms; /* a tile waits for others to join its batch until then; or 0 */
 };
 
 struct job {
@@ -56,7 +57,8 @@ struct job {
     double steps;        /* the estimate */
     struct probe *probe; /* in PHASE_SETTLE */
     uint64_t iterations;
-    bool contended;                                /* other jobs ran beside it */
+    bool contended; /* other jobs ran beside it */
+    bool batched;   /* it shared their launches, so its time says nothing of its cost */
     unsigned workers, pool_workers, piece_workers; /* at it now */
     unsigned tasks[MAX_ENGINES];                   /* started and unfinished */
     struct job_times times;
@@ -86,6 +88,14 @@ void job_stop_notifying(struct job *job);
 bool job_has_work(const struct job *job, size_t engine);
 /* Whether its next work for the pool is of the short kind that a device may be waiting for. */
 bool job_feeds_a_device(const struct job *job);
+
+/* Whether it is a tile that can share this device's launches, and whether it is ready to. */
+bool job_may_join_batch(const struct job *job, size_t engine);
+bool job_awaits_batch(const struct job *job, size_t engine);
+/* Starts its task, which the device will run together with all others that have been started.
+ * `first` is the tile that began the batch, or NULL for that tile. */
+MUST_USE enum status job_join_batch(struct job *job, struct job *first, size_t engine,
+                                    struct error *err);
 
 /* Does a slice of that work, and drops the lock meanwhile. In PHASE_CHOOSE, queue_ms is the work
  * that each engine must do first. STATUS_OK: the job is complete. STATUS_AGAIN: it is not.

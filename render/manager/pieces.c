@@ -92,8 +92,8 @@ enum status pieces_take(struct pieces *pieces, struct piece *piece, struct engin
     return STATUS_OK;
 }
 
-static enum status start_task(struct piece *piece, const struct task_params *whole,
-                              const struct bands *bands, struct error *err)
+enum status piece_start(struct piece *piece, const struct task_params *whole,
+                        const struct bands *bands, struct error *err)
 {
     const struct plan *plan = whole->plan;
     enum output output = bands->encoder->input;
@@ -107,6 +107,7 @@ static enum status start_task(struct piece *piece, const struct task_params *who
         .out = (char *)piece->band->raw.data + offset,
         .stride_bytes = stride,
         .totals = &piece->totals,
+        .shares_launch = whole->shares_launch,
     };
     if (whole->keep || whole->kept) {
         piece->planes = planes_from(whole->keep ?: whole->kept,
@@ -122,7 +123,7 @@ enum status piece_advance(struct piece *piece, const struct task_params *whole,
                           const struct bands *bands, uint32_t budget_us, struct error *err)
 {
     if (!piece->task)
-        TRY(start_task(piece, whole, bands, err));
+        TRY(piece_start(piece, whole, bands, err));
     enum status status = piece->ops->advance(piece->task, budget_us, err);
     if (status != STATUS_AGAIN)
         piece_drop_task(piece);

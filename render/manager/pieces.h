@@ -34,6 +34,10 @@ struct piece *pieces_waiting(const struct pieces *pieces, const struct engine *e
 MUST_USE enum status pieces_take(struct pieces *pieces, struct piece *piece, struct engine *engine,
                                  uint64_t pixels, struct error *err);
 
+/* With or without the lock, since it never waits. `whole` is as below. */
+MUST_USE enum status piece_start(struct piece *piece, const struct task_params *whole,
+                                 const struct bands *bands, struct error *err);
+
 /* Without the lock. Starts the piece's task if need be, and works on it for about budget_us. The
  * piece keeps its task only for STATUS_AGAIN. `whole` has the plan, and the crop's `keep` or
  * `kept`. */

@@ -9,6 +9,7 @@ enum {
     FAIR_TURN = 16,
     ORBIT_TURN = 4,
     QUICK_MS = 32,
+    GATHER_MS = 12,       /* just over the longest poll */
     SHARED_TURN_MS = 100, /* for other work, between two turns of having the engines alone */
 };
 
@@ -285,14 +286,68 @@ static struct job *next_job(struct queue *queue, size_t engine, double *wake_ms)
                : NULL;
 }
 
+/* A batch's time is charged to whichever job advances it, so it holds the tiles of one client. */
+static bool could_share_batch(const struct job *job, const struct job *other, size_t engine)
+{
+    return job_may_join_batch(job, engine) && job_may_join_batch(other, engine) &&
+           job_class(job) == job_class(other) && job->entry.client == other->entry.client;
+}
+
 /* The predicted work that each engine must do before this job's. */
 static void add_up_queues(const struct queue *queue, const struct job *job, double *queue_ms)
 {
-    const struct job *other;
-    TAILQ_FOREACH (other, &queue->jobs, entry.link)
-        for (size_t i = 0; i < queue->engines->count; i++)
+    for (size_t i = 0; i < queue->engines->count; i++) {
+        double batched =
+            job_may_join_batch(job, i) ? choice_batched_share(&job->choice, i, job->steps) : 1;
+        const struct job *other;
+        TAILQ_FOREACH (other, &queue->jobs, entry.link)
             if (other->choice.share[i] > 0 && job_class(other) <= job_class(job))
-                queue_ms[i] += job_remaining_ms(other);
+                queue_ms[i] +=
+                    job_remaining_ms(other) * (could_share_batch(job, other, i) ? batched : 1);
+    }
+}
+
+/* Whether a tile should wait a moment for others, which the pool is still setting up. */
+static bool batch_is_filling(const struct queue *queue, struct job *tile, size_t engine)
+{
+    double now = now_ms(), room = queue->engines->states[engine].engine->task_samples;
+    tile->entry.gather_until_ms = tile->entry.gather_until_ms ?: now + GATHER_MS;
+    bool coming = false, overdue = false;
+    const struct job *job;
+    TAILQ_FOREACH (job, &queue->jobs, entry.link) {
+        if (!could_share_batch(tile, job, engine))
+            continue;
+        coming |= job->phase < PHASE_RENDER && !job->prepares_long;
+        if (job_awaits_batch(job, engine)) {
+            room -= job->choice.workload.samples;
+            overdue |= job->entry.gather_until_ms && job->entry.gather_until_ms <= now;
+        }
+    }
+    return coming && !overdue && room >= tile->choice.workload.samples;
+}
+
+static void join_batch(struct job *job, struct job *first, size_t engine)
+{
+    struct error err;
+    job->entry.wake_ms = 0;
+    if (job_join_batch(job, first, engine, &err) != STATUS_OK)
+        queue_end(job, &err);
+}
+
+/* Starts the tile, and as many more as one task of the device would hold. */
+static void start_batch(struct queue *queue, struct job *tile, size_t engine)
+{
+    double room =
+        queue->engines->states[engine].engine->task_samples - tile->choice.workload.samples;
+    join_batch(tile, NULL, engine);
+    for (struct job *job = TAILQ_FIRST(&queue->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, entry.link);
+        if (job != tile && could_share_batch(tile, job, engine) && job_awaits_batch(job, engine) &&
+            job->choice.workload.samples <= room) {
+            room -= job->choice.workload.samples;
+            join_batch(job, tile, engine);
+        }
+    }
 }
 
 /* A device such as PoCL runs on the pool's cores, where the order within one engine cannot help. */
@@ -361,7 +416,14 @@ bool queue_work(struct queue *queue, size_t engine, double *wake_ms)
     if (reap(queue))
         return true;
     struct job *job = next_job(queue, engine, wake_ms);
-    if (job)
+    if (job && job_awaits_batch(job, engine)) {
+        if (batch_is_filling(queue, job, engine)) {
+            job->entry.wake_ms = now_ms() + POLL_MS;
+            return true;
+        }
+        start_batch(queue, job, engine);
+    }
+    if (job && job_has_work(job, engine))
         serve(queue, job, engine);
     return job || reap(queue); /* one may have run out of time just now */
 }

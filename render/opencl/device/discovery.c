@@ -89,6 +89,7 @@ static void size_tasks(struct device *device)
                memory_limit() / HELD_TASKS / (device->host_memory ? SAMPLE_BYTES : RESULT_BYTES));
     engine->task_samples = MAX(MIN(MIN(wanted, room), MAX_TASK_SAMPLES), MIN_TASK_SAMPLES);
     engine->workers = 2;
+    engine->batches = true;
 }
 
 static struct device describe(cl_platform_id platform, cl_device_id id)
