@@ -9,6 +9,7 @@
 enum {
     ADVANCE_COST = 1 << 19, /* of one call to advance(), in vectors times the routine's cost */
     TEST_COST = 4,
+    LONGEST_ROUND = 120,
     /* A sample's element, its c, two states, and two earlier points. */
     MAX_COLUMNS = 1 + PARTS_COMPLEX + 2 * (PART_COUNT + PARTS_COMPLEX),
 };
@@ -36,6 +37,7 @@ struct state {
     uint32_t remember_at; /* the first round that ends here or later renews the earlier z */
     uint32_t live;        /* samples that began the round; in the first, the padding too */
     uint32_t taken, kept; /* how many of them have had their turn, and survived it */
+    uint8_t branches[LONGEST_ROUND];
 };
 
 /* Each is a little longer than it need be, so that columns do not share the sets of a cache. */
@@ -54,13 +56,20 @@ static size_t state_bytes(const struct orbit_code *code, const struct block *blo
 
 /* Short at first, when most samples leave. Later they are multiples of the commonest periods, so
  * that a cycle shows at the end of one. */
-static uint32_t next_round(const struct state *state)
+static void begin_round(struct state *state)
 {
     uint32_t step = state->step, cost = state->burst.routine->cost + TEST_COST;
     uint32_t first = cost < 40 ? 6 : 3;
-    uint32_t round = step < 12 ? first : step < 48 ? 12 : step < 144 ? 24 : step < 480 ? 48 : 120;
+    uint32_t round = step < 12    ? first
+                     : step < 48  ? 12
+                     : step < 144 ? 24
+                     : step < 480 ? 48
+                                  : LONGEST_ROUND;
+    if (step >= 24 && state->kept > state->live - state->live / 16) /* packing would gain little */
+        round = MAX(round, MIN(step / 24 * 24, LONGEST_ROUND));
     uint32_t affordable = ADVANCE_COST / CHUNK_VECTORS / cost;
-    return MIN(MIN(round, MAX(affordable, 1)), state->frame->limit - step);
+    state->round = MIN(MIN(round, MAX(affordable, 1)), state->frame->limit - step);
+    burst_choose_branches(&state->burst, step + 1, state->round, state->branches);
 }
 
 static void add_columns(struct state *state, struct slot *slots, size_t count)
@@ -83,7 +92,7 @@ static void begin(const struct orbit_code *code, const void *frame, const struct
     struct burst *burst = &state->burst;
     burst_init(burst, code, state->start_slots + code->start->slot_count);
     state->pool = (void *)burst->slots + burst_bytes(code->step);
-    state->round = next_round(state);
+    begin_round(state);
     state->seeks_cycles = state->frame->shortcuts && !code->step->reads_n;
 
     add_columns(state, &state->elements, 1);
@@ -190,13 +199,15 @@ INLINE bool retire_as(struct state *state, uint32_t taken, uint32_t steps, unsig
     const frame_t *frame = state->frame;
     real radius2 = r_splat(frame->radius2);
     bool stops = burst.parts & CARRIES_STOPS, last = taken + steps == frame->limit;
-    /* Orbits that stay are small beside a wide radius, and after the first steps most do stay. */
-    bool hopeful = !stops && !last && taken >= 12 && frame->radius2 >= 256;
-    unsigned left = 0;
+    /* Orbits that stay are mostly small, and after the first steps most do stay. */
+    bool sifts =
+        !stops && !last && taken >= 6 && frame->radius2 >= 9 && state->vectors == CHUNK_VECTORS;
+    unsigned large[CHUNK_VECTORS], left = 0;
+    if (sifts)
+        burst_large_lanes(&burst, steps, large);
     for (size_t i = 0; i < state->vectors; left |= state->alive[i++]) {
         unsigned alive = state->alive[i];
-        if (!alive ||
-            (hopeful && !(alive & ~m_bits(r_lt(burst_norms(&burst, steps, i), radius2 / 2)))))
+        if (!(sifts ? alive & large[i] : alive))
             continue;
         bool wants_z = known == CHANNELS_Z;
         struct ending ending = stops ? burst_search(&burst, steps, i, radius2, true, wants_z)
@@ -262,7 +273,8 @@ static uint32_t run_chunk(struct state *state)
     burst_set_up(&state->burst, state->vectors);
     for (uint32_t taken = 0; taken < state->round;) {
         uint32_t steps = MIN(state->round - taken, state->burst.most);
-        burst_run(&state->burst, state->step + taken, steps, state->vectors);
+        burst_run(&state->burst, state->step + taken, steps, &state->branches[taken],
+                  state->vectors);
         if (!retire(state, state->step + taken, steps))
             return taken + steps;
         burst_rewind(&state->burst, steps);
@@ -279,7 +291,7 @@ static void end_round(struct state *state)
     state->step += state->round;
     if (state->step >= state->remember_at)
         state->remember_at = state->step + state->step / 2;
-    state->round = next_round(state);
+    begin_round(state);
     state->live = state->kept;
     state->taken = state->kept = 0;
     /* The rest of the last vector is computed too, and must not be left as slow denormals. */

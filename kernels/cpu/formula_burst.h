@@ -18,6 +18,7 @@ enum {
 
 struct burst {
     const struct routine *routine;
+    const struct native_step *native;
     unsigned parts;
     size_t width;       /* of a state, in slots */
     uint32_t most;      /* steps */
@@ -62,15 +63,9 @@ INLINE struct slot *state_after(const struct burst *burst, ptrdiff_t steps)
 /* What one of the routine's slots stands for in a step. */
 static real *burst_slot(const struct burst *burst, uint16_t slot, ptrdiff_t step)
 {
-    unsigned result = (unsigned)slot - burst->routine->results[0];
-    if (result < burst->width)
-        return state_after(burst, step + 1)[result].vectors;
-    for (unsigned part = 0; part < INPUT_PARTS; part++) {
-        if (slot == input_of_part(part))
-            return state_after(burst, step)[part].vectors;
-        if (slot == INPUT_PREVIOUS + part)
-            return state_after(burst, step - 1)[part].vectors;
-    }
+    struct step_slot meant = step_slot(burst->routine, slot);
+    if (meant.state != NO_STATE)
+        return state_after(burst, step + meant.state)[meant.part].vectors;
     return (slot == INPUT_N ? &burst->step_numbers[step] : &burst->slots[slot])->vectors;
 }
 
@@ -93,6 +88,7 @@ static void burst_init(struct burst *burst, const struct orbit_code *code, struc
 {
     const struct routine *routine = code->step;
     *burst = (struct burst){.routine = routine,
+                            .native = code->native,
                             .parts = code->parts,
                             .width = routine->result_count,
                             .most = most_steps(routine),
@@ -118,13 +114,45 @@ INLINE void burst_set_up(const struct burst *burst, size_t vectors)
     run_calls(burst->calls, burst->routine->setup_count, vectors);
 }
 
+/* The branch that the machine code takes at each of so many steps, of which the first has this n.
+ * The lanes stand for the steps. */
+static void burst_choose_branches(const struct burst *burst, uint32_t n, uint32_t steps,
+                                  uint8_t *branches)
+{
+    memset(branches, 0, steps);
+    if (!burst->native || burst->native->conditions.branches == 1)
+        return;
+    const struct conditions *conditions = &burst->native->conditions;
+    for (uint32_t first = 0; first < steps; first += CHUNK_SAMPLES) {
+        uint32_t count = MIN(steps - first, CHUNK_SAMPLES);
+        for (uint32_t i = 0; i < roundup(count, LANES); i++)
+            ((scalar *)&burst->slots[INPUT_N])[i] = (scalar)(n + first + i);
+        for (uint32_t k = 0; k < conditions->count; k++) {
+            const struct instruction *instruction = &conditions->instructions[k];
+            run_instructions(instruction, instruction + 1, burst->slots, howmany(count, LANES));
+            const scalar *values = (const scalar *)&burst->slots[instruction->out[0]];
+            for (uint32_t i = 0; conditions->bits[k] && i < count; i++)
+                branches[first + i] |= values[i] == 0 ? 0 : conditions->bits[k];
+        }
+    }
+}
+
 /* The samples have taken `taken` steps before. */
-INLINE void burst_run(const struct burst *burst, uint32_t taken, uint32_t steps, size_t vectors)
+INLINE void burst_run(const struct burst *burst, uint32_t taken, uint32_t steps,
+                      const uint8_t *branches, size_t vectors)
 {
     const struct routine *routine = burst->routine;
-    for (uint32_t step = 0; routine->reads_n && step < steps; step++)
+    const struct native_step *native = vectors == CHUNK_VECTORS ? burst->native : NULL;
+    bool reads_n = native ? native->reads_n : routine->reads_n;
+    for (uint32_t step = 0; reads_n && step < steps; step++)
         fill_slot(&burst->step_numbers[step], (scalar)(taken + step + 1), vectors);
-    run_calls(burst->calls + routine->setup_count, steps * calls_per_step(routine), vectors);
+    if (!native) {
+        run_calls(burst->calls + routine->setup_count, steps * calls_per_step(routine), vectors);
+        return;
+    }
+    for (uint32_t step = 0; step < steps; step++)
+        native->branches[branches[step]](burst->slots, state_after(burst, step),
+                                         &burst->step_numbers[step], native->literals);
 }
 
 /* Makes the end of a burst the beginning of the next. */
@@ -135,18 +163,26 @@ INLINE void burst_rewind(const struct burst *burst, uint32_t steps)
             copy_slot(&state_after(burst, -back)[part], &state_after(burst, steps - back)[part]);
 }
 
-/* The sum of |z|^2 over the burst, which takes half the work of testing each step. */
-INLINE real burst_norms(const struct burst *burst, uint32_t steps, size_t i)
+/* For each vector of a whole chunk, the lanes in which a part of z reached 2 in size or was NaN.
+ * One bit of the exponent says so, which takes a quarter of the work of testing each step. */
+INLINE void burst_large_lanes(const struct burst *burst, uint32_t steps, unsigned *lanes)
 {
-    real xx = {0}, yy = {0};
-    const struct slot *state = state_after(burst, 1);
-#pragma GCC unroll 4
-    for (uint32_t step = 0; step < steps; step++, state += burst->width) {
-        struct point z = get_point(state, i);
-        xx = r_fma(z.x, z.x, xx);
-        yy = r_fma(z.y, z.y, yy);
+    enum { GROUP = 8 };
+    for (size_t first = 0; first < CHUNK_VECTORS; first += GROUP) {
+        word bits[GROUP] = {0};
+        const struct slot *state = state_after(burst, 1);
+        for (uint32_t step = 0; step < steps; step++, state += burst->width) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < GROUP; i++) {
+                struct point z = get_point(state, first + i);
+                bits[i] |= r_bits(z.x) | r_bits(z.y);
+            }
+        }
+        word large = r_bits(r_splat(2));
+#pragma GCC unroll 8
+        for (size_t i = 0; i < GROUP; i++)
+            lanes[first + i] = m_bits(w_eq(bits[i] & large, large));
     }
-    return xx + yy;
 }
 
 struct ending {

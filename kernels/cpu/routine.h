@@ -36,11 +36,52 @@ struct routine {
     bool reads_n, reads_previous, reads_gradient;
 };
 
+enum { NO_STATE = -2 };
+
+/* What a slot of a step stands for: a part of the state before this one (-1), of this one (0) or
+ * of the next (1), or else only itself. */
+struct step_slot {
+    int state, part;
+};
+
+static inline struct step_slot step_slot(const struct routine *step, int slot)
+{
+    if (slot >= step->results[0] && slot < step->results[0] + (int)step->result_count)
+        return (struct step_slot){1, slot - step->results[0]};
+    for (int part = 0; part < INPUT_PARTS; part++) {
+        if (slot == (int)input_of_part(part))
+            return (struct step_slot){0, part};
+        if (slot == INPUT_PREVIOUS + part)
+            return (struct step_slot){-1, part};
+    }
+    return (struct step_slot){NO_STATE, 0};
+}
+
+enum { MAX_BRANCHES = 8, MAX_INSTRUCTIONS_OF_N = 32 };
+
+/* The instructions of a step that depend on n alone, and so give one value for a whole chunk. Each
+ * condition among them on which the step selects has a bit in the number of the step's branch. */
+struct conditions {
+    uint32_t count, branches;
+    struct instruction instructions[MAX_INSTRUCTIONS_OF_N];
+    uint8_t bits[MAX_INSTRUCTIONS_OF_N];
+};
+
+/* A step as machine code, for a whole chunk. The states lie one after another. */
+struct native_step {
+    void (*branches[MAX_BRANCHES])(const void *slots, void *state, const void *n,
+                                   const void *literals);
+    const void *literals;
+    struct conditions conditions;
+    bool reads_n; /* other than through the conditions */
+};
+
 /* A formula. The results of both routines are the parts that an orbit carries, in their order.
  * Those of the step have neighbouring slots, which hold nothing else. */
 struct orbit_code {
     const struct routine *start, *step;
     unsigned parts;
+    const struct native_step *native; /* the step for the kernel's variant, or NULL */
 };
 
 /* One sample's values, each exactly as the variant's precision holds it. */
@@ -54,7 +95,8 @@ struct routine_kernel {
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f32);
 DECLARE_VARIANTS(struct routine_kernel, routine_kernel, f64);
 
-/* As in struct method. The frame is of this precision, and it and the code outlive the state. */
+/* As in struct method. The frame is of this precision, and it and what the code points to outlive
+ * the state. */
 struct formula_kernel {
     size_t (*state_bytes)(const struct orbit_code *code, const struct block *block);
     void (*begin)(const struct orbit_code *code, const void *frame, const struct block *block,

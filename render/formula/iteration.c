@@ -116,8 +116,9 @@ static enum status build(struct builder *builder, struct iteration *iteration, s
     TRY(translate(builder, PURPOSE_START, &iteration->start, err));
     build_step(builder);
     TRY(translate(builder, PURPOSE_FORMULA, &iteration->step, err));
-    iteration->code =
-        (struct orbit_code){&iteration->start.routine, &iteration->step.routine, builder->parts};
+    iteration->code = (struct orbit_code){.start = &iteration->start.routine,
+                                          .step = &iteration->step.routine,
+                                          .parts = builder->parts};
     char *opencl = NULL;
     if (asprintf(&opencl, "%s%s", iteration->start.opencl, iteration->step.opencl) < 0)
         return fail_memory(err);

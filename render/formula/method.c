@@ -1,6 +1,15 @@
-/* The direct method for a formula that has no kernels of its own. It is interpreted on the CPU, and
- * compiled for a device. */
+/* The direct method for a formula that has no kernels of its own. The CPU runs machine code
+ * where it can and otherwise interprets it, and a device compiles it. */
+#include <stdlib.h>
+
+#include "render/formula/backend/native.h"
 #include "render/formula/iteration.h"
+
+/* A plan's data. A plan that is only tried has none. */
+struct codes {
+    struct iteration *with_channels;          /* if they need more than the counts do */
+    struct native_step *native[2][ISA_COUNT]; /* without those channels, and with them */
+};
 
 /* All that the plan's tasks may ask for. */
 static unsigned all_channels(const struct plan *plan)
@@ -8,30 +17,53 @@ static unsigned all_channels(const struct plan *plan)
     return plan->channels | (plan->records.channels & CHANNELS_GRADIENT);
 }
 
-/* The plan's data is an iteration for all its channels, if they need more than the counts do. */
 static bool carries_more(const struct plan *plan, unsigned channels)
 {
+    channels &= all_channels(plan);
     return channels & CHANNELS_GRADIENT || (channels & CHANNELS_FRACTION && plan->formula->stop);
-}
-
-static enum status create(const struct plan *plan, void **data, struct error *err)
-{
-    struct iteration *iteration = NULL;
-    if (carries_more(plan, all_channels(plan)))
-        TRY(iteration_create(plan->formula, all_channels(plan), plan->real_bits, &iteration, err));
-    *data = iteration;
-    return STATUS_OK;
 }
 
 static void destroy(void *data)
 {
-    iteration_free(data);
+    struct codes *codes = data;
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
+        native_free(codes->native[false][isa]);
+        native_free(codes->native[true][isa]);
+    }
+    iteration_free(codes->with_channels);
+    free(codes);
+}
+
+static void compile_native(const struct plan *plan, const struct iteration *iteration,
+                           struct native_step **native)
+{
+    for (enum isa isa = 0; iteration && isa < ISA_COUNT; isa++)
+        if (isa_supported(isa))
+            native[isa] = native_compile(&iteration->step.routine, isa, plan->real_bits);
+}
+
+static enum status create(const struct plan *plan, void **data, struct error *err)
+{
+    struct iteration *with_channels = NULL;
+    if (carries_more(plan, CHANNELS_ALL))
+        TRY(iteration_create(plan->formula, all_channels(plan), plan->real_bits, &with_channels,
+                             err));
+    struct codes *codes = calloc(1, sizeof *codes);
+    if (!codes) {
+        iteration_free(with_channels);
+        return fail_memory(err);
+    }
+    codes->with_channels = with_channels;
+    compile_native(plan, plan->formula->counts, codes->native[false]);
+    compile_native(plan, with_channels, codes->native[true]);
+    *data = codes;
+    return STATUS_OK;
 }
 
 static const struct iteration *iteration_for(const struct plan *plan, unsigned channels)
 {
-    return carries_more(plan, channels & all_channels(plan)) ? plan->method_data
-                                                             : plan->formula->counts;
+    const struct codes *codes = plan->method_data;
+    return carries_more(plan, channels) ? codes->with_channels : plan->formula->counts;
 }
 
 struct method_state {
@@ -50,8 +82,10 @@ static void begin(const struct plan *plan, enum isa isa, const struct block *blo
 {
     struct method_state *state = memory;
     state->kernel = PICK_FOR_PLAN(formula_kernel, plan, isa);
-    state->kernel->begin(&iteration_for(plan, block->channels)->code, plan_frame(plan), block,
-                         state->of_kernel);
+    const struct codes *codes = plan->method_data;
+    struct orbit_code code = iteration_for(plan, block->channels)->code;
+    code.native = codes ? codes->native[carries_more(plan, block->channels)][isa] : NULL;
+    state->kernel->begin(&code, plan_frame(plan), block, state->of_kernel);
 }
 
 static bool advance(void *memory, uint64_t *steps)

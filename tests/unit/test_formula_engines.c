@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
+#include "render/formula/backend/native.h"
+#include "render/formula/iteration.h"
 #include "render/formula/trace.h"
 #include "render/util.h"
 #include "tests/support/device.h"
@@ -56,7 +58,8 @@ static size_t assert_engines_agree(struct view view, enum output output, size_t 
     return changes;
 }
 
-/* In a production, C stands for a complex expression, R for a real one and B for a boolean. */
+/* In a production, C stands for a complex expression, P for a polynomial, R for a real, B
+ * for a boolean and N for one that depends on n alone. */
 struct grammar {
     char symbol;
     const char *leaves[12], *branches[24];
@@ -102,6 +105,15 @@ static const struct grammar grammars[] = {
       "floor(R)",
       "(if B then R else R)",
       "(1e-30 * R * 1e-12 * 1e30 * 1e12)"}},
+    {'P',
+     {"z", "z", "z", "c", "previous", "0.3i", "(0.4 - 0.7i)", "(n/99)"},
+     {"(P + P)", "(P - P)", "(P * P)", "(P * P + P)", "(P^2)", "(P^2 - P)", "(P^3)", "(P^3 + P)",
+      "(P^5)", "(P / 3)", "(0.7*P)", "(-P)", "conj(P)", "complex(abs(re(P)), im(P))",
+      "complex(im(P), norm(P))", "(if N then P else P)", "(if N then P else P)",
+      "(P * (if N then 1 else -1))"}},
+    {'N',
+     {"(n - 2*floor(n/2) == 0)", "(n - 3*floor(n/3) < 2)", "(n < 9)", "(sin(n) > 0)"},
+     {"(N and N)", "(not N)", "(n == 1)"}},
     {'B',
      {"(re(z) < im(c))", "(norm(z) > 1)"},
      {"(R < R)", "(R >= R)", "(C == C)", "(R != R)", "(B and B)", "(B or B)", "(not B)",
@@ -172,6 +184,51 @@ static void random_programs_agree_at_every_width(void **state)
         lively += assert_engines_agree(view, OUTPUT_PIXELS, 1) > 50;
     }
     assert_in_range(lively, 100, 200);
+}
+
+/* The scalar engine interprets what the others run as machine code. */
+static void random_polynomials_agree_with_the_interpreter(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    size_t lively = 0;
+    for (int round = 0; round < 120; round++) {
+        char formula[4096];
+        expand(&seed, "let a = P; z*z + P*0.1 + a*a/9 + c", 1 + round % 3, formula);
+        struct view view = random_view(&seed);
+        view.width = view.height = 24;
+        view.formula = formula;
+        view.precision = round % 2 ? PRECISION_F32 : PRECISION_F64;
+        view.channels = round / 2 % 2 ? "count,smooth,distance,slope" : "count,smooth";
+        lively += assert_engines_agree(view, OUTPUT_RECORDS, 1) > 500;
+    }
+    assert_in_range(lively, 100, 120);
+}
+
+static void polynomials_and_hybrids_become_machine_code(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *formula;
+        unsigned branches;
+    } cases[] = {
+        {"z^3 + c", 1},
+        {"conj(z)^5 + 0.3previous + c/n", 1},
+        {"if n - 2*floor(n/2) == 0 then z^3 + c else z^2 + c", 2},
+        {"if n == 1 then c else if sin(n) > 0 then z^3 + c else z^2 + c", 4},
+        {"sin(z) + c", 0},
+        {"if re(z) > 0 then z^3 + c else z^2 + c", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct view view = view_defaults;
+        view.formula = cases[i].formula;
+        struct plan *plan = must_plan(&view);
+        struct native_step *native =
+            native_compile(&plan->formula->counts->step.routine, ISA_AVX2, 32);
+        assert_int_equal(native ? native->conditions.branches : 0, cases[i].branches);
+        native_free(native);
+        plan_release(plan);
+    }
 }
 
 /* A build is slow, so each holds four random programs, one for each quarter of the plane. */
@@ -355,6 +412,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_agree_at_every_width),
+        cmocka_unit_test(random_polynomials_agree_with_the_interpreter),
+        cmocka_unit_test(polynomials_and_hybrids_become_machine_code),
         cmocka_unit_test(random_programs_agree_with_the_device),
         cmocka_unit_test(every_operation_agrees_with_the_device_to_the_bit),
         cmocka_unit_test(random_colours_agree_with_the_device),
