@@ -243,7 +243,7 @@ paths:
                   start: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   stop: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   color: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
-                  precision: { enum: [f32, f64, deep] }
+                  precision: { enum: [f32, f64, deep, deep32] }
                   engine: { type: [string, "null"], description: null if nothing was built }
                   device: { type: [string, "null"] }
                   build_ms:
@@ -570,7 +570,7 @@ components:
       schema: { type: string, pattern: "^(single|cpu|all|opencl:[0-9]+)$" }
     Precision:
       required: true
-      schema: { type: string, enum: [f32, f64, deep] }
+      schema: { type: string, enum: [f32, f64, deep, deep32] }
     Size:
       required: true
       description: In pixels, of the crop if there is one.
@@ -657,7 +657,7 @@ components:
               iterations: { type: integer, description: The limit }
               engine: { type: string, description: The engine that found the count }
               device: { type: string }
-              precision: { enum: [f32, f64, deep] }
+              precision: { enum: [f32, f64, deep, deep32] }
               warnings: { type: array, items: { type: string } }
               c: { $ref: "#/components/schemas/Complex" }
               start: { $ref: "#/components/schemas/Complex" }
@@ -812,7 +812,7 @@ components:
         color:
           type: [string, "null"]
           description: A colour program such as `rgb(n/50, n/100, n/200)`. It replaces the palette.
-        precision: { type: string, enum: [auto, f32, f64, deep], default: auto }
+        precision: { type: string, enum: [auto, f32, f64, deep, deep32], default: auto }
         math:
           type: string
           enum: [strict, relaxed]
@@ -899,7 +899,7 @@ components:
         engine: { type: [string, "null"], description: Null until it has been chosen. }
         device: { type: [string, "null"] }
         threads: { type: integer, description: Of the CPU pool. }
-        precision: { type: string, enum: [f32, f64, deep] }
+        precision: { type: string, enum: [f32, f64, deep, deep32] }
         reason: { type: [string, "null"], description: Why it ran there. }
         timing_ms:
           type: object
@@ -998,7 +998,7 @@ components:
         threads: { type: integer, description: Of the CPU pool. }
         width: { type: integer }
         height: { type: integer }
-        precision: { type: string, enum: [f32, f64, deep] }
+        precision: { type: string, enum: [f32, f64, deep, deep32] }
         compute_ms: { type: number, description: The median. }
         min_ms: { type: number }
         max_ms: { type: number }

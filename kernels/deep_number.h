@@ -29,7 +29,11 @@ struct number {
 
 INLINE real larger(real a, real b)
 {
+#if defined(KERNEL_AVX2) || defined(KERNEL_AVX512)
+    return ON_REALS(max)(b, a); /* which is the same, even for a NaN */
+#else
     return r_select(r_lt(a, b), b, a);
+#endif
 }
 
 /* 0 where it would be subnormal. The exponent is at most EXPONENT_BIAS. */
@@ -153,14 +157,68 @@ INLINE struct pair pair_to_ordinary(unsigned traits, struct pair pair)
     return pair_from_point(pair_to_point(traits, pair), r_splat(0));
 }
 
+/* In f32 the parts of an extended pair or matrix share one exponent. Its samples take many of their
+ * steps extended, and this way each costs half as much. */
+INLINE bool shares_exponent(unsigned traits)
+{
+    return REAL_BITS == 32 && traits & EXTENDED;
+}
+
+INLINE struct number n_with_exponent(struct number a, real exponent)
+{
+    return n_make(a.mantissa * power_or_zero(a.exponent - exponent), exponent);
+}
+
+/* Makes a pair of numbers that have come by themselves fit for the functions below. */
+INLINE struct pair pair_share(unsigned traits, struct pair pair)
+{
+    if (!shares_exponent(traits))
+        return pair;
+    real exponent = larger(pair.x.exponent, pair.y.exponent);
+    return pair_make(n_with_exponent(pair.x, exponent), n_with_exponent(pair.y, exponent));
+}
+
+INLINE struct point mantissas_of(struct pair pair)
+{
+    return pair_to_point(ORDINARY, pair);
+}
+
+/* |x| + |y|, because a square could underflow. */
+INLINE struct number pair_size(unsigned traits, struct pair pair)
+{
+    if (shares_exponent(traits))
+        return n_make(r_abs(pair.x.mantissa) + r_abs(pair.y.mantissa), pair.x.exponent);
+    return n_add(traits, n_abs(pair.x), n_abs(pair.y));
+}
+
+/* The power of two that takes a positive real to between 1 and 2. */
+INLINE real normaliser_of(real size)
+{
+    return r_from_bits(r_bits(r_splat(1)) * 2 - (r_bits(size) & r_bits(R_INFINITY)));
+}
+
 INLINE struct pair pair_normalise(unsigned traits, struct pair pair)
 {
-    return pair_make(n_normalise(traits, pair.x), n_normalise(traits, pair.y));
+    if (!shares_exponent(traits))
+        return pair_make(n_normalise(traits, pair.x), n_normalise(traits, pair.y));
+    struct number size = pair_size(traits, pair);
+    real scale = normaliser_of(size.mantissa);
+    struct point point = {pair.x.mantissa * scale, pair.y.mantissa * scale};
+    return pair_from_point(point, n_normalise(traits, size).exponent);
 }
 
 INLINE struct pair pair_add(unsigned traits, struct pair a, struct pair b)
 {
+    if (shares_exponent(traits)) {
+        a.y.exponent = a.x.exponent;
+        b.y.exponent = b.x.exponent;
+    }
     return pair_make(n_add(traits, a.x, b.x), n_add(traits, a.y, b.y));
+}
+
+INLINE struct pair pair_double(struct pair pair)
+{
+    return pair_make(n_scale(pair.x, r_splat(2)), n_scale(pair.y, r_splat(2)));
 }
 
 INLINE struct pair pair_scale(struct pair pair, struct number factor)
@@ -176,12 +234,6 @@ INLINE struct pair pair_select(mask m, struct pair a, struct pair b)
     return pair_from_point(point, r_splat(0));
 }
 
-/* |x| + |y|, because a square could underflow. */
-INLINE struct number pair_size(unsigned traits, struct pair pair)
-{
-    return n_add(traits, n_abs(pair.x), n_abs(pair.y));
-}
-
 struct matrix {
     struct number xx, xy, yx, yy;
 };
@@ -194,8 +246,32 @@ INLINE struct matrix matrix_of_pair(struct pair pair, real mirror)
     return matrix;
 }
 
+/* As pair_share(). */
+INLINE struct matrix matrix_share(unsigned traits, struct matrix m)
+{
+    if (!shares_exponent(traits))
+        return m;
+    real exponent =
+        larger(larger(m.xx.exponent, m.xy.exponent), larger(m.yx.exponent, m.yy.exponent));
+    struct matrix shared = {n_with_exponent(m.xx, exponent), n_with_exponent(m.xy, exponent),
+                            n_with_exponent(m.yx, exponent), n_with_exponent(m.yy, exponent)};
+    return shared;
+}
+
+INLINE struct pair matrix_apply(unsigned traits, struct matrix m, struct pair v)
+{
+    unsigned parts = shares_exponent(traits) ? ORDINARY : traits;
+    struct pair product = pair_make(n_fma(parts, m.xx, v.x, n_mul(m.xy, v.y)),
+                                    n_fma(parts, m.yx, v.x, n_mul(m.yy, v.y)));
+    return shares_exponent(traits)
+               ? pair_from_point(mantissas_of(product), m.xx.exponent + v.x.exponent)
+               : product;
+}
+
 INLINE struct pair matrix_fma(unsigned traits, struct matrix m, struct pair v, struct pair add)
 {
+    if (shares_exponent(traits))
+        return pair_add(traits, matrix_apply(traits, m, v), add);
     return pair_make(n_fma(traits, m.xx, v.x, n_fma(traits, m.xy, v.y, add.x)),
                      n_fma(traits, m.yx, v.x, n_fma(traits, m.yy, v.y, add.y)));
 }

@@ -9,7 +9,6 @@
 #endif
 
 #define NO_CHECKPOINT BY_PRECISION(0x1p100F, 0x1p1000)
-#define GOLDEN_SLANT BY_PRECISION(0.618034F, 0.6180339887498949)
 #define STEEPEST_GRADIENT ((scalar)0x1p120F)
 
 struct tables {
@@ -46,10 +45,12 @@ INLINE struct pair reference_at(unsigned traits, GLOBAL const struct deep_point 
                      n_from_table(traits, point->y, point->y_exponent));
 }
 
+/* A shared exponent needs no normalising, but a Julia set's 0 must not swamp anything. */
 INLINE struct pair dc_of(unsigned traits, struct tables tables, struct sample sample)
 {
-    real exponent = r_splat((scalar)tables.params->exponent);
-    return pair_normalise(traits, pair_from_point(sample.dc, exponent));
+    int32_t exponent = tables.params->julia ? DEEP_ZERO_EXPONENT : tables.params->exponent;
+    struct pair dc = pair_from_point(sample.dc, r_splat((scalar)exponent));
+    return shares_exponent(traits) ? dc : pair_normalise(traits, dc);
 }
 
 /* ---- The derivative ---- */
@@ -65,10 +66,20 @@ INLINE struct matrix diagonal(unsigned traits, struct number entry)
 {
     struct number zero = n_from_table(traits, 0, 0);
     struct matrix matrix = {entry, zero, zero, entry};
-    return matrix;
+    return matrix_share(traits, matrix);
 }
 
-/* The chain rule: the derivative J becomes m J + add. */
+/* The chain rule: the derivative J becomes m J. */
+INLINE struct delta carry_through(unsigned traits, struct matrix m, struct delta delta)
+{
+    if (traits & DERIVATIVE)
+        delta.by_x = matrix_apply(traits, m, delta.by_x);
+    if (traits & DERIVATIVE && !is_analytic(traits))
+        delta.by_y = matrix_apply(traits, m, delta.by_y);
+    return delta;
+}
+
+/* It becomes m J + add. */
 INLINE struct delta carry(unsigned traits, struct matrix m, struct delta delta, struct matrix add)
 {
     if (traits & DERIVATIVE)
@@ -160,7 +171,7 @@ INLINE struct move move_to(unsigned traits, struct pair at, struct delta delta)
 {
     struct pair d = pair_normalise(traits, delta.d);
     struct move move = {{d, pair_normalise(traits, delta.by_x), pair_normalise(traits, delta.by_y)},
-                        pair_add(traits, at, d)};
+                        pair_add(traits, pair_share(traits, at), d)};
     return move;
 }
 
@@ -170,7 +181,7 @@ INLINE mask take_extended_step(unsigned traits, struct tables tables, uint32_t i
                                struct sample sample, struct move *move)
 {
     GLOBAL const struct deep_point *point = tables.points + index;
-    struct pair to = reference_at(EXTENDED, point + 1);
+    struct pair to = pair_share(EXTENDED, reference_at(EXTENDED, point + 1));
     *move = move_to(EXTENDED, to,
                     perturb(traits, reference_at(EXTENDED, point), sample.delta,
                             dc_of(EXTENDED, tables, sample), unit_of(EXTENDED, tables)));
@@ -179,10 +190,12 @@ INLINE mask take_extended_step(unsigned traits, struct tables tables, uint32_t i
     return n_lt(EXTENDED, n_from_table(EXTENDED, point[1].gap, point[1].gap_exponent), growth);
 }
 
+#if REAL_BITS == 64
+
 /* One real in place of z. Two different z share it no more often than they nearly coincide. */
 INLINE real checkpoint_of(unsigned traits, struct pair z)
 {
-    struct number slant = n_from_table(traits, GOLDEN_SLANT, 0);
+    struct number slant = n_from_table(traits, 0.6180339887498949, 0);
     return n_normalise(traits, n_fma(traits, z.y, slant, z.x)).mantissa;
 }
 
@@ -190,6 +203,25 @@ INLINE mask checkpoints_agree(real checkpoint, real earlier, scalar tolerance)
 {
     return r_le(r_abs(checkpoint - earlier), r_abs(earlier) * tolerance);
 }
+
+#else
+
+/* In f32 every tolerance means equality, and one sum in 2^24 would be equal by chance. So the
+ * checkpoint is a hash of z's bits. */
+INLINE real checkpoint_of(unsigned traits, struct pair z)
+{
+    z = pair_normalise(traits, z);
+    word hash = r_bits(z.x.mantissa) + r_bits(z.y.mantissa) * 0x9e3779b1U;
+    return r_from_bits(traits & EXTENDED ? hash ^ r_bits(z.x.exponent) : hash);
+}
+
+INLINE mask checkpoints_agree(real checkpoint, real earlier, scalar tolerance)
+{
+    (void)tolerance;
+    return w_eq(r_bits(checkpoint), r_bits(earlier));
+}
+
+#endif
 
 /* Makes a move that ends beside point `index`, but leaves the sample beside the start of the
  * critical orbit. Returns whether it has been there before, by Brent's method: the checkpoint is
@@ -229,7 +261,7 @@ INLINE struct matrix matrix_at(unsigned traits, GLOBAL const scalar *entries, in
         matrix.xy = n_from_table(traits, entries[1], exponent);
         matrix.yy = n_from_table(traits, entries[3], exponent);
     }
-    return matrix;
+    return matrix_share(traits, matrix);
 }
 
 INLINE struct point complex_at(GLOBAL const scalar *parts)
@@ -243,6 +275,24 @@ INLINE struct point complex_fma(struct point a, struct point b, struct point c)
     struct point sum = {r_fma(a.x, b.x, r_fma(-a.y, b.y, c.x)),
                         r_fma(a.x, b.y, r_fma(a.y, b.x, c.y))};
     return sum;
+}
+
+/* The series is within a few percent of its first term, so it then needs no normalising. */
+INLINE void normalise_terms(struct segment *segment)
+{
+    struct pair first = pair_from_point(segment->terms[0], segment->terms_exponent);
+    real scale = normaliser_of(pair_size(EXTENDED, first).mantissa);
+    segment->terms_exponent = pair_normalise(EXTENDED, first).x.exponent;
+    for (int k = 0; k <= DEEP_TERMS; k++) {
+        segment->terms[k].x *= scale;
+        segment->terms[k].y *= scale;
+    }
+}
+
+INLINE struct pair series_factor(unsigned traits, const struct segment *segment, struct point sum)
+{
+    struct pair factor = pair_from_point(sum, segment->terms_exponent);
+    return shares_exponent(traits) ? factor : pair_normalise(traits, factor);
 }
 
 INLINE struct segment segment_at(unsigned traits, struct tables tables, uint32_t position)
@@ -262,28 +312,29 @@ INLINE struct segment segment_at(unsigned traits, struct tables tables, uint32_t
         r_splat(is_analytic(traits) ? 1 : entry->mirror),
         r_splat(entry->bound),
     };
+    if (shares_exponent(traits))
+        normalise_terms(&segment);
     return segment;
 }
 
 /* Returns whether *move is valid. With P(t) for the series, the derivative of w P(t) by w is
- * P + t P'. That is 2P - P(0), but for terms in t^2 and beyond, which are below 2^-16 of it. */
+ * P + t P'. That is 2P - P(0), but for terms in t^2 and beyond, which are below 2^-10 of it. */
 INLINE mask take_segment(unsigned traits, const struct segment *segment, struct delta delta,
                          struct pair dc, struct move *move)
 {
-    struct pair w = difference_step(traits, segment->from, delta.d, pair_zero(traits));
+    struct pair w = difference_of(traits, segment->from, delta.d);
     struct point t = pair_to_point(traits, pair_scale(w, segment->inverse_radius));
     struct point sum = complex_fma(t, segment->terms[3], segment->terms[2]);
     sum = complex_fma(t, complex_fma(t, sum, segment->terms[1]), segment->terms[0]);
 
     struct point slope = {r_fma(sum.x, r_splat(2), -segment->terms[0].x),
                           r_fma(sum.y, r_splat(2), -segment->terms[0].y)};
-    struct pair by_w = pair_normalise(traits, pair_from_point(slope, segment->terms_exponent));
-    delta = carry(traits, difference_jacobian(traits, segment->from, delta.d), delta,
-                  diagonal(traits, n_from_table(traits, 0, 0)));
+    struct pair by_w = series_factor(traits, segment, slope);
+    delta = carry_through(traits, difference_jacobian(traits, segment->from, delta.d), delta);
     delta = carry(traits, matrix_of_pair(by_w, segment->mirror), delta, segment->b_unit);
 
-    struct pair factor = pair_normalise(traits, pair_from_point(sum, segment->terms_exponent));
-    struct pair drift = matrix_fma(traits, segment->b, dc, pair_zero(traits));
+    struct pair factor = series_factor(traits, segment, sum);
+    struct pair drift = matrix_apply(traits, segment->b, dc);
     delta.d = matrix_fma(traits, matrix_of_pair(w, segment->mirror), factor, drift);
     *move = move_to(traits, segment->to, delta);
     return r_lt(r_abs(t.x) + r_abs(t.y), segment->bound);

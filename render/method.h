@@ -23,6 +23,7 @@ struct device_code {
     const char *generated;               /* or NULL */
     bool exact_f32_division;             /* it divides or takes roots in f32 */
     bool survives_flushing; /* it gives the same bytes if f32 denormals are flushed to zero */
+    bool flushes;           /* they must be flushed, as they are on the CPU */
 
     /* The rest is for a method, and complete once it is prepared. */
     const void *frame; /* a frame_t to use in place of the plan's, or NULL */

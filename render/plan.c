@@ -83,14 +83,17 @@ static const struct {
     [PRECISION_F32] = {&direct_method, &program_method, 32},
     [PRECISION_F64] = {&direct_method, &program_method, 64},
     [PRECISION_DEEP] = {&deep_method, NULL, 64},
+    [PRECISION_DEEP32] = {&deep_method, NULL, 32},
 };
 
 static enum status choose_method(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
-    if (view->precision == PRECISION_AUTO)
+    if (view->precision == PRECISION_AUTO) {
         TRY(precision_needed(plan, &view->precision, err));
-    plan->precision_exhausted = view->precision < precision_resolving(plan);
+        view->precision = precision_preferred(plan, view->precision);
+    }
+    plan->precision_exhausted = !precision_resolves(plan, view->precision);
     plan->method =
         plan->formula->quadratic ? ways[view->precision].quadratic : ways[view->precision].general;
     if (!plan->method)
@@ -101,13 +104,16 @@ static enum status choose_method(struct plan *plan, struct error *err)
     return STATUS_OK;
 }
 
-#define SET_IN_FRAMES(plan, member, value) (plan)->f32.member = (float)((plan)->f64.member = (value))
+#define SET_IN_FRAMES(plan, member, value) \
+    (plan)->f32.member = (float)((plan)->f64.member = (value))
 
 static void choose_sampler(struct plan *plan)
 {
     const struct view *view = &plan->view;
     struct exponential_map map = view->map;
-    plan->f32.sampler = plan->f64.sampler = map.radius != 0 ? SAMPLER_EXPONENTIAL : view->jitter ? SAMPLER_JITTER : SAMPLER_GRID;
+    plan->f32.sampler = plan->f64.sampler = map.radius != 0 ? SAMPLER_EXPONENTIAL
+                                            : view->jitter  ? SAMPLER_JITTER
+                                                            : SAMPLER_GRID;
     if (map.radius == 0)
         return;
     double step = 1 / (map.rows_per_halving * view->samples);

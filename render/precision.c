@@ -13,6 +13,10 @@ enum { FINEST_F32 = -16, FINEST_F64 = -45, ORDINARY_REACH = 2 };
  * wide for that, and f64 to a coarser spacing. tests/unit/test_accuracy.c holds both to it. */
 enum { NARROWEST_RIGHT_F32 = -4, FINEST_RIGHT_F64 = -40 };
 
+/* deep32 holds a sample's distance from the reference in 24 bits, at any depth. These are log2 of
+ * the furthest at which it tells samples apart, and at which it keeps the accuracy promise. */
+enum { FURTHEST_DEEP32 = 18, FURTHEST_RIGHT_DEEP32 = 13 };
+
 static long log2_of(const mpfr_t value)
 {
     return mpfr_get_exp(value) - 1;
@@ -29,12 +33,32 @@ static long detail_of(const struct plan *plan)
     return squares ? detail + MIN(0, log2_of(geometry->span)) : detail;
 }
 
-enum precision precision_resolving(const struct plan *plan)
+/* log2 of how many spacings a sample may be from its reference. Tiles share one, 8 tiles away. */
+static long reference_distance(const struct plan *plan)
 {
-    long detail = detail_of(plan);
-    return detail >= FINEST_F32   ? PRECISION_F32
-           : detail >= FINEST_F64 ? PRECISION_F64
-                                  : PRECISION_DEEP;
+    double side = MAX(plan->f64.columns, plan->f64.rows) * plan->geometry.stretch;
+    return ilogb(plan->geometry.tile ? 8 * side : side / 2);
+}
+
+bool precision_resolves(const struct plan *plan, enum precision precision)
+{
+    if (precision == PRECISION_DEEP32)
+        return reference_distance(plan) <= FURTHEST_DEEP32;
+    return precision == PRECISION_DEEP ||
+           detail_of(plan) >= (precision == PRECISION_F32 ? FINEST_F32 : FINEST_F64);
+}
+
+enum precision precision_preferred(const struct plan *plan, enum precision needed)
+{
+    enum precision wanted = plan->view.default_precision;
+    if (wanted == PRECISION_AUTO && plan->view.math == MATH_RELAXED && needed == PRECISION_DEEP)
+        wanted = PRECISION_DEEP32;
+    if (wanted >= PRECISION_DEEP && !plan->formula->quadratic)
+        return needed;
+    if (wanted != PRECISION_DEEP32)
+        return MAX(needed, wanted);
+    bool suits = needed != PRECISION_F32 && reference_distance(plan) <= FURTHEST_RIGHT_DEEP32;
+    return suits ? PRECISION_DEEP32 : needed;
 }
 
 enum status precision_needed(const struct plan *plan, enum precision *out, struct error *err)

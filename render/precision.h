@@ -2,13 +2,16 @@
 #pragma once
 #include "render/plan.h"
 
-/* The cheapest precision that tells the samples apart. A coarser one is exhausted. */
-enum precision precision_resolving(const struct plan *plan);
+/* Whether it tells the samples apart. One that does not is exhausted. */
+bool precision_resolves(const struct plan *plan, enum precision precision);
 
 /* The cheapest precision that keeps the accuracy promise, or else the best that the formula has.
  * The plan needs its frames. */
 MUST_USE enum status precision_needed(const struct plan *plan, enum precision *out,
                                       struct error *err);
+
+/* What auto takes in place of that, by the view's default precision and its math. */
+enum precision precision_preferred(const struct plan *plan, enum precision needed);
 
 /* Fills plan->f32 and plan->f64 from its resolved view, geometry and formula. */
 void frames_init(struct plan *plan, bool shortcuts);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stddef.h>
 
-const char *const precision_names[] = {"auto", "f32", "f64", "deep", NULL};
+const char *const precision_names[] = {"auto", "f32", "f64", "deep", "deep32", NULL};
 const char *const math_names[] = {"strict", "relaxed", NULL};
 const char *const shading_names[] = {"none", "outline", "relief", "both", NULL};
 const char *const palette_scale_names[] = {"linear", "sqrt", "log", "distance", "histogram", NULL};

@@ -21,7 +21,14 @@ enum {
     TILE_SIDE = 256,
 };
 
-enum precision { PRECISION_AUTO, PRECISION_F32, PRECISION_F64, PRECISION_DEEP, PRECISION_COUNT };
+enum precision {
+    PRECISION_AUTO,
+    PRECISION_F32,
+    PRECISION_F64,
+    PRECISION_DEEP,
+    PRECISION_DEEP32,
+    PRECISION_COUNT
+};
 enum shading_kind { SHADING_NONE, SHADING_OUTLINE, SHADING_RELIEF, SHADING_BOTH };
 enum math { MATH_STRICT, MATH_RELAXED };
 
@@ -35,9 +42,10 @@ struct rect {
     uint32_t x, y, width, height;
 };
 
-/* In place of a grid, a picture's columns go round its centre and its rows are circles. The outermost
- * is `radius` pixels from the centre, and a pixel has the size that the span gives it. Further in,
- * distances are measured as they would be once a zoom had brought that row so far out. */
+/* In place of a grid, a picture's columns go round its centre and its rows are circles. The
+ * outermost is `radius` pixels from the centre, and a pixel has the size that the span gives it.
+ * Further in, distances are measured as they would be once a zoom had brought that row so far out.
+ */
 struct exponential_map {
     double radius; /* 0: the picture is a grid */
     double rows_per_halving;
@@ -60,8 +68,8 @@ struct view {
     uint32_t samples; /* 0: auto */
     bool jitter;
     struct exponential_map map; /* for a video */
-    uint32_t iterations;      /* 0: auto */
-    uint32_t most_iterations; /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
+    uint32_t iterations;        /* 0: auto */
+    uint32_t most_iterations;   /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
     double escape_radius;
     const char *formula; /* NULL: mandelbrot */
     const char *start, *stop;
@@ -80,6 +88,7 @@ struct view {
     const char *channels; /* of OUTPUT_RECORDS; NULL: count,smooth */
 
     enum precision precision;
+    enum precision default_precision; /* what auto prefers, where that suits the view */
     enum math math;
     bool shortcuts;
     bool timed; /* its time will be compared with others, so it takes no work from a cache */

@@ -10,10 +10,18 @@
 
 #include "render/cpu/host.h"
 #include "render/util.h"
+#include "render/view.h"
 #include "server/flags.h"
 #include "server/request/values.h"
 
-enum option_type { OPTION_TEXT, OPTION_SWITCH, OPTION_U32, OPTION_U64, OPTION_SECONDS };
+enum option_type {
+    OPTION_TEXT,
+    OPTION_SWITCH,
+    OPTION_U32,
+    OPTION_U64,
+    OPTION_SECONDS,
+    OPTION_PRECISION
+};
 
 struct option {
     const char *name, *placeholder;
@@ -43,6 +51,8 @@ static const struct option table[] = {
     {"no_opencl", "", OPTION_SWITCH, AT(no_opencl), NULL, .help = "leave OpenCL drivers unloaded"},
     {"require_gpu", "", OPTION_SWITCH, AT(require_gpu), NULL,
      .help = "refuse to start without a real GPU"},
+    {"default_precision", "NAME", OPTION_PRECISION, AT(limits.default_precision), "auto",
+     .help = "what precision=auto prefers, such as deep32"},
     {"cache_mb", "N", OPTION_U64, AT(cache_mb), NULL, .max = UINT32_MAX,
      .help = "the tile cache, or 0 (256, less in a small cgroup)"},
     {"token_file", "FILE", OPTION_TEXT, AT(token_file), NULL,
@@ -109,6 +119,8 @@ static enum status store(struct options *options, const struct option *option, c
         return STATUS_OK;
     case OPTION_U64:
         return parse_integer(text, source, option->min, option->max, value, err);
+    case OPTION_PRECISION:
+        return parse_choice(text, source, precision_names, value, err);
     default:
         return parse_real(text, source, 0, 1e6, value, err);
     }
@@ -163,6 +175,7 @@ static enum status reconcile(struct options *options, struct error *err)
         return fail(err, STATUS_INVALID, "idle_seconds", "idle_seconds must be more than 0");
 
     struct limits *public = &options->public_limits;
+    public->default_precision = options->limits.default_precision;
     public->pixels = options->limits.pixels;
     public->samples = TIGHTER(public->samples, options->limits.samples);
     public->iterations = TIGHTER(public->iterations, options->limits.iterations);

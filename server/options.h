@@ -10,13 +10,14 @@ struct addrinfo;
 
 enum { MAX_THREADS = 4096, MAX_TOKEN_SIZE = 4096 };
 
-/* What one request may ask for. 0 is no limit. */
+/* What one request may ask for, where 0 is no limit, and what it gets without asking. */
 struct limits {
     uint64_t pixels;  /* of the crop */
     uint64_t samples; /* of the crop */
     uint64_t iterations;
     uint64_t digits; /* characters in one number, and decimal places of depth */
     double seconds;
+    unsigned default_precision; /* an enum precision, for a request that leaves it to auto */
 };
 
 /* Text is borrowed from the arguments or the environment, and NULL where there is none. */

@@ -18,6 +18,7 @@ struct deep_kernel {
     void (*begin)(void *state, const struct deep_inputs *inputs, const struct block *block);
     bool (*advance)(void *state, uint64_t *steps);
 };
+DECLARE_VARIANTS(struct deep_kernel, deep_kernel, f32);
 DECLARE_VARIANTS(struct deep_kernel, deep_kernel, f64);
 
 /* As deep_trace(). */
@@ -25,4 +26,5 @@ struct deep_trace_kernel {
     size_t (*trace)(const struct deep_inputs *inputs, uint32_t column, uint32_t row, size_t most,
                     double (*z)[2]);
 };
+DECLARE_VARIANTS(struct deep_trace_kernel, deep_trace_kernel, f32);
 DECLARE_VARIANTS(struct deep_trace_kernel, deep_trace_kernel, f64);

@@ -21,15 +21,15 @@ enum {
 };
 
 /* X(member) for those that `traits` use. */
-#define PAIR_MEMBERS(X, pair, used)    \
-    if (used) {                        \
-        X(pair.x.mantissa);            \
-        X(pair.y.mantissa);            \
-    }                                  \
-    if (traits & EXTENDED && (used)) { \
-        X(pair.x.exponent);            \
-        X(pair.y.exponent);            \
-    }
+#define PAIR_MEMBERS(X, pair, used)                              \
+    if (used) {                                                  \
+        X(pair.x.mantissa);                                      \
+        X(pair.y.mantissa);                                      \
+    }                                                            \
+    if (traits & EXTENDED && (used))                             \
+        X(pair.x.exponent);                                      \
+    if (traits & EXTENDED && (used) && !shares_exponent(traits)) \
+        X(pair.y.exponent);
 #define DELTA_MEMBERS(X)                            \
     PAIR_MEMBERS(X, delta.d, true)                  \
     PAIR_MEMBERS(X, delta.by_x, traits &DERIVATIVE) \
@@ -78,6 +78,11 @@ INLINE struct sample pool_sample(unsigned traits, const struct pool *pool, size_
 #define GET(member) sample.member = (__typeof__(sample.member))pool_get(pool, FIELD(member), vector)
     SAMPLE_MEMBERS(GET)
 #undef GET
+    if (shares_exponent(traits)) {
+        sample.delta.d.y.exponent = sample.delta.d.x.exponent;
+        sample.delta.by_x.y.exponent = sample.delta.by_x.x.exponent;
+        sample.delta.by_y.y.exponent = sample.delta.by_y.x.exponent;
+    }
     return sample;
 }
 
@@ -112,9 +117,8 @@ INLINE void pool_scatter(unsigned traits, struct pool *pool, struct sample sampl
     }
 }
 
-/* The two pools may be one, if its size is not past the vector. */
-INLINE void pool_copy(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
-                      unsigned lanes)
+INLINE void copy_members(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
+                         unsigned lanes)
 {
     uint32_t at = to->size;
 #define COPY_FIELD(field) r_pack(to->fields[field] + at, pool_get(from, field, vector), lanes)
@@ -124,6 +128,16 @@ INLINE void pool_copy(unsigned traits, struct pool *to, const struct pool *from,
 #undef COPY
 #undef COPY_FIELD
     to->size = at + (uint32_t)__builtin_popcount(lanes);
+}
+
+/* The two pools may be one, if its size is not past the vector. The traits need not be constant. */
+INLINE void pool_copy(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
+                      unsigned lanes)
+{
+    if (traits & (EXTENDED | DERIVATIVE))
+        copy_members(traits, to, from, vector, lanes);
+    else
+        copy_members(ORDINARY, to, from, vector, lanes);
 }
 
 INLINE void pool_swap(struct pool **a, struct pool **b)
@@ -163,7 +177,7 @@ INLINE void batch_remove(struct batch *batch, size_t vector, unsigned lanes)
 }
 
 /* Closes the holes, if that saves a quarter of the vectors. */
-static inline void batch_tighten(unsigned traits, struct batch *batch)
+static __attribute__((noinline)) void batch_tighten(unsigned traits, struct batch *batch)
 {
     if ((batch->count + LANES - 1) / LANES * 4 > batch->vectors * 3)
         return;

@@ -15,13 +15,6 @@ enum {
     SEGMENTS_PARTS = 8,
 };
 
-/* How much of the sample spacing a segment may misplace the furthest sample by, through the terms
- * that its series leaves out, and through taking a step as linear. Far more would do, but for views
- * where the limit cuts through chaos: there many a sample is unescaped like its neighbours by mere
- * chance, and so counts as stable. The first recurs in every segment, and costs little to shrink.
- */
-#define SERIES_ERROR 0x1p-28
-#define LINEAR_ERROR 0x1p-17
 #define LEAST_SAMPLES 128
 
 /* A segment while it grows. It takes w to a series(w) + b dc. */
@@ -48,8 +41,8 @@ void bla_init(struct bla *bla, const struct reference *reference, const struct d
         .view = reference->view,
         .points = points,
         .segments = segments,
-        .error = LINEAR_ERROR / samples,
-        .ratio = sqrt(sqrt(SERIES_ERROR / samples)),
+        .error = reference->view->margins->linear_error / samples,
+        .ratio = sqrt(sqrt(reference->view->margins->series_error / samples)),
         .next = first + 1,
     };
 }
@@ -258,7 +251,9 @@ void bla_find_minibrot(const struct bla *bla, struct deep_minibrot *minibrot)
     k = matrix_with_exponent(k, 0);
     slope = matrix_with_exponent(slope, -deep_view_exponent(bla->view));
     *minibrot = (struct deep_minibrot){
-        .loop = {.radius2 = MIN(radius2, 0x1p100), .unit = 1, .run = DEEP_RUN},
+        .loop = {.radius2 = MIN(radius2, bla->view->margins->minibrot_radius2),
+                 .unit = 1,
+                 .run = DEEP_RUN},
         .k = {k.entries[0], k.entries[2]},
         .slope = {slope.entries[0], slope.entries[2]},
         .back = {join.a.entries[0] / a_norm.mantissa, -join.a.entries[2] / a_norm.mantissa},

@@ -1,8 +1,11 @@
 #include "render/deep/builder.h"
 
 #include "render/deep/params.h"
+#include "render/deep/rounding.h"
 
-enum task { TASK_BEGIN, TASK_REFERENCE, TASK_BLA, TASK_COMPLETE };
+enum { SLICE_ENTRIES = 8192 };
+
+enum task { TASK_BEGIN, TASK_REFERENCE, TASK_BLA, TASK_ROUND, TASK_COMPLETE };
 
 struct work {
     struct table_contents contents; /* once complete */
@@ -11,6 +14,7 @@ struct work {
     struct array points, segments;
     struct reference reference; /* the one under way */
     struct bla bla;
+    uint32_t points_rounded, segments_rounded;
 };
 
 static void clear(void *memory, bool keep)
@@ -21,15 +25,35 @@ static void clear(void *memory, bool keep)
     array_clear(&work->segments);
 }
 
-static void complete(struct work *work)
+/* Returns whether the whole table is rounded now. */
+static bool round_some(struct array *table, const struct rounding *rounding, uint32_t *done)
 {
+    char *items = table->items;
+    for (uint32_t end = MIN(table->count, *done + SLICE_ENTRIES); *done < end; ++*done)
+        rounding->round(items + *done * rounding->to_bytes, items + *done * rounding->from_bytes);
+    return *done == table->count;
+}
+
+static size_t bytes_in(const struct rounding *rounding, const struct deep_view *view)
+{
+    return view->real_bits == 32 ? rounding->to_bytes : rounding->from_bytes;
+}
+
+static void complete(struct work *work, const struct deep_view *view)
+{
+    if (view->real_bits == 32) {
+        if (!round_some(&work->points, &point_rounding, &work->points_rounded) ||
+            !round_some(&work->segments, &segment_rounding, &work->segments_rounded))
+            return;
+        params_rounding.round(&work->params, &work->params);
+    }
     work->contents = (struct table_contents){
         .params = &work->params,
         .points = work->points.items,
         .segments = work->segments.items,
-        .params_bytes = sizeof work->params,
-        .points_bytes = work->points.count * sizeof(struct deep_point),
-        .segments_bytes = work->segments.count * sizeof(struct deep_segment),
+        .params_bytes = bytes_in(&params_rounding, view),
+        .points_bytes = work->points.count * bytes_in(&point_rounding, view),
+        .segments_bytes = work->segments.count * bytes_in(&segment_rounding, view),
     };
     work->task = TASK_COMPLETE;
 }
@@ -49,12 +73,11 @@ static enum status do_task(struct work *work, const struct deep_view *view, stru
         work->task = TASK_BLA;
     } else if (!work->bla.complete) {
         TRY(bla_advance(&work->bla, err));
-    } else {
+    } else if (work->task == TASK_BLA) {
         params_add_reference(&work->params, reference, &work->bla);
-        if (reference->critical)
-            complete(work);
-        else
-            work->task = TASK_BEGIN;
+        work->task = reference->critical ? TASK_ROUND : TASK_BEGIN;
+    } else {
+        complete(work, view);
     }
     return STATUS_OK;
 }

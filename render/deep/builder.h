@@ -2,10 +2,9 @@
 #pragma once
 #include "render/deep/tables.h"
 
+/* As kernels/deep_tables.h lays them out, in the view's precision. */
 struct table_contents {
-    const struct deep_params *params;
-    const struct deep_point *points;
-    const struct deep_segment *segments;
+    const void *params, *points, *segments;
     size_t params_bytes, points_bytes, segments_bytes;
 };
 

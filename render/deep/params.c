@@ -2,14 +2,6 @@
 
 #include <float.h>
 
-/* From this |d|, its square is 2^200 above the least f64, which leaves room for a sample that
- * passes 0 more closely than it follows Z. */
-#define EXTENDED_BELOW 0x1p-400
-/* From this |d|, samples near the escape radius differ by far more than the rounding of |z|^2. */
-#define EXTENDED_BELOW_GRAZING 0x1p-20
-/* With this spacing or more, dc alone keeps d in range, as every step adds it. */
-#define EXTENDED_SPACING 0x1p-900
-
 static void add_levels(struct deep_params *params, const struct reference *reference,
                        const struct bla *bla)
 {
@@ -40,11 +32,11 @@ void params_add_reference(struct deep_params *params, const struct reference *re
     const struct deep_view *view = reference->view;
     const struct orbit_key *key = &view->orbit;
     add_levels(params, reference, bla);
-    params->extended_below =
-        MAX(params->extended_below, reference->grazes ? EXTENDED_BELOW_GRAZING : EXTENDED_BELOW);
-    params->starts_extended |=
-        reference->grazes ||
-        ext_to_double(view->spacing) < (key->julia ? EXTENDED_BELOW : EXTENDED_SPACING);
+    const struct margins *margins = view->margins;
+    double below = reference->grazes ? margins->extended_below_grazing : margins->extended_below;
+    double spacing = key->julia ? margins->extended_below : margins->extended_spacing;
+    params->extended_below = MAX(params->extended_below, below);
+    params->starts_extended |= reference->grazes || ext_to_double(view->spacing) < spacing;
     if (!reference->critical)
         return;
 
@@ -54,7 +46,7 @@ void params_add_reference(struct deep_params *params, const struct reference *re
     params->origin = reference->first;
     params->julia = key->julia;
     params->shortcuts = view->shortcuts;
-    params->direct_above = settling_direct_above(&reference->settling, deep_view_samples(view));
+    params->direct_above = deep_view_direct_above(view, reference->settling.error_gain);
 
     double radius2 = key->escape_radius * key->escape_radius;
     bool may_return =

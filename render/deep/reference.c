@@ -8,9 +8,6 @@ enum {
 /* A reference ends where 0 is within this many times the view's reach, as the orbit magnifies it.
  */
 #define PERIOD_REACHES 4
-/* A sample's |z|^2 is rounded by 2^-52 of itself, which puts one sample in 2^30 on the wrong side
- * of the radius if all are within this fraction of it. */
-#define GAP_GRAZES 0x1p-22
 
 /* A Julia sample comes as near to 0 as its neighbours are to it, and is then squared. Others pass 0
  * later and by chance, so the reference is never very short. */
@@ -65,8 +62,8 @@ static enum reference_end judge(struct reference *reference, const struct deep_p
                                 struct ext derivative)
 {
     double radius = reference->view->orbit.escape_radius;
-    reference->grazes |=
-        fabs(shifted(point->gap, point->gap_exponent)) < GAP_GRAZES * radius * radius;
+    reference->grazes |= fabs(shifted(point->gap, point->gap_exponent)) <
+                         reference->view->margins->grazing_gap * radius * radius;
     struct ext size = point_size(point), spread = ext_mul(reference->reach, derivative);
     if (reference->length > 0 && ext_less(size, ext_scale(spread, PERIOD_REACHES)))
         return REFERENCE_PERIODIC;

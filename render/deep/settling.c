@@ -25,13 +25,6 @@ bool settling_follow(struct settling *settling, struct ext distance, struct ext 
     return multiplier < SETTLED_MULTIPLIER;
 }
 
-/* Neighbours are |d| / samples apart. Without the reference each step rounds z by 2^-52, which the
- * orbit's gain adds up, and that must stay 2^-11 of their distance. */
-double settling_direct_above(const struct settling *settling, double samples)
-{
-    return MAX(DIRECT_ABOVE, settling->error_gain * samples * 0x1p-41);
-}
-
 /* z' = z + z^2 + t takes pi / sqrt(t) steps to get past 0, and no escape is slower. So an orbit
  * that returns within this cannot escape in time. */
 double cycle_tolerance(double limit)

@@ -3,9 +3,6 @@
 #pragma once
 #include "render/deep/extended.h"
 
-/* Below this |d|, perturbation is worth its cost whatever the orbit. */
-#define DIRECT_ABOVE 0x1p-8
-
 /* Zeroed, it has seen no point. */
 struct settling {
     double error_gain; /* how much further than c an error in every step would move the orbit */
@@ -20,9 +17,6 @@ struct settling {
 /* Takes in a point at this distance from a critical point, whose step stretches by so much. Returns
  * whether the orbit has settled. */
 bool settling_follow(struct settling *settling, struct ext distance, struct ext stretch);
-
-/* The |d| from which a sample needs no reference, in a view that reaches so many samples. */
-double settling_direct_above(const struct settling *settling, double samples);
 
 /* The relative distance within which an orbit that returns cannot escape before the limit. */
 double cycle_tolerance(double limit);

@@ -13,6 +13,12 @@ double deep_view_samples(const struct deep_view *view)
     return ext_to_double(ext_div(view->reach, view->spacing));
 }
 
+double deep_view_direct_above(const struct deep_view *view, double gain)
+{
+    return MAX(view->margins->least_direct,
+               gain * deep_view_samples(view) * view->margins->direct_error);
+}
+
 /* A tile skips fewer steps the further it is from its reference, and a screenful that straddles
  * squares computes several. Depth makes the first matter less and the second more. */
 unsigned tiles_per_reference(long exponent)
@@ -54,7 +60,7 @@ static double anchor_tile(struct deep_view *view, const struct plan *plan,
 {
     const struct geometry *g = &plan->geometry;
     mpfr_ptr re = view->orbit.c_re, im = view->orbit.c_im;
-    unsigned side = tiles_per_reference(deep_view_exponent(view));
+    unsigned side = MIN(tiles_per_reference(deep_view_exponent(view)), view->margins->most_tiles);
     double u = 2.0 * placement->columns * find_shared_middle(re, g, g->tile_x, side);
     double v = -2.0 * placement->rows * find_shared_middle(im, g, g->tile_y, side);
     geometry_orient(re, im, &plan->view);
@@ -100,6 +106,8 @@ void deep_view_init(struct deep_view *view, const struct plan *plan, struct fram
         .orbit = {.folds = plan->formula->folds,
                   .julia = plan->f64.julia,
                   .escape_radius = plan->view.escape_radius},
+        .real_bits = plan->real_bits,
+        .margins = margins_for(plan->real_bits),
         .shortcuts = plan->f64.shortcuts,
         .limit = plan->f64.limit,
         .spacing = ext_from_mpfr(g->spacing),
@@ -140,7 +148,7 @@ static bool same_ext(struct ext a, struct ext b)
 
 bool deep_view_equal(const struct deep_view *a, const struct deep_view *b)
 {
-    return a->shortcuts == b->shortcuts && a->limit == b->limit &&
+    return a->real_bits == b->real_bits && a->shortcuts == b->shortcuts && a->limit == b->limit &&
            same_ext(a->spacing, b->spacing) && same_ext(a->reach, b->reach) &&
            orbit_key_equal(&a->orbit, &b->orbit);
 }

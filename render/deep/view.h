@@ -1,11 +1,14 @@
 /* render/deep/view.h: a view as seen from its reference point. It holds all that decides the view's
  * tables, and so is their key in the cache. */
 #pragma once
+#include "render/deep/margins.h"
 #include "render/deep/orbit.h"
 #include "render/plan.h"
 
 struct deep_view {
     struct orbit_key orbit; /* that samples start on, but for its depth */
+    unsigned real_bits;     /* of the samples */
+    const struct margins *margins;
     bool shortcuts;
     uint32_t limit;
     struct ext spacing; /* between samples */
@@ -26,6 +29,9 @@ int32_t deep_view_exponent(const struct deep_view *view);
 /* How many samples the reach is, which is how much an error in a difference is magnified. */
 double deep_view_samples(const struct deep_view *view);
 
+/* The |d| from which a sample needs no reference, beside an orbit of this error gain. */
+double deep_view_direct_above(const struct deep_view *view, double gain);
+
 /* Tiles whose samples are about 2^exponent apart share the reference at the middle of a square this
- * many tiles across. */
+ * many tiles across, if their margins allow. */
 unsigned tiles_per_reference(long exponent);

@@ -16,15 +16,17 @@ enum { EXAMPLES_PER_CELL = 4, FIT_EVERY = 32, FIT_ROUNDS = 12 };
 typedef double square[TERM_COUNT][TERM_COUNT];
 
 /* The cost of a step, and of all else that a sample needs, relative to an f32 step. */
-static const double cpu_step[WORK_COUNT] = {1, 2, 8, 6, 12};
+static const double cpu_step[WORK_COUNT] = {1, 2, 8, 6, 6, 12};
 /* A card's f64 runs at anything from a half to a 64th of its f32. */
-static const double gpu_step[WORK_COUNT] = {1, 10, 40, 4, 40};
-static const double sample_steps[WORK_COUNT] = {40, 50, 400, 60, 80};
+static const double gpu_step[WORK_COUNT] = {1, 10, 40, 6, 4, 40};
+static const double sample_steps[WORK_COUNT] = {40, 50, 400, 300, 60, 80};
 
 static enum work work_of(const struct workload *workload)
 {
     if (workload->precision == PRECISION_DEEP)
         return WORK_DEEP;
+    if (workload->precision == PRECISION_DEEP32)
+        return WORK_DEEP32;
     if (workload->precision == PRECISION_F64)
         return workload->program ? WORK_PROGRAM_F64 : WORK_F64;
     return workload->program ? WORK_PROGRAM_F32 : WORK_F32;

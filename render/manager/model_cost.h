@@ -14,7 +14,15 @@
 #include "render/manager/workload.h"
 
 /* Kinds of work that have costs of their own. */
-enum work { WORK_F32, WORK_F64, WORK_DEEP, WORK_PROGRAM_F32, WORK_PROGRAM_F64, WORK_COUNT };
+enum work {
+    WORK_F32,
+    WORK_F64,
+    WORK_DEEP,
+    WORK_DEEP32,
+    WORK_PROGRAM_F32,
+    WORK_PROGRAM_F64,
+    WORK_COUNT
+};
 
 enum {
     TERM_LAUNCH,

@@ -101,7 +101,7 @@ static enum status run_once(struct heat *heat, enum purpose purpose, struct erro
     if (request->encoder->input != OUTPUT_COUNTS)
         request->encoder = purpose == TO_CHECK ? &rgba_encoder : &json_encoder;
     struct plan *plan;
-    TRY(request_plan(request, NULL, &plan, err));
+    TRY(request_plan(request, benchmark->work->limits, &plan, err));
     struct job_params job = request_job_params(request, plan, NULL);
     job.exclusive = purpose == TO_TIME;
 

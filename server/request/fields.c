@@ -72,7 +72,7 @@ const struct field fields[] = {
     {"color", FIELD_TEXT, AT(view.color), FIELD_DECIDES,
      .help = "a colour program, such as rgb(n/50, n/100, n/200)"},
     {"precision", FIELD_CHOICE, AT(view.precision), FIELD_DECIDES, .choices = precision_names,
-     .help = "auto, f32, f64 or deep"},
+     .help = "auto, f32, f64, deep or deep32"},
     {"math", FIELD_CHOICE, AT(view.math), FIELD_DECIDES, .choices = math_names,
      .help = "strict, or relaxed to let engines approximate"},
     {"shortcuts", FIELD_BOOL, AT(view.shortcuts), FIELD_DECIDES,

@@ -160,18 +160,20 @@ enum status request_check_limits(const struct request *request, const struct lim
     return check_limit(view->iterations, limits->iterations, "iterations", "iterations", err);
 }
 
-/* Whatever precision the request forces. */
+/* Whatever precision the request forces, or its math or the server prefers. */
 static bool needs_deep(const struct request *request, const struct plan *plan)
 {
-    bool deep = plan->view.precision == PRECISION_DEEP;
-    if (request->view.precision == PRECISION_AUTO || !(deep || plan->precision_exhausted))
-        return deep;
+    bool deep = plan->view.precision >= PRECISION_DEEP;
+    if (!deep && !plan->precision_exhausted)
+        return false;
     struct view view = request->view;
-    view.precision = PRECISION_AUTO;
+    if (view.precision == PRECISION_AUTO && plan->view.default_precision == PRECISION_AUTO)
+        return deep;
+    view.precision = view.default_precision = PRECISION_AUTO;
     struct plan *unforced = NULL;
     struct error ignored;
     if (plan_create(&view, &unforced, &ignored) == STATUS_OK)
-        deep = unforced->view.precision == PRECISION_DEEP;
+        deep = unforced->view.precision >= PRECISION_DEEP;
     plan_release(unforced);
     return deep;
 }
@@ -228,6 +230,8 @@ enum status request_plan(const struct request *request, const struct limits *lim
         view.bits = 8;
     struct plan *plan;
     view.most_iterations = limits ? (uint32_t)MIN(limits->iterations, VIEW_MAX_ITERATIONS) : 0;
+    if (limits)
+        view.default_precision = limits->default_precision;
     TRY(plan_create(&view, &plan, err));
     enum status status = check_plan(request, plan, limits, err);
     if (status == STATUS_OK)

@@ -124,6 +124,8 @@ enum status tile_key_make(const struct request *request, struct tile_key *out, s
     put(&key, level, view->tile_x);
     put(&key, "y", view->tile_y);
     put_fields(&key, request, true);
+    if (view->precision == PRECISION_AUTO && view->default_precision != PRECISION_AUTO)
+        put(&key, "default_precision", precision_names[view->default_precision]);
     size_t etag_size = key.size;
 
     /* A forced engine must do the work itself, and a JSON real may be refused where its text is

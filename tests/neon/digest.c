@@ -37,7 +37,7 @@ int main(void)
         struct view view = random_view(&seed, &texts);
         view.iterations = MIN(view.iterations, 300);
         if (i % 10 == 0)
-            view.precision = PRECISION_DEEP;
+            view.precision = i % 20 ? PRECISION_DEEP32 : PRECISION_DEEP;
         if (i % 10 == 1) {
             view.formula = PICK(&seed, formulas);
             view.iterations = MIN(view.iterations, 20);

@@ -5,12 +5,16 @@
 
 #include "render/util.h"
 #include "tests/support/oracle.h"
+#include "tests/support/random_view.h"
 
 enum { SIDE = 16, CANDIDATES = 8, HALVINGS_PER_STEP = 3 };
 
 void descent_init(struct descent *descent, const struct view *start)
 {
-    *descent = (struct descent){*start, strdup(start->re), strdup(start->im), strdup(start->span)};
+    *descent = (struct descent){.view = *start,
+                                .re = strdup(start->re),
+                                .im = strdup(start->im),
+                                .span = strdup(start->span)};
     descent->view.re = descent->re;
     descent->view.im = descent->im;
     descent->view.span = descent->span;
@@ -122,6 +126,27 @@ void descend(struct descent *descent, struct engine *engine, uint64_t *seed, lon
         double right = ((double)column + 0.5) / SIDE - 0.5, up = 0.5 - ((double)row + 0.5) / SIDE;
         descent_move(descent, right, up, 1.0 / (1 << HALVINGS_PER_STEP));
     }
+}
+
+void descent_init_random(struct descent *descent, const char *formula, bool julia,
+                         struct engine *engine, uint64_t *seed, long halvings)
+{
+    struct view start = view_defaults;
+    start.formula = formula;
+    start.re = start.im = "0";
+    start.span = "4";
+    start.iterations = 300;
+    descent_init(descent, &start);
+    if (julia) {
+        struct descent point;
+        descent_init(&point, &start);
+        descend(&point, engine, seed, 3 + random_below(seed, 12));
+        descent->view.julia_re = number(descent->julia_re, strtod(point.re, NULL));
+        descent->view.julia_im = number(descent->julia_im, strtod(point.im, NULL));
+        descent->view.iterations = point.view.iterations;
+        descent_clear(&point);
+    }
+    descend(descent, engine, seed, halvings);
 }
 
 void judge_counts(struct verdict *verdict, const struct view *view, const uint32_t *counts,

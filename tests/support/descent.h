@@ -6,6 +6,7 @@
 struct descent {
     struct view view;
     char *re, *im, *span;
+    char julia_re[32], julia_im[32];
 };
 
 /* Starts from a view with re, im and span. descent_clear() frees it. */
@@ -15,6 +16,11 @@ void descent_clear(struct descent *descent);
 /* Zooms in until the span is below 2^-halvings, each time on a sample that is slow to escape, and
  * keeps the limit well above most counts. */
 void descend(struct descent *descent, struct engine *engine, uint64_t *seed, long halvings);
+
+/* Descends so far into the formula's set or, with `julia`, into the Julia set of a point near it.
+ */
+void descent_init_random(struct descent *descent, const char *formula, bool julia,
+                         struct engine *engine, uint64_t *seed, long halvings);
 
 /* Centres the view on the last minibrot of this period before -2, which all three formulas have,
  * and makes it `sizes` times as wide as that. */

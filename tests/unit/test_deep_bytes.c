@@ -51,7 +51,6 @@ static int find_places(void **state)
 
     uint64_t seed = 1;
     for (place = places; place < places + VIEWS; place++) {
-        place->view.precision = PRECISION_DEEP;
         place->view.channels = "count,z,distance,slope";
         place->view.width = 1 + random_below(&seed, 70);
         place->view.height = 1 + random_below(&seed, 40);
@@ -74,15 +73,18 @@ static int forget_places(void **state)
 /* The engine works in the shortest slices that it can. */
 static void check_engine(struct engine *engine)
 {
-    for (size_t i = 0; i < 2 * VIEWS; i++) {
+    for (size_t i = 0; i < 4 * VIEWS; i++) {
+        struct view view = places[i / 4].view;
+        view.precision = i / 2 % 2 ? PRECISION_DEEP32 : PRECISION_DEEP;
         enum output output = i % 2 ? OUTPUT_PIXELS : OUTPUT_RECORDS;
-        struct plan *plan = must_plan(&places[i / 2].view);
+        struct plan *plan = must_plan(&view);
         size_t words = output_words(plan, output);
         uint32_t *expected = calloc(2 * words, sizeof *expected), *actual = expected + words;
         render_into(cpu, plan, output, 100000, expected);
         render_into(engine, plan, output, 0, actual);
         if (memcmp(expected, actual, words * sizeof *expected) != 0)
-            fail_msg("view %zu differs on %s, output %d", i / 2, engine->driver, output);
+            fail_msg("view %zu differs on %s in %s, output %d", i / 4, engine->driver,
+                     precision_names[view.precision], output);
         free(expected);
         plan_release(plan);
     }
@@ -112,8 +114,9 @@ static void crops_agree(void **state)
 {
     (void)state;
     uint64_t seed = 2;
-    for (size_t i = 0; i < VIEWS; i++) {
-        struct view view = places[i].view;
+    for (size_t i = 0; i < 2 * VIEWS; i++) {
+        struct view view = places[i / 2].view;
+        view.precision = i % 2 ? PRECISION_DEEP32 : PRECISION_DEEP;
         view.samples = 1;
         view.width = 150; /* several chunks */
         view.height = 90;

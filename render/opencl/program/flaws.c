@@ -91,7 +91,7 @@ enum status flaws_allow(const struct device *device, struct flaws flaws,
     const struct device_code *code = &recipe->code;
     if (!code->exact_f32_division)
         flaws.f32 &= ~DIVISION_FLAWS;
-    if (code->survives_flushing)
+    if (code->survives_flushing || code->flushes)
         flaws.f32 &= ~DENORMAL_FLAW;
     /* Channels are f32 whatever the arithmetic. */
     unsigned found = code->real_bits == 32

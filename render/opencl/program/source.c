@@ -115,8 +115,12 @@ const char *recipe_options(const struct recipe *recipe)
 {
 #define ALWAYS "-cl-std=CL1.2 -w"
 #define RELAXED ALWAYS " -cl-mad-enable -cl-no-signed-zeros"
+#define FLUSH " -cl-denorms-are-zero"
+#define DIVIDE_BY_FMA ALWAYS " -DFMA_DIVISION"
+#define DIVIDE_EXACTLY ALWAYS " -cl-fp32-correctly-rounded-divide-sqrt"
     if (recipe->math == MATH_RELAXED)
-        return recipe->code.real_bits == 32 ? RELAXED " -cl-denorms-are-zero" : RELAXED;
-    return recipe->fma_division ? ALWAYS " -DFMA_DIVISION"
-                                : ALWAYS " -cl-fp32-correctly-rounded-divide-sqrt";
+        return recipe->code.real_bits == 32 ? RELAXED FLUSH : RELAXED;
+    if (recipe->code.flushes)
+        return recipe->fma_division ? DIVIDE_BY_FMA FLUSH : DIVIDE_EXACTLY FLUSH;
+    return recipe->fma_division ? DIVIDE_BY_FMA : DIVIDE_EXACTLY;
 }

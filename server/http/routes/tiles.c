@@ -169,6 +169,7 @@ static enum status serve_tile(struct exchange *exchange, struct tile_address add
     TRY(read_tile(exchange, address, others, err));
     TRY(check_guest(exchange, err));
     TRY(request_check_limits(&exchange->request, exchange->client.limits, err));
+    exchange->request.view.default_precision = exchange->client.limits->default_precision;
     TRY(tile_key_make(&exchange->request, &exchange->tile_key, err));
     return find_or_render(exchange, err);
 }

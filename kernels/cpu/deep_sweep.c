@@ -45,7 +45,7 @@ static struct spot spot_of(const struct state *state, uint32_t vector)
     return (struct spot){number / state->block->height * LANES, number % state->block->height};
 }
 
-static void load_chunk(struct state *state)
+INLINE void load_chunk(unsigned traits, struct state *state)
 {
     const struct tables tables = state->sweep.tables;
     struct pool *ended = state->sweep.ended;
@@ -58,11 +58,11 @@ static void load_chunk(struct state *state)
         pool_set(ended, FIELD_SLOT, vector, r_iota() + (scalar)(vector * LANES));
         struct group group = {&state->sweep, ended, vector};
         unsigned lanes = m_bits(r_lt(r_iota(), r_splat((scalar)(state->block->width - spot.i))));
-        start_samples(state->traits, tables, &group, lanes, offset);
+        start_samples(traits, tables, &group, lanes, offset);
     }
 }
 
-static void store_chunk(struct state *state)
+static __attribute__((noinline)) void store_chunk(struct state *state)
 {
     const unsigned traits = state->traits;
     const struct planes *out = &state->block->out;
@@ -75,6 +75,18 @@ static void store_chunk(struct state *state)
 }
 
 /* ---- Passes ---- */
+
+/* These two ask nothing of the formula but whether it is analytic. */
+#define SPECIALISE_PLAIN(name, pass, more, argument)                \
+    __attribute__((noinline)) static void name(struct state *state) \
+    {                                                               \
+        if (state->traits & DERIVATIVE)                             \
+            pass(state->traits | DERIVATIVE | (more), argument);    \
+        else                                                        \
+            pass((state->traits & ALL_FOLDS) | (more), argument);   \
+    }
+SPECIALISE_PLAIN(do_load, load_chunk, ORDINARY, state)
+SPECIALISE_PLAIN(do_before_extended, pass_before_extended, EXTENDED, &state->sweep)
 
 /* Calls a pass with its traits as a constant. Each pass is a function of its own, so that one's
  * registers and stack are no burden to another. */
@@ -101,7 +113,7 @@ SPECIALISE(do_replay, pass_replay, ORDINARY)
 /* ---- Phases and sweeps ---- */
 
 /* Puts the arrivals that are for later phases back. */
-static void put_back(struct state *state, scalar_int beyond)
+static __attribute__((noinline)) void put_back(struct state *state, scalar_int beyond)
 {
     struct pool *arrivals = state->arrivals;
     for (uint32_t i = 0; i < arrivals->size; i++) {
@@ -136,7 +148,7 @@ static void begin_phase(struct state *state)
 }
 
 /* Lets the arrivals with the next key into the batch, which is at their position. */
-static void join(struct state *state)
+static __attribute__((noinline)) void join(struct state *state)
 {
     struct batch *batch = &state->sweep.batch;
     const struct pool *arrivals = state->arrivals;
@@ -181,7 +193,7 @@ static uint32_t make_pass(struct state *state)
     const struct place at = state->sweep.place;
     bool plain = state->sweep.tables.params->levels[at.level].plain;
     if (at.mode == MODE_EXTENDED) {
-        pass_before_extended(state->traits | EXTENDED, &state->sweep);
+        do_before_extended(state);
         batch_tighten(traits_now(state), &state->sweep.batch);
         (plain ? do_extended_step : do_extended_segment)(state);
         return DEEP_EXTENDED_COST;
@@ -227,7 +239,7 @@ static bool advance(void *memory, uint64_t *steps)
             if (left == 0)
                 return true;
             state->vectors = left < CHUNK / LANES ? left : CHUNK / LANES;
-            load_chunk(state);
+            do_load(state);
         }
         uint64_t taken = work(state);
         *steps += taken;

@@ -21,7 +21,7 @@ static size_t trace(const struct deep_inputs *inputs, uint32_t column, uint32_t 
         struct point point = pair_to_point(ORDINARY, group.sample.delta.d);
         if (group.place.mode != MODE_DONE) {
             uint32_t index = at_points(tables, &group) ? group.place.position : params.origin;
-            struct pair at = reference_at(EXTENDED, tables.points + index);
+            struct pair at = pair_share(EXTENDED, reference_at(EXTENDED, tables.points + index));
             point = pair_to_point(EXTENDED, pair_add(EXTENDED, at, group.sample.delta.d));
         }
         z[taken][0] = point.x[0];
