@@ -529,7 +529,7 @@ paths:
   /readyz:
     get:
       operationId: readyz
-      summary: Whether it takes new work; 503 once it has been told to stop
+      summary: Whether it takes new work; 503 once it is stopping, or while a required GPU is failing
       security: []
       responses:
         "200": { $ref: "#/components/responses/Ok" }
@@ -931,6 +931,12 @@ components:
         clock_mhz: { type: integer }
         memory_bytes: { type: integer }
         f64: { type: boolean }
+        flaws:
+          type: [array, "null"]
+          description: >
+            What it got wrong in its test of known answers, or why it cannot take that test. Null
+            while the test runs; asking starts it.
+          items: { type: string }
         set_aside: { type: boolean, description: It failed lately and `auto` avoids it for now. }
 
     Complex:

@@ -51,6 +51,8 @@ static bool survives_flushing(const struct frame_f32 *frame, bool derivative)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (!is_coarse(numbers[i], 0x1p-40F))
             return false;
+    if (frame->sampler != SAMPLER_GRID && frame->sampler != SAMPLER_JITTER)
+        return false;
     if (frame->julia && (frame->julia_re == 0 || frame->julia_im == 0 || derivative))
         return false;
     return is_coarse(frame->re_low, 0x1p-100F) && is_coarse(frame->im_low, 0x1p-100F);

@@ -4,12 +4,14 @@
 #include "server/options.h"
 
 struct history;
+struct required_gpu;
 struct runs;
 
 struct service {
     const struct options *options;
     const char *host; /* the name that records carry */
     struct manager *manager;
-    struct history *history; /* NULL with --no-history */
-    struct runs *runs;       /* those that have not ended */
+    struct required_gpu *required_gpu; /* NULL without --require-gpu */
+    struct history *history;           /* NULL with --no-history */
+    struct runs *runs;                 /* those that have not ended */
 };

@@ -177,8 +177,10 @@ struct manager_state manager_state(struct manager *manager)
     state.queued = manager->queue.count - state.running;
     /* A job's probe counts as computing until it is over. */
     state.compute_ms = manager->reported_compute_ms = MAX(manager->reported_compute_ms, compute_ms);
-    for (size_t i = 0; i < manager->engines.count; i++)
+    for (size_t i = 0; i < manager->engines.count; i++) {
         state.set_aside[i] = engines_set_aside(&manager->engines, i);
+        state.failing[i] = manager->engines.states[i].failures > 0;
+    }
     pthread_mutex_unlock(&manager->engines.lock);
     return state;
 }
@@ -193,7 +195,8 @@ void manager_run_alone(struct manager *manager, void (*work)(void *context), voi
 enum status manager_find_engine(const struct manager *manager, const char *name, size_t *index,
                                 struct error *err)
 {
-    return choice_find_engine(&manager->engines, name, manager_opencl_absence(manager), index, err);
+    const char *absence = manager->opencl_absence.detail; /* of some driver's devices, if not all */
+    return choice_find_engine(&manager->engines, name, absence[0] ? absence : NULL, index, err);
 }
 
 enum status manager_check_room(struct manager *manager, enum priority priority, uint64_t client,

@@ -46,6 +46,7 @@ struct manager_state {
     double thread_start_ms;      /* what starting the pool took */
     double compute_ms;           /* of all jobs, those under way included; it never falls */
     bool set_aside[MAX_ENGINES]; /* it failed lately, so `auto` avoids it for now */
+    bool failing[MAX_ENGINES];   /* it has rendered nothing since it failed */
 };
 struct manager_state manager_state(struct manager *manager);
 

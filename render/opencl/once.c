@@ -59,19 +59,33 @@ static void list_flaws(unsigned flaws, unsigned real_bits, struct flaw_list *lis
                  real_bits);
 }
 
+static enum status find_flaws(struct device *device, struct flaws *flaws, struct error *err)
+{
+    struct context *context;
+    TRY(context_take(device->contexts, &context, err));
+    enum status status = programs_flaws(context->programs, flaws, err);
+    context_release(context, status);
+    return status;
+}
+
 enum status opencl_flaws(struct engine *engine, struct flaw_list *out, struct error *err)
 {
     struct device *device;
-    struct context *context;
-    struct flaws flaws;
     TRY(device_of(engine, &device, err));
-    TRY(context_take(device->contexts, &context, err));
-    enum status status = programs_flaws(context->programs, &flaws, err);
-    context_release(context, status);
-    TRY(status);
+    struct test_result result = {0};
+    result.status = find_flaws(device, &result.flaws, &result.error);
+    pthread_mutex_lock(&device->test_lock);
+    if (result.status == STATUS_WAIT)
+        result = device->last_test;
+    device->last_test = result;
+    pthread_mutex_unlock(&device->test_lock);
+    if (result.status != STATUS_OK) {
+        *err = result.error;
+        return result.status;
+    }
     *out = (struct flaw_list){0};
-    list_flaws(flaws.f32, 32, out);
-    list_flaws(engine->f64 ? flaws.f64 : 0, 64, out);
+    list_flaws(result.flaws.f32, 32, out);
+    list_flaws(engine->f64 ? result.flaws.f64 : 0, 64, out);
     return STATUS_OK;
 }
 

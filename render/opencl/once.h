@@ -13,7 +13,8 @@
 MUST_USE enum status opencl_build(struct engine *engine, const struct device_code *code,
                                   bool shader, enum math math, double *build_ms, struct error *err);
 
-/* The answers that a device got wrong in its test of known answers. */
+/* The answers that a device got wrong in its test of known answers. A device that fails is opened
+ * and tested again, and meanwhile this gives the last result. */
 struct flaw_list {
     unsigned count;
     char texts[16][64]; /* such as "it mishandles NaN in f32" */

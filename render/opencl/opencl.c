@@ -40,6 +40,8 @@ static enum status open_device(const struct device *found, size_t number, const 
     device->engine.ops = &ops;
     device->waiting = (struct waiting_list){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                             TAILQ_HEAD_INITIALIZER(device->waiting.tasks)};
+    pthread_mutex_init(&device->test_lock, NULL);
+    device->last_test.status = STATUS_WAIT;
     snprintf(device->engine.id, sizeof device->engine.id, "opencl:%u", (uint16_t)number);
     device->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
     enum status status = contexts_create(device, &device->contexts, err);

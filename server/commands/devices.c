@@ -18,6 +18,9 @@ static void print_table(const json_t *description)
                (int)json_integer_value(json_object_get(device, "compute_units")),
                json_is_true(json_object_get(device, "f64")) ? "yes" : "no", text_of(device, "name"),
                text_of(device, "driver"));
+        const json_t *flaws = json_object_get(device, "flaws");
+        for (size_t j = 0; j < json_array_size(flaws); j++)
+            printf("%-10s flaw: %s\n", "", json_string_value(json_array_get(flaws, j)));
     }
     if (text_of(description, "no_opencl_reason"))
         printf("No OpenCL device: %s\n", text_of(description, "no_opencl_reason"));
@@ -31,6 +34,9 @@ static enum status list_devices(int argc, char **argv, struct error *err)
     TRY(parse_bool(flags[0].value, "json", &json, err));
     struct service service = {.host = machine_name()};
     TRY(manager_create(&(struct manager_options){0}, &service.manager, err));
+    struct engine *engine;
+    for (size_t i = 0; (engine = manager_engine(service.manager, i)); i++)
+        device_await_test(engine);
     json_t *description = devices_json(&service);
     manager_destroy(service.manager);
     if (!description)

@@ -1,7 +1,5 @@
-#include <unistd.h>
-
-#include "render/opencl/once.h"
 #include "server/commands/commands.h"
+#include "server/devices.h"
 #include "server/flags.h"
 #include "server/request/values.h"
 #include "server/selftest/bytes.h"
@@ -20,15 +18,15 @@ struct tally {
     unsigned same, refused, failed;
 };
 
-static void print_flaws(struct engine *engine, bool *flawed)
+/* Says whether it has any. If the test cannot be taken, each case will say why. */
+static bool print_flaws(struct engine *engine)
 {
-    struct flaw_list flaws = {0};
-    struct error ignored; /* each case will meet it */
-    while (opencl_flaws(engine, &flaws, &ignored) == STATUS_WAIT)
-        usleep(2000);
+    struct flaw_list flaws;
+    device_await_test(engine);
+    device_flaws(engine, &flaws, &(struct error){0});
     for (unsigned i = 0; i < flaws.count; i++)
         printf("  flaw     %s\n", flaws.texts[i]);
-    *flawed = flaws.count > 0;
+    return flaws.count > 0;
 }
 
 /* A device is held to the CPU, and the CPU's vector kernels to its scalar ones. */
@@ -89,9 +87,7 @@ static bool test_engine(const struct selftest *test, struct engine *engine)
     printf("%s: %s (%s), %u compute units%s\n", engine->id, engine->name, engine->driver,
            engine->compute_units,
            engine->kind == ENGINE_OPENCL_CPU ? "; it runs on the CPU, and is no GPU" : "");
-    bool flawed = false;
-    if (engine->kind != ENGINE_CPU)
-        print_flaws(engine, &flawed);
+    bool flawed = print_flaws(engine);
     struct tally tally = try_cases(test, engine, flawed || !engine->f64);
     bool passed = tally.same > 0 && tally.failed == 0;
     if (tally.same > 0 && !test->bytes_only) {

@@ -8,6 +8,7 @@
 #include "server/http/daemon.h"
 #include "server/log.h"
 #include "server/runs/registry.h"
+#include "server/selftest/required_gpu.h"
 
 struct server {
     struct options options;
@@ -16,7 +17,7 @@ struct server {
     struct daemon *daemon;
 };
 
-static enum status report_engines(const struct server *server, struct error *err)
+static void report_engines(const struct server *server)
 {
     const struct manager *manager = server->service.manager;
     const struct engine *engine;
@@ -25,11 +26,6 @@ static enum status report_engines(const struct server *server, struct error *err
                     engine->compute_units, engine->driver);
     if (manager_opencl_absence(manager))
         log_message("info", "serving from the CPU alone: %s", manager_opencl_absence(manager));
-
-    size_t gpu;
-    if (server->options.require_gpu && manager_find_engine(manager, "gpu", &gpu, err) != STATUS_OK)
-        return fail(err, STATUS_UNSUPPORTED, "require_gpu", "--require-gpu: %s", err->detail);
-    return STATUS_OK;
 }
 
 static void warn(const char *message)
@@ -73,7 +69,10 @@ static enum status start(struct server *server, struct error *err)
     };
     memory_set_limit((size_t)options->max_memory_mb << 20);
     TRY(manager_create(&manager, &service->manager, err));
-    TRY(report_engines(server, err));
+    report_engines(server);
+    devices_begin_tests(service->manager);
+    if (options->require_gpu)
+        TRY(required_gpu_prove(service->manager, &service->required_gpu, err));
     if (!options->no_history)
         TRY(open_history(server, data_dir, err));
     if (!(service->runs = runs_create(service)))
@@ -87,6 +86,7 @@ static void stop(struct server *server)
         daemon_destroy(server->daemon);
     runs_destroy(server->service.runs);
     history_close(server->service.history);
+    required_gpu_free(server->service.required_gpu);
     if (server->service.manager)
         manager_destroy(server->service.manager);
     free(server->token);

@@ -14,6 +14,17 @@ struct waiting_list {
     TAILQ_HEAD(, device_task) tasks;
 };
 
+/* Bit n is set if the device got answer n of kernels/opencl/known_answer.h wrong. */
+struct flaws {
+    unsigned f32, f64;
+};
+
+struct test_result {
+    enum status status; /* STATUS_WAIT: there is none yet */
+    struct error error;
+    struct flaws flaws;
+};
+
 struct device {
     struct engine engine;
     cl_device_id id;
@@ -26,6 +37,8 @@ struct device {
     char *cache_dir; /* for built programs, or NULL */
     struct contexts *contexts;
     struct waiting_list waiting;
+    pthread_mutex_t test_lock;
+    struct test_result last_test;
 };
 
 /* An OpenCL context, and all that lives in it. */

@@ -4,11 +4,6 @@
 #include "render/opencl/device/device.h"
 #include "render/opencl/program/source.h"
 
-/* Bit n is set if the device got answer n of kernels/opencl/known_answer.h wrong. */
-struct flaws {
-    unsigned f32, f64;
-};
-
 /* Such as "it mishandles NaN". `flaws` is not 0. Static text. */
 const char *first_flaw(unsigned flaws);
 

@@ -11,6 +11,7 @@
 #include "server/kinds/kinds.h"
 #include "server/log.h"
 #include "server/runs/registry.h"
+#include "server/selftest/required_gpu.h"
 
 extern const struct embedded_file api_files[];
 
@@ -33,6 +34,8 @@ enum status route_healthz(struct exchange *exchange, struct error *err)
 enum status route_readyz(struct exchange *exchange, struct error *err)
 {
     TRY(exchange_admit(exchange, err));
+    if (exchange->service->required_gpu)
+        TRY(required_gpu_check(exchange->service->required_gpu, err));
     return route_healthz(exchange, err);
 }
 
