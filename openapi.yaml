@@ -237,13 +237,15 @@ paths:
               schema:
                 type: object
                 additionalProperties: false
-                required: [formula, color, precision, engine, device, build_ms]
+                required: [formula, color, precision, deep, deep_reason, engine, device, build_ms]
                 properties:
                   formula: { $ref: "#/components/schemas/Program" }
                   start: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   stop: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   color: { oneOf: [{ $ref: "#/components/schemas/Program" }, { type: "null" }] }
                   precision: { enum: [f32, f64, deep, deep32] }
+                  deep: { type: boolean, description: Whether the formula has deep zoom }
+                  deep_reason: { type: [string, "null"], description: Why it has none }
                   engine: { type: [string, "null"], description: null if nothing was built }
                   device: { type: [string, "null"] }
                   build_ms:
@@ -953,7 +955,7 @@ components:
       additionalProperties: false
       required: [type, types, builtin, cost, opencl]
       properties:
-        type: { enum: [real, complex, color], description: Of the result }
+        type: { enum: [real, complex, boolean, color], description: Of the result }
         types:
           type: object
           description: Of each input and each `let`, by its name in lower case.

@@ -136,8 +136,16 @@ INLINE struct sample sample_to_direct(struct tables tables, uint32_t index, stru
     return sample;
 }
 
-/* Of a sample that has ended. A chaotic one's derivative may have overflowed, and engines differ in
- * the bits of a NaN. */
+/* A chaotic sample's derivative may have overflowed, and engines differ in the bits of a NaN. */
+INLINE struct point finite_gradient(real right, real up)
+{
+    mask finite = r_lt(r_abs(right) + r_abs(up), r_splat(STEEPEST_GRADIENT));
+    struct point gradient = {r_select(finite, right, r_splat(STEEPEST_GRADIENT)),
+                             r_select(finite, up, r_splat(0))};
+    return gradient;
+}
+
+/* Of a sample that has ended. */
 INLINE struct result sample_result(unsigned traits, const frame_t *frame, struct sample sample)
 {
     struct result result = result_of(sample.base, pair_to_point(ORDINARY, sample.delta.d));
@@ -150,9 +158,7 @@ INLINE struct result sample_result(unsigned traits, const frame_t *frame, struct
     struct jacobian pixel = sample_jacobian(frame);
     real right = r_fma(g.x, pixel.right.x, g.y * pixel.right.y);
     real up = r_fma(g.x, pixel.up.x, g.y * pixel.up.y);
-    mask finite = r_lt(r_abs(right) + r_abs(up), r_splat(STEEPEST_GRADIENT));
-    result.gradient.x = r_select(finite, right, r_splat(STEEPEST_GRADIENT));
-    result.gradient.y = r_select(finite, up, r_splat(0));
+    result.gradient = finite_gradient(right, up);
     return result;
 }
 

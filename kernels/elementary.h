@@ -22,7 +22,7 @@
 #define HALF_PI_LOWEST BY_PRECISION(-0x1.ee59dap-50F, -0x1.f1976b7ed8fbcp-110)
 
 /* cos and sin, or cosh and sinh. */
-struct pair {
+struct even_odd {
     real even, odd;
 };
 
@@ -102,11 +102,11 @@ static CONSTANT scalar inverse_odds[] = {INVERSE(3),  INVERSE(5),  INVERSE(7),  
                                          INVERSE(19), INVERSE(21)};
 
 /* For |r| up to pi/4: cosh and sinh of r if square is r^2, cos and sin if it is -r^2. */
-INLINE struct pair small_pair(real r, real square)
+INLINE struct even_odd small_pair(real r, real square)
 {
     real even = series(inverse_factorials, 2, BY_PRECISION(5, 8), square);
     real odd = series(inverse_factorials + 1, 2, BY_PRECISION(4, 8), square);
-    struct pair pair = {r_fma(square, even, r_splat(1)), r_fma(r * square, odd, r)};
+    struct even_odd pair = {r_fma(square, even, r_splat(1)), r_fma(r * square, odd, r)};
     return pair;
 }
 
@@ -139,19 +139,19 @@ INLINE real real_exp(real x)
 }
 
 /* By the addition formulas, from k ln 2 and the rest, which stays accurate near 0. */
-INLINE struct pair cosh_sinh(real x)
+INLINE struct even_odd cosh_sinh(real x)
 {
     real size = at_most(r_abs(x), EXP_RANGE);
     real k = nearest_whole(size * LOG2_E);
     real r = less_doublings(size, k);
-    struct pair rest = small_pair(r, r * r);
+    struct even_odd rest = small_pair(r, r * r);
     real low_k = at_most(k, 40); /* beyond it, 2^-k is lost beside 2^k */
     real up = power_of_two(low_k - ONE);
     real down = power_of_two(-low_k - ONE);
     real scale = power_of_two(k - low_k);
     real odd = r_fma(up - down, rest.even, (up + down) * rest.odd) * scale;
-    struct pair pair = {r_fma(up + down, rest.even, (up - down) * rest.odd) * scale,
-                        r_select(r_lt(x, r_splat(0)), -odd, odd)};
+    struct even_odd pair = {r_fma(up + down, rest.even, (up - down) * rest.odd) * scale,
+                            r_select(r_lt(x, r_splat(0)), -odd, odd)};
     return pair;
 }
 
@@ -278,15 +278,15 @@ INLINE struct angle reduce_angle(real x)
     return angle;
 }
 
-INLINE struct pair cos_sin(real x)
+INLINE struct even_odd cos_sin(real x)
 {
     struct angle angle = reduce_angle(r_abs(x));
-    struct pair rest = small_pair(angle.rest, -angle.rest * angle.rest);
+    struct even_odd rest = small_pair(angle.rest, -angle.rest * angle.rest);
     mask upright = w_eq(angle.quarters & 1U, w_splat(0));
     word cos_sign = (angle.quarters + 1U) >> 1 << (REAL_BITS - 1);
     word sin_sign = (angle.quarters >> 1 ^ r_bits(x) >> (REAL_BITS - 1)) << (REAL_BITS - 1);
-    struct pair pair = {r_from_bits(r_bits(r_select(upright, rest.even, rest.odd)) ^ cos_sign),
-                        r_from_bits(r_bits(r_select(upright, rest.odd, rest.even)) ^ sin_sign)};
+    struct even_odd pair = {r_from_bits(r_bits(r_select(upright, rest.even, rest.odd)) ^ cos_sign),
+                            r_from_bits(r_bits(r_select(upright, rest.odd, rest.even)) ^ sin_sign)};
     return pair;
 }
 

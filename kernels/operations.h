@@ -234,7 +234,7 @@ INLINE struct point complex_sqrt(struct point a)
 
 INLINE struct point complex_exp(struct point a)
 {
-    struct pair turn = cos_sin(a.y);
+    struct even_odd turn = cos_sin(a.y);
     return point_times(point_of(turn.even, turn.odd), real_exp(a.x));
 }
 
@@ -266,15 +266,15 @@ INLINE struct point complex_power(struct point a, struct point b)
 
 INLINE struct point complex_sin(struct point a)
 {
-    struct pair turn = cos_sin(a.x);
-    struct pair growth = cosh_sinh(a.y);
+    struct even_odd turn = cos_sin(a.x);
+    struct even_odd growth = cosh_sinh(a.y);
     return point_of(turn.odd * growth.even, turn.even * growth.odd);
 }
 
 INLINE struct point complex_cos(struct point a)
 {
-    struct pair turn = cos_sin(a.x);
-    struct pair growth = cosh_sinh(a.y);
+    struct even_odd turn = cos_sin(a.x);
+    struct even_odd growth = cosh_sinh(a.y);
     return point_of(turn.even * growth.even, -turn.odd * growth.odd);
 }
 

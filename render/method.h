@@ -8,7 +8,7 @@
 #include "kernels/isa.h"
 #include "render/plan.h"
 
-enum { DEVICE_MAX_FILES = 12, DEVICE_MAX_TABLES = 6 };
+enum { DEVICE_MAX_FILES = 16, DEVICE_MAX_TABLES = 6 };
 
 /* An OpenCL program, and the data that its kernel reads. All of it lives as long as the plan.
  *

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "render/deep/deep.h"
+#include "render/deep/program/choice.h"
+#include "render/deep/program/method.h"
+#include "render/formula/deep/form.h"
 #include "render/formula/program.h"
 #include "render/image/palette.h"
 #include "render/image/shading.h"
@@ -82,23 +85,26 @@ static const struct {
 } ways[PRECISION_COUNT] = {
     [PRECISION_F32] = {&direct_method, &program_method, 32},
     [PRECISION_F64] = {&direct_method, &program_method, 64},
-    [PRECISION_DEEP] = {&deep_method, NULL, 64},
+    [PRECISION_DEEP] = {&deep_method, &deep_program_method, 64},
     [PRECISION_DEEP32] = {&deep_method, NULL, 32},
 };
 
 static enum status choose_method(struct plan *plan, struct error *err)
 {
     struct view *view = &plan->view;
-    if (view->precision == PRECISION_AUTO) {
+    bool automatic = view->precision == PRECISION_AUTO;
+    if (automatic) {
         TRY(precision_needed(plan, &view->precision, err));
         view->precision = precision_preferred(plan, view->precision);
     }
+    if (!plan->formula->quadratic)
+        TRY(deep_program_choose(plan, automatic, err));
     plan->precision_exhausted = !precision_resolves(plan, view->precision);
     plan->method =
         plan->formula->quadratic ? ways[view->precision].quadratic : ways[view->precision].general;
     if (!plan->method)
         return fail(err, STATUS_INVALID, "precision",
-                    "precision=%s needs a built-in formula; programs run in f32 or f64",
+                    "precision=%s needs a built-in formula; programs run in f32, f64 or deep",
                     precision_names[view->precision]);
     plan->real_bits = ways[view->precision].real_bits;
     return STATUS_OK;
@@ -208,6 +214,7 @@ void plan_release(struct plan *plan)
         plan->method->destroy(plan->method_data);
     if (plan->shader_data)
         plan->shader->destroy(plan->shader_data);
+    form_release(plan->form);
     formula_release(plan->formula);
     geometry_clear(&plan->geometry);
     free(plan->text);

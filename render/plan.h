@@ -13,6 +13,7 @@
 #include "render/geometry.h"
 #include "render/view.h"
 
+struct deep_form;
 struct method;
 struct shader;
 
@@ -31,6 +32,7 @@ struct plan {
     struct frame_f64 f64;
 
     struct step_formula *formula;
+    struct deep_form *form;      /* that formula's, if the deep method for programs needs it */
     unsigned real_bits;          /* the number type */
     const struct method *method; /* how samples are iterated */
     void *method_data;

@@ -11,7 +11,7 @@ enum { FINEST_F32 = -16, FINEST_F64 = -45, ORDINARY_REACH = 2 };
 /* The accuracy promise ends sooner. A view can be all filigree, where orbits are so chaotic that
  * rounding flips 0.5 to 2% of the stable samples at the spacings above. So f32 is kept to spans too
  * wide for that, and f64 to a coarser spacing. tests/unit/test_accuracy.c holds both to it. */
-enum { NARROWEST_RIGHT_F32 = -4, FINEST_RIGHT_F64 = -40 };
+enum { NARROWEST_RIGHT_F32 = -4 };
 
 /* deep32 holds a sample's distance from the reference in 24 bits, at any depth. These are log2 of
  * the furthest at which it tells samples apart, and at which it keeps the accuracy promise. */
@@ -53,7 +53,7 @@ enum precision precision_preferred(const struct plan *plan, enum precision neede
     enum precision wanted = plan->view.default_precision;
     if (wanted == PRECISION_AUTO && plan->view.math == MATH_RELAXED && needed == PRECISION_DEEP)
         wanted = PRECISION_DEEP32;
-    if (wanted >= PRECISION_DEEP && !plan->formula->quadratic)
+    if (wanted == PRECISION_DEEP32 && !plan->formula->quadratic)
         return needed;
     if (wanted != PRECISION_DEEP32)
         return MAX(needed, wanted);
@@ -73,7 +73,7 @@ enum status precision_needed(const struct plan *plan, enum precision *out, struc
     }
     if (detail >= FINEST_RIGHT_F64)
         TRY(sensitivity_probe(plan, 64, &sensitive, err));
-    *out = sensitive && plan->formula->quadratic ? PRECISION_DEEP : PRECISION_F64;
+    *out = sensitive ? PRECISION_DEEP : PRECISION_F64;
     return STATUS_OK;
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 #include "render/plan.h"
 
+/* log2 of the finest sample spacing at which f64 keeps the accuracy promise. */
+enum { FINEST_RIGHT_F64 = -40 };
+
 /* Whether it tells the samples apart. One that does not is exhausted. */
 bool precision_resolves(const struct plan *plan, enum precision precision);
 
-/* The cheapest precision that keeps the accuracy promise, or else the best that the formula has.
+/* The cheapest precision that keeps the accuracy promise, if the formula has it.
  * The plan needs its frames. */
 MUST_USE enum status precision_needed(const struct plan *plan, enum precision *out,
                                       struct error *err);

@@ -1,5 +1,7 @@
 #include "render/deep/view.h"
 
+#include "render/formula/deep/form.h"
+
 /* A Julia set's centre that is within this many reaches of 0 gives way to it. */
 #define NEAR_CRITICAL 4
 
@@ -108,6 +110,7 @@ void deep_view_init(struct deep_view *view, const struct plan *plan, struct fram
                   .escape_radius = plan->view.escape_radius},
         .real_bits = plan->real_bits,
         .margins = margins_for(plan->real_bits),
+        .form = form_retain(plan->form),
         .shortcuts = plan->f64.shortcuts,
         .limit = plan->f64.limit,
         .spacing = ext_from_mpfr(g->spacing),
@@ -133,12 +136,14 @@ void deep_view_init(struct deep_view *view, const struct plan *plan, struct fram
 void deep_view_copy(struct deep_view *to, const struct deep_view *from)
 {
     *to = *from;
+    form_retain(to->form);
     orbit_key_copy(&to->orbit, &from->orbit);
 }
 
 void deep_view_clear(struct deep_view *view)
 {
     orbit_key_clear(&view->orbit);
+    form_release(view->form);
 }
 
 static bool same_ext(struct ext a, struct ext b)
@@ -146,9 +151,15 @@ static bool same_ext(struct ext a, struct ext b)
     return a.mantissa == b.mantissa && a.exponent == b.exponent;
 }
 
+static bool same_form(const struct deep_form *a, const struct deep_form *b)
+{
+    return a && b ? XXH128_isEqual(a->key, b->key) : a == b;
+}
+
 bool deep_view_equal(const struct deep_view *a, const struct deep_view *b)
 {
-    return a->real_bits == b->real_bits && a->shortcuts == b->shortcuts && a->limit == b->limit &&
+    return same_form(a->form, b->form) && a->real_bits == b->real_bits &&
+           a->shortcuts == b->shortcuts && a->limit == b->limit &&
            same_ext(a->spacing, b->spacing) && same_ext(a->reach, b->reach) &&
            orbit_key_equal(&a->orbit, &b->orbit);
 }

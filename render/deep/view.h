@@ -7,6 +7,7 @@
 
 struct deep_view {
     struct orbit_key orbit; /* that samples start on, but for its depth */
+    struct deep_form *form; /* NULL for a quadratic formula */
     unsigned real_bits;     /* of the samples */
     const struct margins *margins;
     bool shortcuts;

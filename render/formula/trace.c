@@ -5,6 +5,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/deep/deep.h"
+#include "render/deep/program/method.h"
 #include "render/formula/iteration.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
@@ -48,10 +49,16 @@ static enum status trace_deep(const struct trace_params *params,
     double(*known)[2] = calloc(trace->steps, sizeof *known);
     if (!known)
         return fail_memory(err);
-    trace->steps = deep_trace(params->plan, params->column, params->row, trace->steps, known);
-    trace_on_cpu(kernel, known, trace);
+    const struct plan *plan = params->plan;
+    enum status status = STATUS_OK;
+    if (plan->method == &deep_method)
+        trace->steps = deep_trace(plan, params->column, params->row, trace->steps, known);
+    else
+        status = deep_program_trace(plan, params->column, params->row, &trace->steps, known, err);
+    if (status == STATUS_OK)
+        trace_on_cpu(kernel, known, trace);
     free(known);
-    return STATUS_OK;
+    return status;
 }
 
 /* In place, from the last, so that none is overwritten before it is read. */
@@ -117,7 +124,7 @@ static enum status fill_trace(const struct trace_params *params, struct trace *t
     double first[PART_COUNT];
     kernel->evaluate(plan->formula->counts->code.start, inputs, first);
     memcpy(trace->start, first, sizeof trace->start);
-    if (plan->method == &deep_method)
+    if (plan->method == &deep_method || plan->method == &deep_program_method)
         return trace_deep(params, kernel, trace, err);
     if (params->engine->kind != ENGINE_CPU)
         return trace_on_device(params, trace, err);

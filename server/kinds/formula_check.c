@@ -1,6 +1,7 @@
 /* A check of formulas: what a request's programs compile to. */
 #include <strings.h>
 
+#include "render/formula/deep/form.h"
 #include "render/formula/iteration.h"
 #include "render/opencl/once.h"
 #include "render/util.h"
@@ -64,6 +65,17 @@ static enum status build(struct engine *device, const struct plan *plan, double 
     return STATUS_OK;
 }
 
+/* Sets *reason to why the formula has no deep zoom, or to NULL. It lies in *why. */
+static enum status find_obstacle(const struct step_formula *formula, struct error *why,
+                                 const char **reason, struct error *err)
+{
+    struct deep_form *form = NULL;
+    enum status status = formula->quadratic ? STATUS_OK : form_create(formula, &form, why);
+    form_release(form);
+    *reason = status == STATUS_INVALID ? why->detail : NULL;
+    return status == STATUS_OK || *reason ? STATUS_OK : fail_memory(err);
+}
+
 static enum status perform(struct work *work, void *state, struct error *err)
 {
     const struct check *check = state;
@@ -76,12 +88,17 @@ static enum status perform(struct work *work, void *state, struct error *err)
     TRY(status);
     const struct step_formula *formula = plan->formula;
     const struct program *colour = plan->shader_data;
+    struct error why;
+    const char *reason = NULL;
+    TRY(find_obstacle(formula, &why, &reason, err));
     const struct member members[] = {
         {"formula", program_json(formula->program, &formula->counts->step, formula->name)},
         {"start", program_json(formula->start, &formula->counts->start, NULL)},
         {"stop", program_json(formula->stop, &formula->counts->step, NULL)},
         {"color", program_json(colour, colour ? &colour->code : NULL, NULL)},
         {"precision", json_string(precision_names[plan->view.precision])},
+        {"deep", json_boolean(!reason)},
+        {"deep_reason", json_text(reason)},
         {"engine", json_text(device ? device->id : NULL)},
         {"device", json_text(device ? device->name : NULL)},
         {"build_ms", device ? json_real(to_microsecond(build_ms)) : json_null()},

@@ -69,8 +69,8 @@ def test_a_program_equal_to_a_built_in_zooms_deep(server, program, builtin):
     ("span", "precision", "warning"),
     [("1", "f32", None), ("1e-8", "f64", None), ("1e-30", "f64", "precision_exhausted")],
 )
-def test_other_programs_stop_at_f64(server, span, precision, warning):
-    headers = server.render(**SMALL, formula=CUBIC, span=span).headers
+def test_programs_without_deep_zoom_stop_at_f64(server, span, precision, warning):
+    headers = server.render(**SMALL, formula="z^3/(z + 2) + c", span=span).headers
     assert (headers["Fractile-Precision"], headers["Fractile-Warning"]) == (precision, warning)
 
 

@@ -6,12 +6,29 @@
 #include <mpfr.h>
 
 #include "render/util.h"
+#include "tests/support/oracle_program.h"
+
+static bool is_formula(const struct view *view, const char *name)
+{
+    return view->formula && strcmp(view->formula, name) == 0;
+}
+
+static bool is_builtin(const struct view *view)
+{
+    return !view->start && (!view->formula || is_formula(view, "mandelbrot") ||
+                            is_formula(view, "burning_ship") || is_formula(view, "tricorn"));
+}
+
+static long degree_of(const struct view *view)
+{
+    return is_builtin(view) ? 2 : oracle_program_degree(view->formula);
+}
 
 static mpfr_prec_t bits_for(const struct view *view)
 {
     MPFR_DECL_INIT(span, 53);
     mpfr_set_str(span, view->span ?: view->span_y, 10, MPFR_RNDN);
-    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? 2 : 1) + 120;
+    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? degree_of(view) : 1) + 120;
 }
 
 static void locate(mpfr_t x, mpfr_t y, const struct view *view, double column, double row)
@@ -40,11 +57,6 @@ static void locate(mpfr_t x, mpfr_t y, const struct view *view, double column, d
     mpfr_clears(pixel, right, up, sine, cosine, NULL);
 }
 
-static bool is_formula(const struct view *view, const char *name)
-{
-    return view->formula && strcmp(view->formula, name) == 0;
-}
-
 /* Stops at the step that escapes or, if `steps` is not 0, at that one. */
 static struct oracle_sample iterate(const struct view *view, double column, double row,
                                     uint32_t steps)
@@ -66,19 +78,31 @@ static struct oracle_sample iterate(const struct view *view, double column, doub
     bool ship = is_formula(view, "burning_ship");
     bool tricorn = is_formula(view, "tricorn");
 
+    struct oracle_program *program = NULL;
+    if (view->start) {
+        program = oracle_program_create(view->start, mpfr_get_prec(x));
+        oracle_program_step(program, x, y, re, im, 0);
+        oracle_program_destroy(program);
+    }
+    program = is_builtin(view) ? NULL : oracle_program_create(view->formula, mpfr_get_prec(x));
+
     uint32_t count = 0;
     mpfr_sqr(xx, x, MPFR_RNDN);
     mpfr_sqr(yy, y, MPFR_RNDN);
     for (uint32_t step = 1; step <= view->iterations && !count; step++) {
-        mpfr_mul(y, x, y, MPFR_RNDN);
-        mpfr_mul_2ui(y, y, 1, MPFR_RNDN);
-        if (ship)
-            mpfr_abs(y, y, MPFR_RNDN);
-        if (tricorn)
-            mpfr_neg(y, y, MPFR_RNDN);
-        mpfr_add(y, y, im, MPFR_RNDN);
-        mpfr_sub(x, xx, yy, MPFR_RNDN);
-        mpfr_add(x, x, re, MPFR_RNDN);
+        if (program) {
+            oracle_program_step(program, x, y, re, im, step);
+        } else {
+            mpfr_mul(y, x, y, MPFR_RNDN);
+            mpfr_mul_2ui(y, y, 1, MPFR_RNDN);
+            if (ship)
+                mpfr_abs(y, y, MPFR_RNDN);
+            if (tricorn)
+                mpfr_neg(y, y, MPFR_RNDN);
+            mpfr_add(y, y, im, MPFR_RNDN);
+            mpfr_sub(x, xx, yy, MPFR_RNDN);
+            mpfr_add(x, x, re, MPFR_RNDN);
+        }
         mpfr_sqr(xx, x, MPFR_RNDN);
         mpfr_sqr(yy, y, MPFR_RNDN);
         mpfr_add(norm, xx, yy, MPFR_RNDN);
@@ -87,6 +111,7 @@ static struct oracle_sample iterate(const struct view *view, double column, doub
     }
     struct oracle_sample sample = {count,
                                    .z = {mpfr_get_d(x, MPFR_RNDN), mpfr_get_d(y, MPFR_RNDN)}};
+    oracle_program_destroy(program);
     mpfr_clears(x, y, re, im, xx, yy, norm, NULL);
     return sample;
 }
@@ -110,7 +135,8 @@ struct oracle_sample oracle_sample(const struct view *view, double column, doubl
     double here = log_size(sample);
     double right = log_size(iterate(view, column + shift, row, sample.count)) - here;
     double up = log_size(iterate(view, column, row - shift, sample.count)) - here;
-    sample.smooth = sample.count + log2(log(view->escape_radius) / here);
+    sample.smooth =
+        sample.count + log2(log(view->escape_radius) / here) / log2((double)degree_of(view));
     sample.distance = here / hypot(right, up) * shift / view->samples;
     sample.slope = atan2(up, right);
     return sample;
@@ -120,7 +146,9 @@ bool oracle_stable(const struct view *view, uint32_t column, uint32_t row, uint3
 {
     static const double shifts[][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
     *count = oracle_count(view, column, row);
-    if (*count == 0 && is_formula(view, "burning_ship"))
+    bool folds =
+        view->formula && (strstr(view->formula, "burning_ship") || strstr(view->formula, "abs"));
+    if (*count == 0 && folds)
         return false;
     for (size_t i = 0; i < COUNT_OF(shifts); i++)
         if (oracle_count(view, column + shifts[i][0] / 16, row + shifts[i][1] / 16) != *count)

@@ -1,5 +1,6 @@
 /* tests/support/oracle.h: exact counts by direct iteration in MPFR, straight from the contract's
- * formulas. It shares no code with the renderer. Views need re, im, a span and iterations. */
+ * formulas. It shares no code with the renderer, but for the parser of programs. Views need re, im,
+ * a span and iterations. */
 #pragma once
 #include "render/view.h"
 

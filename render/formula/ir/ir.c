@@ -52,22 +52,29 @@ unsigned ir_operand_parts(const struct value *value)
 }
 
 /* With the kernels' own arithmetic, since the host's maths library would differ between hosts. */
-static struct number fold(struct ir *ir, const struct value *value)
+void ir_evaluate(enum operation operation, const double operands[MAX_OPERAND_PARTS],
+                 double *results)
 {
     _Static_assert((int)MAX_OPERAND_PARTS <= (int)INPUT_COUNT, "operands travel as inputs");
     double inputs[INPUT_COUNT] = {0};
-    for (unsigned i = 0; i < ir_operand_parts(value); i++)
-        inputs[i] = ir->values[value->in[i]].constant;
-    struct instruction instruction = {value->operation, {0, 1, 2, 3, 4, 5}, {0, 1}};
+    memcpy(inputs, operands, MAX_OPERAND_PARTS * sizeof *operands);
+    struct instruction instruction = {operation, {0, 1, 2, 3, 4, 5}, {0, 1}};
     struct routine routine = {.instructions = &instruction,
                               .instruction_count = 1,
                               .results = instruction.out,
-                              .result_count = operations[value->operation].result_parts};
-    double results[PARTS_COMPLEX] = {0};
+                              .result_count = operations[operation].result_parts};
     routine_kernel_scalar_f64.evaluate(&routine, inputs, results);
+}
+
+static struct number fold(struct ir *ir, const struct value *value)
+{
+    double operands[MAX_OPERAND_PARTS] = {0}, results[PARTS_COMPLEX] = {0};
+    for (unsigned i = 0; i < ir_operand_parts(value); i++)
+        operands[i] = ir->values[value->in[i]].constant;
+    ir_evaluate(value->operation, operands, results);
 
     struct number folded = {ir_constant(ir, results[0]), ABSENT};
-    if (routine.result_count == PARTS_COMPLEX)
+    if (operations[value->operation].result_parts == PARTS_COMPLEX)
         folded.im = ir_constant(ir, results[1]);
     return folded;
 }

@@ -64,6 +64,10 @@ bool ir_is_constant(const struct ir *ir, ref value);
  * shared if it has been applied to them before. A real result has an ABSENT imaginary part. */
 struct number ir_apply(struct ir *ir, enum operation operation, const ref in[MAX_OPERAND_PARTS]);
 
+/* One operation in f64. It writes as many results as the operation has. */
+void ir_evaluate(enum operation operation, const double operands[MAX_OPERAND_PARTS],
+                 double *results);
+
 /* How many of value->in are used. */
 unsigned ir_operand_parts(const struct value *value);
 

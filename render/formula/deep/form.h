@@ -1,0 +1,54 @@
+/* render/formula/deep/form.h: a formula's deep form. It has the terms of each step for a reference
+ * orbit, and those by which a sample follows that orbit. docs/deep-zoom.md explains them. */
+#pragma once
+#include <stdatomic.h>
+
+#include <xxhash.h>
+
+#include "render/formula/deep/period.h"
+#include "render/formula/deep/routines.h"
+
+struct step_formula;
+
+enum {
+    FORM_MAX_STEPS = 32,
+    FORM_MAX_DEGREE = 1024,
+    START_STEP = 0, /* gives the first z, whatever came before */
+};
+
+struct step_form {
+    struct terms next;
+    /* The columns of the derivative of `next`, by the real part and by the imaginary part. */
+    struct terms by_z[2], by_c[2];
+    bool cancels; /* those must be as precise as Z, and the difference takes them as they are */
+    /* What becomes of the sample's first terms: d, and then its two derivatives. */
+    struct terms paths[PATH_COUNT][RENEWED_TERMS / 2];
+};
+
+/* Read-only once made. */
+struct deep_form {
+    atomic_uint references;
+    XXH128_hash_t key; /* equal for equal forms */
+    unsigned degree;   /* no step has a higher power of z; at least 2 */
+    bool has_start;    /* other than 0 */
+
+    /* Step n is steps[step_at[(n - 1) % period]]. That remainder is its phase. */
+    unsigned period, step_count;
+    uint8_t step_at[MAX_PERIOD];
+    struct step_form steps[1 + FORM_MAX_STEPS];
+    struct graph graph;
+
+    /* Indexed by routine_index(). The terms are those that each takes from the reference. */
+    struct term_routine routines[(1 + FORM_MAX_STEPS) * PATH_COUNT];
+    struct row_terms row_terms[(1 + FORM_MAX_STEPS) * PATH_COUNT];
+    char *opencl; /* defines program_step() */
+};
+
+/* Quick. The caller owns one reference to *out.
+ * STATUS_INVALID: the formula has none, and the detail is a clause that says why. */
+MUST_USE enum status form_create(const struct step_formula *formula, struct deep_form **out,
+                                 struct error *err);
+
+/* Any thread. The last release frees; both do nothing with NULL. */
+struct deep_form *form_retain(struct deep_form *form);
+void form_release(struct deep_form *form);

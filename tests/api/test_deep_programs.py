@@ -1,0 +1,77 @@
+"""Deep zoom of formulas that are not built in."""
+
+import json
+import struct
+
+import gmpy2
+import pytest
+from support import ROOT
+
+SCENES = json.loads((ROOT / "tests/formula-scenes.json").read_text())
+
+
+def counts_of(response):
+    return struct.unpack(f"<{len(response.body) // 4}I", response.body)
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_scenes_have_their_exact_counts(server, name):
+    request, exact = SCENES[name]["request"], SCENES[name]["exact"]
+    response = server.render(**request, format="iterations", engine="cpu")
+    assert response.headers["Fractile-Precision"] == "deep"
+    assert "Fractile-Warning" not in response.headers
+    counts = counts_of(response)
+    assert [[x, y, counts[y * request["width"] + x]] for x, y, _ in exact] == exact
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"formula": "mandelbrot"},
+        {"formula": "(z^4 - conj(z)*re(c))/(3 + i) + norm(z)*exp(1) + c"},
+        {"formula": "if floor(n/2) - 2*floor(n/4) < 1 then tricorn else z^3 + c", "start": "c^2"},
+    ],
+)
+def test_the_check_knows_what_zooms_deep(server, fields):
+    answer = server.post("/v1/formulas/check", {**fields, "build": False}).ok().json()
+    assert (answer["deep"], answer["deep_reason"]) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"formula": "z^2 + 1/c"}, "divides"),
+        ({"formula": "sin(z) + c"}, "function"),
+        ({"formula": "z*abs(z) + c"}, "abs()"),
+        ({"formula": "z^2.5 + c"}, "whole number"),
+        ({"formula": "z^2000 + c"}, "1024"),
+        ({"formula": "if re(z) > 0 then z^3 + c else c"}, "condition"),
+        ({"formula": "if n == 5000 then z^3 + c else mandelbrot"}, "repeat"),
+        ({"formula": "if n - 999*floor(n/999) < 1 then tricorn else mandelbrot"}, "256"),
+        ({"formula": "z^2 + c + previous/2"}, "previous"),
+        ({"formula": "z^3 + c", "stop": "re(z) > 1"}, "stop"),
+        ({"formula": "z^3 + c", "start": "sqrt(c)"}, "start"),
+    ],
+)
+def test_a_formula_without_deep_zoom_says_why(server, fields, reason):
+    answer = server.post("/v1/formulas/check", {**fields, "build": False}).ok().json()
+    assert answer["deep"] is False
+    assert reason in answer["deep_reason"]
+    view = {**fields, "span": "1e-30", "width": 8, "height": 8, "engine": "cpu"}
+    refusal = server.post("/v1/render", {**view, "precision": "deep"}).problem(400, "precision")
+    assert answer["deep_reason"] in refusal
+    assert "precision_exhausted" in server.render(**view).headers.get_all("Fractile-Warning")
+
+
+def test_an_orbit_follows_the_exact_one(server):
+    scene = SCENES["two-powers"]["request"]
+    px, py, count = SCENES["two-powers"]["exact"][0]
+    answer = server.post("/v1/orbit", {**scene, "px": px, "py": py, "engine": "cpu"}).ok().json()
+    assert (answer["count"], len(answer["steps"])) == (count, count)
+    with gmpy2.local_context(precision=400):
+        z, c = 0, gmpy2.mpc(gmpy2.mpfr(scene["re"]), gmpy2.mpfr(scene["im"]))
+        c += gmpy2.mpc(px - 79.5, 59.5 - py) * gmpy2.mpfr(scene["span"]) / 160
+        for step in answer["steps"]:
+            z = z ** (2 if step["n"] % 2 else 3) + c
+            ours = complex(float(step["z"]["re"]), float(step["z"]["im"]))
+            assert ours == pytest.approx(complex(z), rel=1e-4)
