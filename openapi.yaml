@@ -290,6 +290,40 @@ paths:
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
+  /v1/find:
+    get:
+      operationId: getFind
+      summary: The miniature set of lowest period in a view
+      parameters:
+        - $ref: "#/components/parameters/Request"
+        - { name: depth, in: query, schema: { type: number, minimum: 0, maximum: 1, default: 1 } }
+      responses:
+        "200": { $ref: "#/components/responses/Miniature" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: postFind
+      summary: The miniature set of lowest period in a view
+      description: >-
+        The formula must have deep zoom, and `iterations` bounds the period. A view that holds no
+        miniature set's centre is a 404.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Request"
+              properties:
+                depth:
+                  type: number
+                  minimum: 0
+                  maximum: 1
+                  default: 1
+                  description: How far the answer's `request` zooms. Patterns double at 0.5.
+      responses:
+        "200": { $ref: "#/components/responses/Miniature" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
   /v1/runs:
     get:
       operationId: runs
@@ -312,7 +346,7 @@ paths:
         - name: status
           in: query
           schema: { type: string, enum: [queued, running, done, cancelled, failed] }
-        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video] } }
+        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video, find] } }
         - name: since
           in: query
           description: Started at or after this RFC 3339 time, or date. Without an offset it is UTC.
@@ -683,6 +717,22 @@ components:
                           - { $ref: "#/components/schemas/Complex" }
                           - { type: string }
                           - { type: boolean }
+    Miniature:
+      description: The set, and a request that shows it.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [period, re, im, size, request]
+            properties:
+              period: { type: integer, minimum: 1 }
+              re: { type: string }
+              im: { type: string }
+              size: { type: string, description: The whole set's size is 1. }
+              request:
+                $ref: "#/components/schemas/Request"
+                description: The given one, moved to frame the set upright and unskewed.
     NotModified:
       description: If-None-Match named the ETag.
       headers:
@@ -887,7 +937,7 @@ components:
          warnings, error]
       properties:
         id: { $ref: "#/components/schemas/RunId" }
-        kind: { type: string, enum: [render, tile, benchmark, compare, video] }
+        kind: { type: string, enum: [render, tile, benchmark, compare, video, find] }
         host: { type: string }
         fingerprint: { $ref: "#/components/schemas/Hash", description: Of the hardware. }
         started: { type: string, format: date-time }

@@ -17,6 +17,7 @@ const struct route routes[] = {
     {"/v1/benchmarks", VERB_POST, route_work, .kind = &benchmark_kind},
     {"/v1/formulas/check", VERB_POST, route_work, .kind = &formula_check_kind},
     {"/v1/orbit", VERB_GET | VERB_POST, route_work, .kind = &orbit_kind},
+    {"/v1/find", VERB_GET | VERB_POST, route_work, .kind = &find_kind},
     {"/v1/locations", VERB_POST, route_locations, .blocks = true, .takes_file = true},
     {"/v1/locations/*", VERB_GET | VERB_POST, route_save_location, .blocks = true},
     {"/", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},

@@ -7,6 +7,7 @@ static const struct run_kind *const kinds[] = {
     &benchmark_kind,
     &compare_kind,
     &video_kind,
+    &find_kind,
 };
 
 const char *run_kind_name(size_t index)

@@ -3,7 +3,7 @@
 #pragma once
 #include "server/runs/work.h"
 
-extern const struct run_kind benchmark_kind, compare_kind, video_kind;
+extern const struct run_kind benchmark_kind, compare_kind, video_kind, find_kind;
 extern const struct run_kind formula_check_kind, orbit_kind; /* which leave no record */
 
 /* The name of each kind that a record may have. NULL past the last. */

@@ -1,0 +1,167 @@
+#include "render/find/finder.h"
+
+#include "render/deep/program/critical.h"
+#include "render/deep/program/matrix.h"
+#include "render/deep/program/newton.h"
+
+enum {
+    REPORT_COST = 1 << 19, /* in products of limbs */
+    GUARD_BITS = 64,
+};
+
+static struct ext_matrix view_matrix(const struct plan *plan)
+{
+    const struct geometry *g = &plan->geometry;
+    double columns = plan->f64.columns, rows = plan->f64.rows;
+    return matrix_of_entries((struct ext[]){
+        ext_scale(ext_from_mpfr(g->re_u), columns), ext_scale(ext_from_mpfr(g->re_v), rows),
+        ext_scale(ext_from_mpfr(g->im_u), columns), ext_scale(ext_from_mpfr(g->im_v), rows)});
+}
+
+enum status finder_form(const struct plan *plan, struct deep_form **out, struct error *err)
+{
+    if (plan->f64.julia)
+        return fail(err, STATUS_INVALID, "julia_re",
+                    "a Julia set has no miniature sets: leave out julia_re and julia_im");
+    struct error why;
+    enum status status = form_create(plan->formula, out, &why);
+    if (status == STATUS_INVALID)
+        return fail(err, status, "formula",
+                    "finding needs a formula that has deep zoom, and this one has none, since %s",
+                    why.detail);
+    return status == STATUS_OK ? status : fail_memory(err);
+}
+
+/* Newton's method may begin where it has no direction, and then begins again a little way off. */
+static enum status seek_critical_point(struct finder *finder, const struct precise *start,
+                                       long depth, struct error *err)
+{
+    static const double nudges[][2] = {{0, 0}, {0.375, 0.125}, {-0.625, 0.25}};
+    for (size_t i = 0; i < COUNT_OF(nudges); i++) {
+        bool found = false;
+        precise_copy(&finder->critical, start);
+        precise_move(&finder->critical, ext_of(nudges[i][0]), ext_of(nudges[i][1]), depth);
+        TRY(critical_point_find(&finder->evaluator, finder->form->step_at[0], &finder->centre,
+                                depth, &finder->critical, &found, err));
+        if (found)
+            return STATUS_OK;
+    }
+    return fail(err, STATUS_INVALID, "formula",
+                "miniature sets come from a critical point, where the derivative of the first step "
+                "is 0, and none was found: give one as start");
+}
+
+static enum status choose_origin(struct finder *finder, struct orbit_point *start,
+                                 struct error *err)
+{
+    long depth = finder->view_depth + GUARD_BITS;
+    struct evaluator *evaluator = &finder->evaluator;
+    unsigned step = finder->form->step_at[0];
+    finder->start_is_origin = true;
+    TRY(finder_begin(finder, &finder->centre, depth, start, err));
+    evaluator_set_bits(evaluator, mpfr_get_prec(start->z.re) + GUARD_BITS);
+    evaluator_set(evaluator, C_TERMS, &finder->centre);
+    evaluator_set(evaluator, Z_TERMS, &start->z);
+    evaluator_run(evaluator, step, EXTENT_DERIVATIVES);
+    struct ext stretch = matrix_most(evaluator_matrix(evaluator, finder->form->steps[step].by_z));
+    finder->start_is_origin = ext_log2(stretch) < -depth;
+    return finder->start_is_origin ? STATUS_OK : seek_critical_point(finder, &start->z, depth, err);
+}
+
+enum status finder_init(struct finder *finder, const struct find_params *params, struct error *err)
+{
+    const struct geometry *g = &params->plan->geometry;
+    finder->params = params;
+    precise_init(&finder->centre);
+    precise_init(&finder->critical);
+    precise_copy(&finder->centre, &(struct precise){{*g->re}, {*g->im}});
+    finder->view = view_matrix(params->plan);
+    finder->view_depth = MAX(0, -ext_log2(matrix_least(finder->view)));
+    TRY(finder_form(params->plan, &finder->form, err));
+    TRY(stepper_init(&finder->stepper, finder->form, false, err));
+    TRY(evaluator_init(&finder->evaluator, finder->form, true, err));
+
+    struct orbit_point start;
+    precise_init(&start.z);
+    enum status status = choose_origin(finder, &start, err);
+    precise_clear(&start.z);
+    return status;
+}
+
+void finder_clear(struct finder *finder)
+{
+    evaluator_clear(&finder->evaluator);
+    stepper_clear(&finder->stepper);
+    form_release(finder->form);
+    precise_clear(&finder->centre);
+    precise_clear(&finder->critical);
+}
+
+/* The critical point moves with c, and two more at small distances tell how. */
+static enum status follow_critical_point(struct finder *finder, const struct precise *c, long depth,
+                                         struct precise scratch[2], struct orbit_point *origin,
+                                         struct error *err)
+{
+    struct ext moved[NEWTON_VALUES][2];
+    for (unsigned k = 0; k < NEWTON_VALUES; k++) {
+        bool found = false;
+        struct precise *z = k ? &scratch[1] : &origin->z;
+        newton_point(&scratch[0], c, k, depth);
+        precise_copy(z, k ? &origin->z : &finder->critical);
+        TRY(critical_point_find(&finder->evaluator, finder->form->step_at[0], &scratch[0],
+                                depth + GUARD_BITS, z, &found, err));
+        if (!found)
+            precise_copy(z, &finder->critical);
+        precise_apart(moved[k], z, &origin->z);
+    }
+    struct ext_matrix by_step =
+        matrix_of_entries((struct ext[]){moved[1][0], moved[2][0], moved[1][1], moved[2][1]});
+    origin->derivative = matrix_scale(by_step, ext_make(1, depth));
+    return STATUS_OK;
+}
+
+enum status finder_begin(struct finder *finder, const struct precise *c, long depth,
+                         struct orbit_point *origin, struct error *err)
+{
+    TRY(stepper_aim(&finder->stepper, c, depth, err));
+    mpfr_set_zero(origin->z.re, 1);
+    mpfr_set_zero(origin->z.im, 1);
+    origin->derivative = MATRIX_ZERO;
+    if (finder->start_is_origin) {
+        stepper_take(&finder->stepper, START_STEP, EXTENT_DERIVATIVES, origin);
+        return STATUS_OK;
+    }
+    struct precise scratch[2];
+    precise_init(&scratch[0]);
+    precise_init(&scratch[1]);
+    enum status status = follow_critical_point(finder, c, depth, scratch, origin, err);
+    precise_clear(&scratch[0]);
+    precise_clear(&scratch[1]);
+    return status;
+}
+
+enum status finder_step(struct finder *finder, uint32_t taken, struct orbit_point *at,
+                        struct error *err)
+{
+    unsigned step = finder->form->step_at[taken % finder->form->period];
+    stepper_take(&finder->stepper, step, EXTENT_DERIVATIVES, at);
+    finder->cost += evaluator_cost(&finder->stepper.evaluator, step);
+    if (finder->cost < REPORT_COST)
+        return STATUS_OK;
+    finder->cost = 0;
+    return finder->params->report(finder->params->context, finder->progress, err);
+}
+
+struct ext finder_bound(const struct finder *finder)
+{
+    struct ext c = precise_size(&finder->centre),
+               added = ext_mul(c, matrix_most(finder->stepper.by_c));
+    return ext_scale(ext_max(ext_of(0.5), ext_max(c, added)), 4);
+}
+
+double finder_extent(const struct finder *finder, const struct ext offset[2])
+{
+    struct ext place[2];
+    matrix_apply(place, matrix_inverse(finder->view), offset);
+    return ext_to_double(ext_max(ext_abs(place[0]), ext_abs(place[1])));
+}

@@ -1,0 +1,48 @@
+/* render/find/finder.h: what the stages of a search share. A miniature set's centre, its nucleus,
+ * is a c at which the orbit of a critical point returns to that point, the origin. */
+#pragma once
+#include "render/deep/program/stepper.h"
+#include "render/find/find.h"
+
+#define SEARCH_SHARE 0.2 /* of the progress, before Newton's method begins */
+
+struct finder {
+    const struct find_params *params;
+    struct deep_form *form;
+    struct precise centre;
+    /* From the view's coordinates, which are -1 to 1 each way, to the offset from its centre. */
+    struct ext_matrix view;
+    long view_depth; /* its narrow way is about 2^-this */
+    struct stepper stepper;
+    struct evaluator evaluator; /* all precise */
+    bool start_is_origin;
+    double progress;
+
+    /* The rest is its own. */
+    struct precise critical; /* the last origin, if that is not the start */
+    long cost;
+};
+
+/* As form_create(), but its refusals are those of find_check(). */
+MUST_USE enum status finder_form(const struct plan *plan, struct deep_form **out,
+                                 struct error *err);
+
+/* Borrows the parameters. The finder comes zeroed, and the caller clears it even after a failure.
+ */
+MUST_USE enum status finder_init(struct finder *finder, const struct find_params *params,
+                                 struct error *err);
+void finder_clear(struct finder *finder);
+
+/* Aims the stepper as stepper_aim() does, and gives the origin at that c. */
+MUST_USE enum status finder_begin(struct finder *finder, const struct precise *c, long depth,
+                                  struct orbit_point *origin, struct error *err);
+
+/* Takes the step that follows `taken` others. Fails only as the parameters' report() does. */
+MUST_USE enum status finder_step(struct finder *finder, uint32_t taken, struct orbit_point *at,
+                                 struct error *err);
+
+/* The distance from 0 past which an orbit is on its way out, whatever the escape radius. */
+struct ext finder_bound(const struct finder *finder);
+
+/* The larger of an offset's two coordinates in the view, without their signs. */
+double finder_extent(const struct finder *finder, const struct ext offset[2]);
