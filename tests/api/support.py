@@ -90,14 +90,18 @@ class Server:
     """`fractile serve` on a free port. Its history is in directory/data."""
 
     def __init__(
-        self, directory: Path, *flags: object, env: Mapping[str, str] | None = None
+        self,
+        directory: Path,
+        *flags: object,
+        env: Mapping[str, str] | None = None,
+        program: Path = FRACTILE,
     ) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         self.data_dir = directory / "data"
         self.log_path = directory / "server.log"
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [FRACTILE, "serve", "--port", "0", "--data-dir", self.data_dir, *map(str, flags)],
+                [program, "serve", "--port", "0", "--data-dir", self.data_dir, *map(str, flags)],
                 env={**os.environ, **(env or {})},
                 stdout=subprocess.PIPE,
                 stderr=log,
