@@ -14,13 +14,14 @@
 
 #include "kernels/cpu/rgb.h"
 #include "render/encoder/encoder.h"
+#include "render/encoder/pixel_block.h"
 #include "render/util.h"
 
 enum {
     CHUNK_HEAD = 8, /* length and type */
     CHUNK_CRC = 4,
     /* Rows are deflated in groups of about this many bytes, a millisecond or a few each. */
-    FAST_GROUP = 256 << 10,
+    FAST_GROUP = 512 << 10,
     SMALL_GROUP = 16 << 10,
     GROUP_OVERHEAD = 1024,
     HEAD_OVERHEAD = 256, /* all that precedes the first IDAT, but the text's copies */
@@ -177,7 +178,7 @@ static struct deflater *deflater_create(const struct encoder_params *params,
         return NULL;
     memset(deflater, 0, offsetof(struct deflater, isal_memory));
     deflater->room = deflated_bound(params, strip->height);
-    deflater->chunk = malloc(deflater->room + CHUNK_CRC);
+    deflater->chunk = malloc(deflater->room + PIXEL_BLOCK_OVERRUN);
     if (!deflater->chunk || (params->compression == COMPRESSION_SMALL &&
                              deflateInit2(&deflater->zlib, Z_BEST_COMPRESSION, Z_DEFLATED,
                                           -MAX_WBITS, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)) {
@@ -231,6 +232,20 @@ static size_t pack_group(const struct encoder_params *params, const struct strip
             pack_8_bits(to, (const uint8_t *)strip->rows + at, params);
     }
     return (size_t)(to - deflater->group);
+}
+
+/* Of the rows that were just packed, from `first` on. False if they are left for deflate_fast(). */
+static bool deflate_pixels(const struct encoder_params *params, const struct strip *strip,
+                           struct deflater *deflater, uint32_t first)
+{
+    if (params->alpha || params->sixteen_bits)
+        return false;
+    struct pixel_rows rows = {(const uint32_t *)strip->rows + (size_t)first * params->width,
+                              params->width, deflater->row - first};
+    size_t size = pixel_block_write(&rows, params->isa, deflater->chunk + deflater->size,
+                                    rows.height * row_bytes(params));
+    deflater->size += size;
+    return size > 0;
 }
 
 static bool deflate_fast(struct deflater *deflater, size_t size)
@@ -303,11 +318,15 @@ static enum status compress_strip(const void *state, struct strip *strip, uint32
 
     struct deflater *deflater = own->deflater;
     for (bool done = false; !done;) {
+        uint32_t first = deflater->row;
         size_t size = pack_group(&png->params, strip, deflater);
         own->adler = isal_adler32(own->adler, deflater->group, size);
         done = deflater->row == strip->height;
-        if (png->params.compression == COMPRESSION_SMALL ? !deflate_small(deflater, size, done)
-                                                         : !deflate_fast(deflater, size))
+        bool deflated = png->params.compression == COMPRESSION_SMALL
+                            ? deflate_small(deflater, size, done)
+                            : deflate_pixels(&png->params, strip, deflater, first) ||
+                                  deflate_fast(deflater, size);
+        if (!deflated)
             return fail(err, STATUS_FAILED, NULL, "the PNG could not be compressed");
         if (!done && now_ms() >= end)
             return STATUS_AGAIN;

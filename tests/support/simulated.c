@@ -36,6 +36,15 @@ static void fill(const struct task_params *params, int byte)
                params->rect.width * side * sizeof(uint32_t));
 }
 
+static void copy_from(const uint32_t *frame, const struct task_params *params)
+{
+    struct rect rect = params->rect;
+    for (size_t row = 0; row < rect.height; row++)
+        memcpy((char *)params->out + row * params->stride_bytes,
+               frame + (rect.y + row) * params->plan->view.width + rect.x,
+               rect.width * sizeof *frame);
+}
+
 static bool is_doomed(struct simulated *simulated)
 {
     int left = simulated->tasks_until_failure;
@@ -63,7 +72,10 @@ static enum status start(struct engine *engine, const struct task_params *params
                          view->samples * view->iterations;
         *params->totals = (struct task_totals){.iterations = steps};
         task->remaining_ms += (double)steps / simulated->steps_per_ms;
-        fill(params, 0);
+        if (simulated->frame)
+            copy_from(simulated->frame, params);
+        else
+            fill(params, 0);
     } else {
         assert_int_equal(device->cpu->ops->start(device->cpu, params, &task->drawing, err),
                          STATUS_OK);

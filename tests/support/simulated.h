@@ -11,6 +11,7 @@ struct simulated {
     /* If it is not 0, a task takes this long and draws nothing, so it can be faster than any real
      * engine here. Its picture is right only where no sample escapes. */
     _Atomic double steps_per_ms;
+    const uint32_t *frame;    /* or NULL: such a task copies its pixels from this whole picture */
     _Atomic double launch_ms; /* added to each task */
 
     _Atomic enum status readiness;  /* what ready() answers */
