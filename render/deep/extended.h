@@ -70,18 +70,23 @@ static inline struct ext ext_of(double value)
     return ext_make(value, 0);
 }
 
+/* Of a number below 2^exponent whose first 64 bits are `top`, the first of them 1. */
+static inline struct ext ext_from_limb(mp_limb_t top, bool negative, long exponent)
+{
+    double mantissa = (double)(int64_t)(top >> 1) * (0x1p-63 - 0x1p-62 * negative);
+    if (labs(exponent) < EXT_SLACK)
+        return (struct ext){shifted(mantissa, exponent), 0};
+    return exponent < EXT_NEGLIGIBLE ? ext_of(0) : ext_make(mantissa, exponent);
+}
+
 static inline struct ext ext_from_mpfr(const mpfr_t value)
 {
     if (mpfr_zero_p(value))
         return ext_of(0);
     /* The top limb has bits enough, and mpfr_get_d() would cost as much as a multiplication. */
     const mp_limb_t *limbs = mpfr_custom_get_significand(value);
-    double top = (double)(int64_t)(limbs[(mpfr_get_prec(value) - 1) / GMP_NUMB_BITS] >> 1);
-    double mantissa = top * (mpfr_signbit(value) ? -0x1p-63 : 0x1p-63);
-    long exponent = mpfr_get_exp(value);
-    if (labs(exponent) < EXT_SLACK)
-        return (struct ext){shifted(mantissa, exponent), 0};
-    return exponent < EXT_NEGLIGIBLE ? ext_of(0) : ext_make(mantissa, exponent);
+    return ext_from_limb(limbs[(mpfr_get_prec(value) - 1) / GMP_NUMB_BITS], mpfr_signbit(value),
+                         mpfr_get_exp(value));
 }
 
 static inline double ext_to_double(struct ext a)

@@ -1,5 +1,6 @@
 #include "render/deep/orbit.h"
 
+#include "render/cpu/host.h"
 #include "render/geometry.h"
 
 enum { GUARD_BITS = 64 };
@@ -46,25 +47,41 @@ long orbit_depth(struct ext spacing)
     return geometry_depth(ext_log2(spacing) + 1);
 }
 
-static struct cache_entry *create(const void *key)
+/* A rounding error need only be small beside the distance between samples, which is their first
+ * distance times the derivative. That grows along the orbit, so later steps take fewer bits. The
+ * nearest that samples come to 0 is their distance, and the next step squares it. */
+static long bits_for(const struct orbit_key *key, struct ext derivative)
 {
+    long needed = MAX(0, key->depth - ext_log2(derivative));
+    return MIN(needed, 2 * key->depth + 2 * GUARD_BITS) + GUARD_BITS;
+}
+
+static struct cache_entry *create(const void *wanted)
+{
+    const struct orbit_key *key = wanted;
+    struct fixed_start start = {.folds = key->folds,
+                                .c_re = key->c_re,
+                                .c_im = key->c_im,
+                                .z_re = key->z_re,
+                                .z_im = key->z_im,
+                                .radius = key->escape_radius,
+                                .bits = bits_for(key, ext_of(0))};
+    struct error unknown;
+    if (cpu_isa(&start.isa, &unknown) != STATUS_OK)
+        start.isa = ISA_SCALAR;
     struct orbit *orbit = calloc(1, sizeof *orbit);
-    if (!orbit)
+    if (!orbit || !fixed_orbit_init(&orbit->z, &start)) {
+        free(orbit);
         return NULL;
+    }
     orbit_key_copy(&orbit->key, key);
-    struct exact_point *z = &orbit->z;
-    mpfr_inits2(mpfr_get_prec(orbit->key.z_re), z->x, z->y, z->c_re, z->c_im, z->scratch[0],
-                z->scratch[1], NULL);
-    mpfr_set(z->x, orbit->key.z_re, MPFR_RNDN);
-    mpfr_set(z->y, orbit->key.z_im, MPFR_RNDN);
     return &orbit->entry;
 }
 
 static void destroy(struct cache_entry *entry)
 {
     struct orbit *orbit = (struct orbit *)entry;
-    struct exact_point *z = &orbit->z;
-    mpfr_clears(z->x, z->y, z->c_re, z->c_im, z->scratch[0], z->scratch[1], NULL);
+    fixed_orbit_clear(&orbit->z);
     orbit_key_clear(&orbit->key);
     array_clear(&orbit->points);
     free(orbit);
@@ -77,7 +94,8 @@ static bool matches(const struct cache_entry *entry, const void *key)
 
 static size_t bytes_of(const struct cache_entry *entry)
 {
-    return ((const struct orbit *)entry)->points.reservation.bytes;
+    const struct orbit *orbit = (const struct orbit *)entry;
+    return orbit->points.reservation.bytes + fixed_orbit_bytes(&orbit->z);
 }
 
 struct orbit *orbit_acquire(const struct orbit_key *key, bool shared)
@@ -87,29 +105,6 @@ struct orbit *orbit_acquire(const struct orbit_key *key, bool shared)
     if (entry)
         entry->keep = true;
     return (struct orbit *)entry;
-}
-
-/* A rounding error need only be small beside the distance between samples, which is their first
- * distance times the derivative. That grows along the orbit, so later steps take fewer bits. The
- * nearest that samples come to 0 is their distance, and the next step squares it. */
-static void fit_precision(struct orbit *orbit, struct ext derivative)
-{
-    struct exact_point *z = &orbit->z;
-    long depth = orbit->key.depth;
-    long needed = MIN(MAX(0, depth - ext_log2(derivative)), 2 * depth + 2 * GUARD_BITS);
-    mpfr_prec_t bits = roundup(needed + GUARD_BITS, GMP_NUMB_BITS) - 1;
-    /* Dips come and go, and each change of precision costs as much as a step. */
-    mpfr_prec_t spare = mpfr_get_prec(z->x) - bits;
-    if (orbit->steps > 0 && spare >= 0 && spare <= GMP_NUMB_BITS)
-        return;
-    mpfr_prec_round(z->x, bits, MPFR_RNDN);
-    mpfr_prec_round(z->y, bits, MPFR_RNDN);
-    mpfr_set_prec(z->c_re, bits);
-    mpfr_set_prec(z->c_im, bits);
-    mpfr_set(z->c_re, orbit->key.c_re, MPFR_RNDN);
-    mpfr_set(z->c_im, orbit->key.c_im, MPFR_RNDN);
-    mpfr_set_prec(z->scratch[0], bits);
-    mpfr_set_prec(z->scratch[1], bits);
 }
 
 static struct ext exact_gap(const mpfr_t x, const mpfr_t y, double radius)
@@ -128,32 +123,55 @@ static struct ext exact_gap(const mpfr_t x, const mpfr_t y, double radius)
     return rounded;
 }
 
+static void set_gap(struct deep_point *point, struct ext gap)
+{
+    point->gap = (float)frexp(gap.mantissa, &point->gap_exponent);
+    point->gap_exponent += (int32_t)gap.exponent;
+}
+
+/* Returns whether the gap has bits enough. */
+static bool set_point(struct deep_point *point, struct ext x, struct ext y, double radius)
+{
+    point->x = ext_to_table(x, &point->x_exponent);
+    point->y = ext_to_table(y, &point->y_exponent);
+    double gap = radius * radius - (point->x * point->x + point->y * point->y);
+    set_gap(point, ext_of(gap));
+    return fabs(gap) >= GAP_NEEDS_MPFR * radius * radius;
+}
+
 struct deep_point orbit_round(const mpfr_t x, const mpfr_t y, double radius)
 {
     struct deep_point point;
-    point.x = ext_to_table(ext_from_mpfr(x), &point.x_exponent);
-    point.y = ext_to_table(ext_from_mpfr(y), &point.y_exponent);
-    struct ext gap = ext_of(radius * radius - (point.x * point.x + point.y * point.y));
-    if (fabs(ext_to_double(gap)) < GAP_NEEDS_MPFR * radius * radius)
-        gap = exact_gap(x, y, radius);
-    point.gap = (float)frexp(gap.mantissa, &point.gap_exponent);
-    point.gap_exponent += (int32_t)gap.exponent;
+    if (!set_point(&point, ext_from_mpfr(x), ext_from_mpfr(y), radius))
+        set_gap(&point, exact_gap(x, y, radius));
+    return point;
+}
+
+static struct deep_point last_point(const struct fixed_orbit *z, double radius)
+{
+    struct deep_point point;
+    if (set_point(&point, fixed_to_ext(z, &z->x), fixed_to_ext(z, &z->y), radius))
+        return point;
+    mpfr_t x, y;
+    fixed_to_mpfr(x, z, &z->x);
+    fixed_to_mpfr(y, z, &z->y);
+    set_gap(&point, exact_gap(x, y, radius));
+    mpfr_clears(x, y, NULL);
     return point;
 }
 
 enum status orbit_extend(struct orbit *orbit, struct ext derivative, struct error *err)
 {
     if (orbit->steps < orbit->points.count) {
-        fit_precision(orbit, derivative);
-        quadratic_step(orbit->key.folds, &orbit->z);
+        fixed_orbit_step(&orbit->z, bits_for(&orbit->key, derivative));
         orbit->steps++;
     }
-    struct deep_point point = orbit_round(orbit->z.x, orbit->z.y, orbit->key.escape_radius);
+    struct deep_point point = last_point(&orbit->z, orbit->key.escape_radius);
     return array_append(&orbit->points, &point, sizeof point, err);
 }
 
 long orbit_step_cost(const struct orbit *orbit)
 {
-    long limbs = mpfr_get_prec(orbit->z.x) / GMP_NUMB_BITS + 8;
+    long limbs = (long)(orbit->z.limbs - orbit->z.unused) + 8;
     return limbs * limbs;
 }

@@ -1,10 +1,11 @@
-/* render/deep/orbit.h: a reference orbit, computed in MPFR as far as any view has wanted it.
+/* render/deep/orbit.h: a reference orbit, computed as far as any view has wanted it.
  *
  * Its points follow from its key alone. So all views about one centre, and of much the same depth,
  * share one orbit, and none can tell which of them computed it. */
 #pragma once
 #include "render/deep/array.h"
 #include "render/deep/cache.h"
+#include "render/deep/fixed.h"
 #include "render/deep/quadratic.h"
 
 struct orbit_key {
@@ -34,7 +35,7 @@ struct orbit {
     struct array points; /* of struct deep_point */
 
     /* The rest is its own. */
-    struct exact_point z;
+    struct fixed_orbit z;
     uint32_t steps; /* that z has taken */
 };
 

@@ -1,21 +1,5 @@
 #include "render/deep/quadratic.h"
 
-void quadratic_step(unsigned folds, struct exact_point *z)
-{
-    mpfr_ptr sum = z->scratch[0], difference = z->scratch[1];
-    mpfr_add(sum, z->x, z->y, MPFR_RNDN);
-    mpfr_sub(difference, z->x, z->y, MPFR_RNDN);
-    mpfr_mul(z->y, z->x, z->y, MPFR_RNDN);
-    mpfr_mul_2ui(z->y, z->y, 1, MPFR_RNDN);
-    if (folds & FOLD_ABS)
-        mpfr_abs(z->y, z->y, MPFR_RNDN);
-    else if (folds & FOLD_CONJUGATE)
-        mpfr_neg(z->y, z->y, MPFR_RNDN);
-    mpfr_add(z->y, z->y, z->c_im, MPFR_RNDN);
-    mpfr_mul(z->x, sum, difference, MPFR_RNDN);
-    mpfr_add(z->x, z->x, z->c_re, MPFR_RNDN);
-}
-
 /* (Z + d)^2 - Z^2 = 2Z d (1 + d / 2Z), so the one term is at most `ratio` while |d| < 2|Z| ratio.
  * The absolute value is linear until a part of z changes sign, and d may go half way to that. */
 struct series quadratic_series(unsigned folds, const struct deep_point *point, struct ext radius,

@@ -1,16 +1,8 @@
-/* render/deep/quadratic.h: all that an orbit and its tables need to know of the formula, which is
- * fold(z)^2 + c. kernels/deep_quadratic.h has what the samples need. */
+/* render/deep/quadratic.h: all that the tables need to know of the formula, which is fold(z)^2 + c.
+ * fixed.h has its orbit, and kernels/deep_quadratic.h what the samples need. */
 #pragma once
 #include "kernels/frame.h"
 #include "render/deep/series.h"
-
-/* A reference orbit's numbers. They are of one precision, which is quickest. */
-struct exact_point {
-    mpfr_t x, y, c_re, c_im, scratch[2];
-};
-
-/* Takes x + iy one step on. */
-void quadratic_step(unsigned folds, struct exact_point *z);
 
 /* The linear part of a step from the point. */
 static inline struct ext_matrix quadratic_jacobian(unsigned folds, const struct deep_point *point)
