@@ -46,12 +46,13 @@ paths:
       - name: y
         in: path
         required: true
-        description: Likewise, growing downwards. With `@2x` after it, the tile has 512 pixels.
-        schema: { type: string, pattern: "^[0-9]+(@2x)?$" }
+        description: Likewise, growing downwards. With `@2x`, `@3x` or `@4x` after it, the tile has that scale.
+        schema: { type: string, pattern: "^[0-9]+(@[1-4]x)?$" }
       - name: format
         in: path
         required: true
         schema: { type: string, enum: [png, jpg, jpeg, webp, rgba, iterations, npy] }
+      - $ref: "#/components/parameters/Scale"
       - $ref: "#/components/parameters/Request"
     get:
       operationId: tile
@@ -89,7 +90,7 @@ paths:
                 z: { type: [integer, string], minimum: 0, maximum: 200000 }
                 x: { type: [string, integer] }
                 y: { type: [string, integer] }
-                scale: { type: [integer, string], minimum: 1, maximum: 2, description: 2 is `@2x`. }
+                scale: { type: [integer, string], minimum: 1, maximum: 4, description: 2 is `@2x`. }
       responses:
         "200": { $ref: "#/components/responses/Tile" }
         "304": { $ref: "#/components/responses/NotModified" }
@@ -101,24 +102,126 @@ paths:
       operationId: tileJson
       summary: TileJSON for map clients, with this query carried into the tile URL
       parameters:
+        - $ref: "#/components/parameters/Scale"
+        - $ref: "#/components/parameters/MinZoom"
+        - $ref: "#/components/parameters/MaxZoom"
         - $ref: "#/components/parameters/Request"
       responses:
+        "200": { $ref: "#/components/responses/TileJson" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/layers:
+    get:
+      operationId: layers
+      summary: The layers that --layers names
+      responses:
         "200":
-          description: TileJSON 3.0.0.
+          description: In the order of the file.
           content:
             application/json:
               schema:
                 type: object
-                required: [tilejson, tiles, minzoom, maxzoom]
+                required: [layers, wmts]
                 additionalProperties: false
                 properties:
-                  tilejson: { const: 3.0.0 }
-                  name: { type: string }
-                  scheme: { const: xyz }
-                  tiles: { type: array, items: { type: string }, minItems: 1 }
-                  minzoom: { type: integer }
-                  maxzoom: { type: integer, description: The most that TileJSON allows. }
-                  tileSize: { type: integer }
+                  wmts: { type: string, description: The URL of the capabilities. }
+                  layers:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, title, minzoom, maxzoom, format, tiles, tilejson, dzi]
+                      additionalProperties: false
+                      properties:
+                        name: { type: string }
+                        title: { type: string }
+                        minzoom: { type: integer }
+                        maxzoom: { type: integer }
+                        format: { type: string }
+                        tiles: { type: string, description: "A URL with {z}, {x} and {y}." }
+                        tilejson: { type: string }
+                        dzi: { type: string }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/layers/{name}/{z}/{x}/{y}.{format}:
+    get:
+      operationId: layerTile
+      summary: A layer's tile
+      description: A zoom outside the layer's is 404. The query cannot change the layer's fields.
+      parameters:
+        - $ref: "#/components/parameters/Layer"
+        - { name: z, in: path, required: true, schema: { type: integer, minimum: 0 } }
+        - { name: x, in: path, required: true, schema: { type: string, pattern: "^[0-9]+$" } }
+        - { name: y, in: path, required: true, schema: { type: string, pattern: "^[0-9]+(@[1-4]x)?$" } }
+        - { name: format, in: path, required: true, schema: { type: string, enum: [png, jpg, jpeg, webp, rgba, iterations, npy] } }
+        - $ref: "#/components/parameters/Scale"
+      responses:
+        "200": { $ref: "#/components/responses/Tile" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/layers/{name}/tiles.json:
+    get:
+      operationId: layerTileJson
+      summary: A layer as TileJSON
+      parameters:
+        - $ref: "#/components/parameters/Layer"
+        - $ref: "#/components/parameters/Scale"
+        - $ref: "#/components/parameters/MinZoom"
+        - $ref: "#/components/parameters/MaxZoom"
+        - { name: format, in: query, description: In place of the layer's., schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/TileJson" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/layers/{name}.dzi:
+    get:
+      operationId: layerDzi
+      summary: A layer as a Deep Zoom image
+      parameters:
+        - $ref: "#/components/parameters/Layer"
+      responses:
+        "200":
+          description: Its size is that of the layer's maxzoom, or of zoom 30.
+          content:
+            application/xml: {}
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/layers/{name}_files/{level}/{x}_{y}.{format}:
+    get:
+      operationId: layerDziTile
+      summary: A tile of the Deep Zoom image, whose level n has 2^n pixels a side
+      parameters:
+        - $ref: "#/components/parameters/Layer"
+        - { name: level, in: path, required: true, schema: { type: integer, minimum: 0, maximum: 38 } }
+        - { name: x, in: path, required: true, schema: { type: integer, minimum: 0 } }
+        - { name: y, in: path, required: true, schema: { type: integer, minimum: 0 } }
+        - { name: format, in: path, required: true, schema: { type: string, enum: [png, jpg, jpeg, webp] } }
+      responses:
+        "200": { $ref: "#/components/responses/Tile" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/wmts:
+    get:
+      operationId: wmts
+      summary: Every layer, as WMTS 1.0.0 capabilities
+      responses:
+        "200": { $ref: "#/components/responses/Capabilities" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/wmts/1.0.0/WMTSCapabilities.xml:
+    get:
+      operationId: wmtsByConvention
+      summary: The same, at the path that WMTS recommends
+      responses:
+        "200": { $ref: "#/components/responses/Capabilities" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -580,6 +683,14 @@ components:
       description: Needed only where the server has --token-file. It also serves as a Basic password.
 
   parameters:
+    Scale:
+      name: scale
+      in: query
+      description: A tile has 256 times as many pixels a side. The path's `@2x` beats it.
+      schema: { type: integer, minimum: 1, maximum: 4, default: 1 }
+    MinZoom: { name: minzoom, in: query, schema: { type: integer, minimum: 0, maximum: 30 } }
+    MaxZoom: { name: maxzoom, in: query, schema: { type: integer, minimum: 0, maximum: 30 } }
+    Layer: { name: name, in: path, required: true, schema: { type: string } }
     Request:
       name: request
       in: query
@@ -733,6 +844,28 @@ components:
               request:
                 $ref: "#/components/schemas/Request"
                 description: The given one, moved to frame the set upright and unskewed.
+    TileJson:
+      description: TileJSON 3.0.0.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [tilejson, tiles, minzoom, maxzoom]
+            additionalProperties: false
+            properties:
+              tilejson: { const: 3.0.0 }
+              name: { type: string }
+              scheme: { const: xyz }
+              tiles: { type: array, items: { type: string }, minItems: 1 }
+              minzoom: { type: integer }
+              maxzoom: { type: integer, maximum: 30 }
+              tileSize: { const: 256, description: A tile's side on the screen. }
+              scale: { type: integer, description: Its pixels for each of those. }
+              format: { type: string, description: The tiles' ending. }
+    Capabilities:
+      description: For the RESTful interface, in Web Mercator.
+      content:
+        application/xml: {}
     NotModified:
       description: If-None-Match named the ETag.
       headers:
@@ -744,7 +877,7 @@ components:
     Problem:
       description: An error, as RFC 9457 has them.
       headers:
-        Retry-After: { description: Seconds; with 503., schema: { type: string } }
+        Retry-After: { description: Seconds; with 429 and 503., schema: { type: string } }
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -1134,6 +1267,7 @@ components:
             - urn:fractile:too-large
             - urn:fractile:url-too-long
             - urn:fractile:unsupported
+            - urn:fractile:too-many-requests
             - urn:fractile:busy
             - urn:fractile:timeout
             - urn:fractile:failed

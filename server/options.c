@@ -59,8 +59,16 @@ static const struct option table[] = {
      .help = "all but the probes need this bearer token"},
     {"public_tiles", "", OPTION_SWITCH, AT(public_tiles), NULL,
      .help = "leave the map open, under the public limits"},
+    {"layers", "FILE", OPTION_TEXT, AT(layers), NULL,
+     .help = "named maps, in JSON; SIGHUP reads it again"},
+    {"public_layers", "", OPTION_SWITCH, AT(public_layers), NULL,
+     .help = "leave those open, and nothing else"},
+    {"public_cpu_seconds", "X", OPTION_SECONDS, AT(public_cpu_seconds), NULL,
+     .help = "for each address without the token, in a minute"},
+    {"trusted_proxies", "CIDR,...", OPTION_TEXT, AT(trusted_proxies), NULL,
+     .help = "peers whose Forwarded and X-Forwarded-* count"},
     {"public_url", "URL", OPTION_TEXT, AT(public_url), NULL,
-     .help = "scheme, host and prefix that TileJSON gives out"},
+     .help = "scheme, host and prefix of links, as in TileJSON"},
     {"cors_origins", "LIST", OPTION_TEXT, AT(cors_origins), NULL,
      .help = "origins, * or none (any, for pictures only)"},
     {"max_pixels", "N", OPTION_U64, AT(limits.pixels), "4294967296", .max = ANY,
@@ -161,16 +169,33 @@ static enum status check_origins(const char *list, struct error *err)
     return STATUS_OK;
 }
 
-static enum status reconcile(struct options *options, struct error *err)
+static enum status check_public(const struct options *options, struct error *err)
 {
-    const char *url = options->public_url;
-    if (url && ((strncmp(url, "http://", 7) && strncmp(url, "https://", 8)) || strpbrk(url, " ?#")))
-        return fail(err, STATUS_INVALID, "public_url",
-                    "public_url must be such as https://example.org/fractile");
-    TRY(check_origins(options->cors_origins, err));
     if (options->public_tiles && !options->token_file)
         return fail(err, STATUS_INVALID, "public_tiles",
                     "--public-tiles needs --token-file: without a token everything is open");
+    if (options->public_layers && !options->token_file)
+        return fail(err, STATUS_INVALID, "public_layers",
+                    "--public-layers needs --token-file: without a token everything is open");
+    if (options->public_layers && !options->layers)
+        return fail(err, STATUS_INVALID, "public_layers", "--public-layers needs --layers");
+    if (options->public_cpu_seconds > 0 && !options->public_tiles && !options->public_layers)
+        return fail(err, STATUS_INVALID, "public_cpu_seconds",
+                    "--public-cpu-seconds needs --public-layers or --public-tiles, since it limits "
+                    "those who come without the token");
+    return STATUS_OK;
+}
+
+static enum status reconcile(struct options *options, struct error *err)
+{
+    const char *url = options->public_url;
+    if (url && ((strncmp(url, "http://", 7) && strncmp(url, "https://", 8)) ||
+                strpbrk(url, " ?#") || strlen(url) >= MAX_BASE_URL_SIZE))
+        return fail(err, STATUS_INVALID, "public_url",
+                    "public_url must be such as https://example.org/fractile");
+    TRY(check_origins(options->cors_origins, err));
+    TRY(check_public(options, err));
+    TRY(networks_parse(options->trusted_proxies ?: "", "trusted_proxies", &options->proxies, err));
     if (options->idle_seconds == 0)
         return fail(err, STATUS_INVALID, "idle_seconds", "idle_seconds must be more than 0");
 

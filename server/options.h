@@ -4,11 +4,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "render/error.h"
+#include "server/networks.h"
 
 struct addrinfo;
 
-enum { MAX_THREADS = 4096, MAX_TOKEN_SIZE = 4096 };
+enum { MAX_THREADS = 4096, MAX_TOKEN_SIZE = 4096, MAX_BASE_URL_SIZE = 2048 };
 
 /* What one request may ask for, where 0 is no limit, and what it gets without asking. */
 struct limits {
@@ -33,8 +33,10 @@ struct options {
     uint64_t cache_mb;
 
     const char *token_file;
-    bool public_tiles;
-    const char *public_url, *cors_origins;
+    bool public_tiles, public_layers;
+    double public_cpu_seconds; /* 0: no limit */
+    const char *public_url, *cors_origins, *layers, *trusted_proxies;
+    struct networks proxies; /* those of trusted_proxies */
 
     struct limits limits;
     struct limits public_limits; /* for a tile that came without the token */

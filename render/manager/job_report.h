@@ -30,6 +30,7 @@ struct job_report {
     bool reused; /* it coloured kept samples, which that engine made */
 
     struct job_timing timing;
+    double service_ms;   /* that the manager's threads have spent on it, summed */
     size_t memory_bytes; /* that it has reserved */
     /* Once done. The checksum is XXH3-64 of the rows as the engines gave them. */
     uint64_t iterations_total, checksum;

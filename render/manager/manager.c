@@ -255,6 +255,7 @@ void job_report(struct job *job, struct job_report *out)
 {
     pthread_mutex_lock(&job->engines->lock);
     job_describe(job, out);
+    out->service_ms = job->entry.service_ms;
     pthread_mutex_unlock(&job->engines->lock);
 }
 

@@ -99,7 +99,7 @@ static enum status serve(int argc, char **argv, struct error *err)
     struct server server = {0};
     TRY(options_parse(&server.options, argc, argv, err));
 
-    daemon_prepare_process();
+    daemon_prepare_process(&server.options);
     if (!log_start())
         return fail(err, STATUS_FAILED, NULL, "cannot start a thread");
 

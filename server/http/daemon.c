@@ -11,8 +11,11 @@
 #include "server/http/connections/listener.h"
 #include "server/http/dispatch/lifecycle.h"
 #include "server/http/dispatch/metrics.h"
+#include "server/http/dispatch/quota.h"
 #include "server/http/exchange/wait.h"
+#include "server/http/reload.h"
 #include "server/http/tile_cache.h"
+#include "server/layers/layers.h"
 #include "server/log.h"
 
 enum { LAST_WORDS_MS = 1000 }; /* after the grace period, for the answers that say so */
@@ -26,20 +29,23 @@ struct daemon {
     uv_idle_t unfinished; /* keeps the loop from sleeping */
     uv_timer_t grace;
     bool abandoning;
+    struct reload reload;
 };
 
-static sigset_t stop_signals(void)
+static sigset_t own_signals(const struct options *options)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    if (options->layers)
+        sigaddset(&signals, SIGHUP);
     return signals;
 }
 
-void daemon_prepare_process(void)
+void daemon_prepare_process(const struct options *options)
 {
-    sigset_t signals = stop_signals();
+    sigset_t signals = own_signals(options);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     pools_prepare_process();
 }
@@ -64,6 +70,10 @@ static void take_signal(uv_poll_t *signals, int status, int events)
     struct signalfd_siginfo signal;
     if (read(daemon->signal_fd, &signal, sizeof signal) != sizeof signal || daemon->abandoning)
         return;
+    if (signal.ssi_signo == SIGHUP) {
+        reload_layers(&daemon->reload, http);
+        return;
+    }
     /* A second signal means now. */
     double seconds = http->draining ? 0 : http->options->grace_seconds;
     http->draining = true;
@@ -130,6 +140,9 @@ static enum status start(struct daemon *daemon, struct error *err)
     uv_idle_init(loop, &daemon->unfinished);
     uv_timer_init(loop, &daemon->grace);
     TRY(listener_open(&daemon->listener, http, err));
+    TRY(layers_load(http->options, http->service->manager, &http->layers, err));
+    if (http->options->public_cpu_seconds > 0 && !(http->quota = quota_create(http)))
+        return fail_memory(err);
     http->connections = connections_create(http);
     http->pools = pools_create();
     http->tile_cache = tile_cache_create(http->options->cache_mb << 20);
@@ -137,7 +150,7 @@ static enum status start(struct daemon *daemon, struct error *err)
     if (!http->connections || !http->pools || !http->tile_cache || !http->metrics)
         return fail_memory(err);
 
-    sigset_t signals = stop_signals();
+    sigset_t signals = own_signals(http->options);
     daemon->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     http->mhd = start_library(daemon);
     if (!http->mhd || !watch(loop, &daemon->signals, daemon->signal_fd, take_signal) ||
@@ -211,6 +224,8 @@ void daemon_destroy(struct daemon *daemon)
     close(daemon->signal_fd);
     free(http->connections);
     free(http->pools);
+    free(http->quota);
+    layers_destroy(http->layers);
     tile_cache_destroy(http->tile_cache);
     metrics_destroy(http->metrics);
     free(daemon);

@@ -5,9 +5,9 @@
 
 struct daemon;
 
-/* Call it before any thread starts. It blocks SIGTERM and SIGINT, which then reach the daemon
- * alone, whatever handlers a driver installs. */
-void daemon_prepare_process(void);
+/* Call it before any thread starts. It blocks SIGTERM, SIGINT and, with --layers, SIGHUP, which
+ * then reach the daemon alone, whatever handlers a driver installs. */
+void daemon_prepare_process(const struct options *options);
 
 /* Binds and listens. The service and the token, which may be NULL, outlive the daemon. */
 MUST_USE enum status daemon_create(const struct service *service, const char *token,

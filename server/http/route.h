@@ -17,7 +17,8 @@ enum verb { VERB_GET = 1 << 0, VERB_POST = 1 << 1, VERB_DELETE = 1 << 2 };
 /* Who may use a route when the server has a token. */
 enum audience {
     AUDIENCE_TOKEN,
-    AUDIENCE_MAP, /* anyone, with --public-tiles */
+    AUDIENCE_MAP,    /* anyone, with --public-tiles */
+    AUDIENCE_LAYERS, /* anyone, with --public-layers */
     AUDIENCE_ANYONE,
 };
 

@@ -17,6 +17,8 @@ struct http {
     struct pools *pools;
     struct tile_cache *tile_cache;
     struct metrics *metrics;
+    struct quota *quota;   /* NULL without --public-cpu-seconds */
+    struct layers *layers; /* a reload replaces them, so no exchange keeps one while it waits */
 
     unsigned exchanges; /* whose headers have come, and that have not ended */
     bool draining;      /* a stop signal has come */

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "server/request/fields.h"
-#include "server/request/values.h"
+#include "server/request/parameters.h"
 
 enum status tile_path_parse(char *path, struct tile_address *out, struct error *err)
 {
@@ -32,14 +32,36 @@ enum status tile_path_parse(char *path, struct tile_address *out, struct error *
     return STATUS_OK;
 }
 
+const char *tile_scale_suffix(unsigned scale)
+{
+    static const char *const suffixes[TILE_MAX_SCALE] = {"", "@2x", "@3x", "@4x"};
+    return suffixes[scale - 1];
+}
+
+enum status zoom_range_read(const json_t *parameters, struct zoom_range *range, struct error *err)
+{
+    uint64_t min = range->min, max = range->max;
+    TRY(parameter_integer(parameters, "minzoom", range->min, range->max, &min, err));
+    TRY(parameter_integer(parameters, "maxzoom", range->min, range->max, &max, err));
+    if (min > max)
+        return fail(err, STATUS_INVALID, "minzoom", "minzoom must not be more than maxzoom");
+    *range = (struct zoom_range){min, max};
+    return STATUS_OK;
+}
+
 static enum status check_side(const struct request *request, const char *name, uint32_t given,
                               uint32_t side, struct error *err)
 {
     if (request_has(request, name) && given != side)
         return fail(err, STATUS_INVALID, name,
-                    "a tile is %d pixels square, or twice that with @2x or scale=2: leave %s out",
+                    "a tile is %d pixels square, or a multiple, as with scale=2: leave %s out",
                     TILE_SIDE, name);
     return STATUS_OK;
+}
+
+bool tile_format_is_image(const struct encoder *encoder)
+{
+    return strncmp(encoder->media_type, "image/", strlen("image/")) == 0;
 }
 
 enum status fail_tile_format(struct error *err)
@@ -58,7 +80,7 @@ enum status request_set_tile(struct request *request, const struct tile_address 
                     "z must be a whole number from 0 to %d, not \"%.40s\"", VIEW_MAX_ZOOM,
                     address->z);
     if (address->scale)
-        TRY(parse_integer(address->scale, "scale", 1, 2, &scale, err));
+        TRY(parse_integer(address->scale, "scale", 1, TILE_MAX_SCALE, &scale, err));
     uint32_t side = TILE_SIDE * scale;
     TRY(check_side(request, "width", view->width, side, err));
     TRY(check_side(request, "height", view->height, side, err));
@@ -77,9 +99,18 @@ enum status request_set_tile(struct request *request, const struct tile_address 
     view->tile_z = (uint32_t)z;
     view->tile_x = address->x;
     view->tile_y = address->y;
-    view->width = view->height = side;
+    view->width = view->height = side >> address->halvings;
     request->stream = false;
     return STATUS_OK;
+}
+
+enum status request_set_root_tile(struct request *request, const json_t *parameters,
+                                  struct error *err)
+{
+    char scale[SCALAR_TEXT_SIZE];
+    struct tile_address root = {.z = "0", .x = "0", .y = "0"};
+    TRY(parameter_text(parameters, "scale", scale, &root.scale, err));
+    return request_set_tile(request, &root, err);
 }
 
 struct key_text {
@@ -115,7 +146,8 @@ static void put_fields(struct key_text *key, const struct request *request, bool
     }
 }
 
-enum status tile_key_make(const struct request *request, struct tile_key *out, struct error *err)
+enum status tile_key_make(const struct request *request, bool of_layer, struct tile_key *out,
+                          struct error *err)
 {
     const struct view *view = &request->view;
     struct key_text key = {0};
@@ -133,6 +165,8 @@ enum status tile_key_make(const struct request *request, struct tile_key *out, s
     put_fields(&key, request, false);
     if (field_from_json_real(request))
         put(&key, "real", "");
+    if (of_layer)
+        put(&key, "layer", "");
     if (key.failed) {
         free(key.data);
         return fail_memory(err);

@@ -10,7 +10,9 @@ def cache_state(server, path, **query):
     return server.get(path, **query).ok().headers["Fractile-Cache"]
 
 
-@pytest.mark.parametrize(("suffix", "side"), [("", 256), ("@2x", 512)])
+@pytest.mark.parametrize(
+    ("suffix", "side"), [("", 256), ("@1x", 256), ("@2x", 512), ("@3x", 768), ("@4x", 1024)]
+)
 def test_a_tile_is_the_render_of_its_square(server, suffix, side):
     tile = server.get(f"/v1/tiles/3/1/2{suffix}.iterations", formula="burning_ship").ok()
     square = {"re": "-1.25", "im": "0.75", "span": "0.5", "width": side, "height": side}
@@ -80,7 +82,8 @@ def test_the_deepest_requests_get_every_kind_of_answer(server):
         ("1/x/0.png", 400),
         ("1/0/0.gif", 400),
         ("1/0/0.json", 400),
-        ("1/0/0@3x.png", 400),
+        ("1/0/0@5x.png", 400),
+        ("1/0/0.png?scale=0", 400),
         ("1/0/0.png?format=rgba", 400),
         ("1/0/0.png?width=100", 400),
         ("999999/0/0.png", 413),
@@ -200,6 +203,23 @@ def test_tilejson_carries_its_query(server, serve):
 def test_tilejson_leaves_out_an_id(server, query, kept):
     (url,) = server.get(f"/v1/tiles.json?{query}").ok().json()["tiles"]
     assert url == server.url + "/v1/tiles/{z}/{x}/{y}.png" + kept
+
+
+def test_tilejson_offers_a_scale_a_format_and_zooms(server):
+    described = (
+        server.get("/v1/tiles.json", scale=3, format="webp", minzoom=2, maxzoom=9).ok().json()
+    )
+    assert [described[name] for name in ("minzoom", "maxzoom", "tileSize")] == [2, 9, 256]
+    (url,) = described["tiles"]
+    tile = server.get(url.format(z=2, x=0, y=0).removeprefix(server.url)).ok()
+    assert (tile.headers["Content-Type"], tile.headers["Fractile-Size"]) == (
+        "image/webp",
+        "768x768",
+    )
+    assert "Fractile-Warning" not in tile.headers
+    for field, value in ("scale", 5), ("format", "json"), ("maxzoom", 31), ("minzoom", "x"):
+        server.get("/v1/tiles.json", **{field: value}).problem(400, field)
+    server.get("/v1/tiles.json", minzoom=5, maxzoom=4).problem(400, "minzoom")
 
 
 def test_the_advice_in_a_tile_s_errors_works(server):

@@ -5,6 +5,7 @@ import http.client
 import itertools
 import json
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -44,8 +45,8 @@ class Cluster:
             f"http {{ access_log off; {' '.join(f'{k}_temp_path {k};' for k in kinds)}\n{site}}}\n"
         )
 
-    def send(self, method, path, body=None, headers=None):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+    def send(self, method, path, body=None, headers=None, source="127.0.0.1"):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, 60, (source, 0))
         connection.request(method, path, body and json.dumps(body), headers or {})
         return connection
 
@@ -131,6 +132,39 @@ def test_tilejson_points_at_the_proxy(start):
     cluster = start()
     [template] = cluster.ask("GET", "/v1/tiles.json").ok().json()["tiles"]
     assert template.startswith(f"http://127.0.0.1:{cluster.port}/v1/tiles/")
+
+
+def test_replicas_hear_of_the_client_from_nginx_and_not_from_the_client(start):
+    cluster = start("--trusted-proxies", "127.0.0.1")
+    claims = {
+        "X-Forwarded-For": "192.0.2.1",
+        "X-Forwarded-Proto": "https",
+        "X-Forwarded-Host": "claimed.example",
+        "X-Forwarded-Prefix": "/claimed",
+        "Forwarded": "for=192.0.2.2;proto=https;host=claimed.example",
+    }
+    answer = cluster.ask("GET", "/v1/tiles.json", headers=claims, source="127.0.0.2").ok()
+    assert answer.json()["tiles"][0].startswith(f"http://127.0.0.1:{cluster.port}/v1/tiles/")
+    wait_until(lambda: any('"client":"127.0.0.2"' in each.log() for each in cluster.replicas))
+
+
+def test_layers_are_cached_and_one_address_has_a_rate(start, tmp_path):
+    (tmp_path / "layers.json").write_text('{"set": {}}')
+    cluster = start("--layers", tmp_path / "layers.json")
+    path = "/v1/layers/set/0/0/0.png"
+    states = [cluster.ask("GET", path).ok().headers["Fractile-Proxy-Cache"] for _ in range(2)]
+    assert states == ["MISS", "HIT"]
+    assert cluster.ask("GET", "/v1/layers").ok().json()["layers"][0]["name"] == "set"
+
+    with (
+        socket.create_connection(("127.0.0.1", cluster.port)) as one,
+        one.makefile("rb") as answers,
+    ):
+        one.sendall(f"HEAD {path} HTTP/1.1\r\nHost: a\r\n\r\n".encode() * 1000)
+        assert answers.read().count(b"HTTP/1.1 200") >= 990  # the burst
+    flood = (cluster.ask("HEAD", path) for _ in range(5000))
+    assert next(each for each in flood if each.status == 429).headers["Retry-After"] == "1"
+    cluster.ask("GET", path, source="127.0.0.2").ok()
 
 
 def test_a_run_is_watched_and_cancelled_on_whichever_replica_has_it(start):

@@ -8,7 +8,7 @@ static void plan_tile(const struct request *request)
     struct tile_key key;
     struct plan *plan;
     struct error err;
-    if (!accepted(tile_key_make(request, &key, &err), &err))
+    if (!accepted(tile_key_make(request, false, &key, &err), &err))
         return;
     free(key.text);
     if (!accepted(request_plan(request, NULL, &plan, &err), &err))

@@ -182,6 +182,7 @@ struct connection *connection_open(struct http *http, struct MHD_Connection *mhd
     uv_poll_start(&connection->hangup, UV_DISCONNECT, notice_hangup);
     uv_ip_name(MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
                connection->address, sizeof connection->address);
+    address_parse(connection->address, &connection->peer);
     connection_enter(connection, CONNECTION_READING);
 
     struct connections *connections = http->connections;

@@ -16,10 +16,11 @@ struct connection {
     struct http *http;
     struct MHD_Connection *mhd;
     int fd;
-    char address[48];
-    struct exchange *exchange;  /* or NULL */
-    enum abandonment abandoned; /* once it is, nothing waits on its behalf */
-    bool unread;                /* it may be sending a request that we answered without reading */
+    struct in6_addr peer;
+    char address[INET6_ADDRSTRLEN]; /* the same */
+    struct exchange *exchange;      /* or NULL */
+    enum abandonment abandoned;     /* once it is, nothing waits on its behalf */
+    bool unread; /* it may be sending a request that we answered without reading */
 
     enum connection_phase phase;
     double deadline_ms; /* for the rest of a request, or for the client to take more of an answer */

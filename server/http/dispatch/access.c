@@ -1,10 +1,7 @@
 #include "server/http/dispatch/access.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 #include <strings.h>
-
-#include <xxhash.h>
 
 #include "server/http/exchange/problem.h"
 #include "server/http/exchange/reply.h"
@@ -67,13 +64,11 @@ static bool offers_token(const struct exchange *exchange, const char *authorizat
     return right;
 }
 
-/* One household or machine has a whole /64 of IPv6. */
-static uint64_t address_hash(const char *text)
+bool access_is_open(const struct options *options, enum audience audience)
 {
-    struct in6_addr address;
-    if (inet_pton(AF_INET6, text, &address) == 1 && !IN6_IS_ADDR_V4MAPPED(&address))
-        return XXH3_64bits(&address, sizeof address / 2);
-    return XXH3_64bits(text, strlen(text));
+    return !options->token_file || audience == AUDIENCE_ANYONE ||
+           (audience == AUDIENCE_MAP && options->public_tiles) ||
+           (audience == AUDIENCE_LAYERS && options->public_layers);
 }
 
 enum status access_authorise(struct exchange *exchange, struct error *err)
@@ -86,9 +81,9 @@ enum status access_authorise(struct exchange *exchange, struct error *err)
     const char *authorization = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
     if (authorization && offers_token(exchange, authorization))
         return STATUS_OK;
-    if (audience == AUDIENCE_MAP && options->public_tiles) {
+    if (access_is_open(options, audience)) {
         exchange->client = (struct client){&options->public_limits, PRIORITY_GUEST,
-                                           address_hash(exchange->connection->address)};
+                                           address_hash(&exchange->address)};
         return STATUS_OK;
     }
 

@@ -5,5 +5,8 @@
 /* The route may be NULL. */
 void access_allow_origin(struct exchange *exchange, const struct route *route);
 
+/* Whether it needs no token. */
+bool access_is_open(const struct options *options, enum audience audience);
+
 /* Sets exchange->client, or answers 401. */
 MUST_USE enum status access_authorise(struct exchange *exchange, struct error *err);

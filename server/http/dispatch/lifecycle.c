@@ -4,7 +4,9 @@
 
 #include "render/util.h"
 #include "server/http/dispatch/metrics.h"
+#include "server/http/dispatch/quota.h"
 #include "server/http/dispatch/router.h"
+#include "server/http/exchange/forwarded.h"
 #include "server/http/exchange/problem.h"
 #include "server/http/exchange/reply.h"
 #include "server/http/exchange/wait.h"
@@ -61,6 +63,7 @@ static enum MHD_Result begin(struct exchange *exchange, const char *path, const 
     exchange->http->exchanges++;
     exchange->head = strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
     snprintf(exchange->method, sizeof exchange->method, "%s", method);
+    exchange_find_address(exchange);
 
     struct error err;
     if (router_admit(exchange, path, &err) == STATUS_OK)
@@ -111,6 +114,7 @@ static enum status call_handler(struct exchange *exchange, struct error *err)
     const struct route *route = exchange->route;
     exchange->watcher =
         (struct watcher){exchange->client, connection_wake, exchange->connection, .run = NULL};
+    TRY(quota_admit(exchange, err));
     return route->blocks ? exchange_block(exchange, POOL_QUERIES, route->handler, NULL, err)
                          : route->handler(exchange, err);
 }
@@ -120,7 +124,7 @@ static bool take_step(struct exchange *exchange)
 {
     struct error err = {0};
     enum abandonment abandoned = exchange->connection->abandoned;
-    enum status status = exchange->step(exchange, &err);
+    enum status status = quota_step(exchange, &err);
     if (status == STATUS_WAIT && abandoned) {
         run_leave(&exchange->watcher, &abandonments[abandoned]);
         status = fail_stopping(&err);
@@ -167,8 +171,11 @@ static void report(const struct exchange *exchange, bool sent)
 {
     struct http *http = exchange->http;
     bool answered = exchange->stage == STAGE_SENDING;
+    char forwarded[INET6_ADDRSTRLEN] = "";
+    if (!IN6_ARE_ADDR_EQUAL(&exchange->address, &exchange->connection->peer))
+        address_format(&exchange->address, forwarded);
     struct log_request line = {
-        .client = exchange->connection->address,
+        .client = *forwarded ? forwarded : exchange->connection->address,
         .method = exchange->method,
         .target = exchange->target,
         .status = answered ? exchange->http_status : HTTP_CLIENT_LEFT,
@@ -187,6 +194,7 @@ static void report(const struct exchange *exchange, bool sent)
 static void close_exchange(struct exchange *exchange, bool sent)
 {
     struct connection *connection = exchange->connection;
+    quota_close(exchange);
     run_leave(&exchange->watcher,
               sent ? NULL : &abandonments[connection->abandoned ?: CLIENT_LEFT]);
     if (exchange->stage != STAGE_HEADERS)

@@ -11,6 +11,15 @@ enum stage { STAGE_HEADERS, STAGE_BODY, STAGE_ANSWERING, STAGE_SENDING };
 
 enum { REPLY_HEADER_BYTES = 4096 };
 
+/* What a guest's exchange costs, for dispatch/quota.h. */
+struct meter {
+    bool on;
+    bool paused;         /* before its refusal */
+    double uncharged_ms; /* of handlers and blocking calls */
+    double run_ms;       /* of its run, as last charged */
+    LIST_ENTRY(exchange) link;
+};
+
 struct exchange {
     struct http *http;
     const struct service *service;
@@ -25,8 +34,10 @@ struct exchange {
     char method[16];
     bool head;
     const struct route *route; /* or NULL */
+    struct in6_addr address;   /* of the client, which may be behind a proxy */
     struct client client;
-    char *tail; /* what the `*` of the route's path matched, decoded */
+    struct limits layer_limits; /* to which a guest's client may point */
+    char *tail;                 /* what the `*` of the route's path matched, decoded */
     json_t *query, *json, *parameters;
     char *body; /* with a NUL after it, or NULL if there is none */
     size_t body_size, body_room;
@@ -37,6 +48,7 @@ struct exchange {
     route_handler *step;
     struct watcher watcher;
     struct blocking_call *call;
+    struct meter meter;
 
     /* The answer. */
     unsigned http_status;

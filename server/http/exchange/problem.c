@@ -23,6 +23,7 @@ static const struct problem problems[] = {
     {413, STATUS_TOO_LARGE, "too-large", "Past a limit"},
     {414, STATUS_OK, "url-too-long", "URL too long"},
     {422, STATUS_UNSUPPORTED, "unsupported", "Not possible on this host"},
+    {429, STATUS_OK, "too-many-requests", "Past this address's share"},
     {503, STATUS_BUSY, "busy", "Busy"},
     {504, STATUS_TIMEOUT, "timeout", "Past the time limit"},
     {500, STATUS_FAILED, "failed", "Failed"},

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "render/util.h"
+
 enum { POOL_THREADS = 4 };
 
 struct blocking_call {
@@ -11,6 +13,7 @@ struct blocking_call {
     route_handler *call, *step;
     enum status status;
     struct error error;
+    double ms; /* that it took */
     STAILQ_ENTRY(blocking_call) link;
 };
 
@@ -56,7 +59,9 @@ enum status exchange_await(struct exchange *exchange, route_handler *step)
 static void make_call(uv_work_t *request)
 {
     struct blocking_call *call = request->data;
+    double began_ms = now_ms();
     call->status = call->call(call->exchange, &call->error);
+    call->ms = now_ms() - began_ms;
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* which planning fills */
 }
 
@@ -83,6 +88,7 @@ static void end_call(uv_work_t *request, int status)
     (void)status;
     struct blocking_call *call = request->data;
     call->queue->running--;
+    call->exchange->meter.uncharged_ms += call->ms;
     connection_resume(call->exchange->connection);
     start_calls(call->queue);
 }

@@ -1,23 +1,25 @@
-/* /v1/tiles and /v1/tiles.json */
+/* /v1/tiles */
+#include "server/http/routes/tiles.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "render/util.h"
+#include "server/http/dispatch/access.h"
 #include "server/http/exchange/reply_run.h"
 #include "server/http/exchange/wait.h"
 #include "server/http/routes.h"
 #include "server/http/tile_cache.h"
 #include "server/request/fields.h"
 #include "server/request/parameters.h"
-#include "server/request/tile.h"
 
 enum {
     TILE_MAX_AGE = 86400,
+    LAYER_MAX_AGE = 300,        /* the same URL shows another picture once its layer is changed */
     LARGE_TILE_BYTES = 2 << 20, /* a slow reader may hold it long after the cache has let it go */
 };
 
-/* Map clients add names of their own, so in a query those only earn a warning. */
-static void drop_unknown_names(struct exchange *exchange, const char *const *others)
+void drop_unknown_names(struct exchange *exchange, const char *const *others)
 {
     enum { MOST_WARNINGS = 8 };
     unsigned count = 0;
@@ -46,10 +48,10 @@ static bool find_etag(const struct exchange *exchange, char etag[ETAG_SIZE])
 
 static void reply_validators(struct exchange *exchange, const char *etag)
 {
-    const struct options *options = exchange->http->options;
-    bool open = !options->token_file || options->public_tiles;
-    reply_header(exchange, "Cache-Control", "%s, max-age=%d", open ? "public" : "private",
-                 TILE_MAX_AGE);
+    enum audience audience = exchange->route->audience;
+    reply_header(exchange, "Cache-Control", "%s, max-age=%d",
+                 access_is_open(exchange->http->options, audience) ? "public" : "private",
+                 audience == AUDIENCE_LAYERS ? LAYER_MAX_AGE : TILE_MAX_AGE);
     reply_etag(exchange, etag);
 }
 
@@ -96,7 +98,7 @@ static enum status answer_rendered(struct exchange *exchange, struct error *err)
     return STATUS_OK;
 }
 
-static enum status check_plannable(struct exchange *exchange, struct error *err)
+enum status check_plannable(struct exchange *exchange, struct error *err)
 {
     struct plan *plan;
     TRY(request_plan(&exchange->request, exchange->client.limits, &plan, err));
@@ -139,7 +141,7 @@ static enum status find_or_render(struct exchange *exchange, struct error *err)
 }
 
 /* Labelled runs are the last to leave the history, and a name would reveal whether it is taken. */
-static enum status check_guest(const struct exchange *exchange, struct error *err)
+enum status check_guest(const struct exchange *exchange, struct error *err)
 {
     const struct request *request = &exchange->request;
     const char *field = request->id ? "id" : request->label ? "label" : NULL;
@@ -148,9 +150,8 @@ static enum status check_guest(const struct exchange *exchange, struct error *er
     return STATUS_OK;
 }
 
-/* `others` has "scale", which the path's @2x beats. */
-static enum status read_tile(struct exchange *exchange, struct tile_address address,
-                             const char *const *others, struct error *err)
+enum status read_tile(struct exchange *exchange, struct tile_address address,
+                      const char *const *others, struct error *err)
 {
     json_t *parameters;
     char scale[SCALAR_TEXT_SIZE];
@@ -163,21 +164,26 @@ static enum status read_tile(struct exchange *exchange, struct tile_address addr
     return request_set_tile(&exchange->request, &address, err);
 }
 
+enum status answer_tile(struct exchange *exchange, struct error *err)
+{
+    bool of_layer = exchange->route->audience == AUDIENCE_LAYERS;
+    TRY(request_check_limits(&exchange->request, exchange->client.limits, err));
+    exchange->request.view.default_precision = exchange->client.limits->default_precision;
+    TRY(tile_key_make(&exchange->request, of_layer, &exchange->tile_key, err));
+    return find_or_render(exchange, err);
+}
+
 static enum status serve_tile(struct exchange *exchange, struct tile_address address,
                               const char *const *others, struct error *err)
 {
     TRY(read_tile(exchange, address, others, err));
     TRY(check_guest(exchange, err));
-    TRY(request_check_limits(&exchange->request, exchange->client.limits, err));
-    exchange->request.view.default_precision = exchange->client.limits->default_precision;
-    TRY(tile_key_make(&exchange->request, &exchange->tile_key, err));
-    return find_or_render(exchange, err);
+    return answer_tile(exchange, err);
 }
-
-static const char *const scale_alone[] = {"scale", NULL};
 
 enum status route_tile(struct exchange *exchange, struct error *err)
 {
+    static const char *const scale_alone[] = {"scale", NULL};
     struct tile_address address;
     TRY(tile_path_parse(exchange->tail, &address, err));
     return serve_tile(exchange, address, scale_alone, err);
@@ -212,66 +218,4 @@ enum status route_tile_in_body(struct exchange *exchange, struct error *err)
     TRY(read_coordinate(parameters, "x", &address.x, err));
     TRY(read_coordinate(parameters, "y", &address.y, err));
     return serve_tile(exchange, address, others, err);
-}
-
-/* The query as it came, less `id`, which can name only one run. */
-static void write_tile_query(FILE *out, const char *target)
-{
-    char separator = '?';
-    for (const char *pair = strchrnul(target, '?'); *pair; pair += strcspn(pair, "&")) {
-        char name[sizeof "%69%64="];
-        pair++;
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(pair, "=&"), pair);
-        MHD_http_unescape(name);
-        if (strcmp(name, "id") == 0)
-            continue;
-        fprintf(out, "%c%.*s", separator, (int)strcspn(pair, "&"), pair);
-        separator = '&';
-    }
-}
-
-/* The caller frees it. NULL if memory ran out. */
-static char *tile_url(const struct exchange *exchange)
-{
-    const char *base = exchange->http->options->public_url, *scheme = "";
-    const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST);
-    if (!base && host && *host && !host[strspn(host, NAME_CHARACTERS ":[]")])
-        scheme = "http://", base = host;
-    base = base ?: exchange->http->url;
-
-    char *url = NULL;
-    size_t size;
-    FILE *out = open_memstream(&url, &size);
-    if (!out)
-        return NULL;
-    fprintf(out, "%s%.*s/v1/tiles/{z}/{x}/{y}.%s", scheme,
-            (int)strlen(base) - (base[strlen(base) - 1] == '/'), base,
-            exchange->request.encoder->ending);
-    write_tile_query(out, exchange->target);
-    fclose(out);
-    return url;
-}
-
-static enum status answer_tilejson(struct exchange *exchange, struct error *err)
-{
-    TRY(exchange_plan(exchange, answer_tilejson, err));
-    TRY(check_plannable(exchange, err));
-
-    char *url = tile_url(exchange);
-    /* TileJSON allows no zoom above 30. */
-    json_t *tilejson = url ? json_pack("{ss ss ss s[o] si si si}", "tilejson", "3.0.0", "name",
-                                       "Fractile", "scheme", "xyz", "tiles", json_text(url),
-                                       "minzoom", 0, "maxzoom", 30, "tileSize", TILE_SIDE)
-                           : NULL;
-    free(url);
-    return reply_json(exchange, tilejson, err);
-}
-
-enum status route_tilejson(struct exchange *exchange, struct error *err)
-{
-    struct tile_address root = {.z = "0", .x = "0", .y = "0"};
-    TRY(read_tile(exchange, root, scale_alone, err));
-    exchange->request.id = NULL;
-    TRY(check_guest(exchange, err));
-    return answer_tilejson(exchange, err);
 }
