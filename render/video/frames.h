@@ -19,6 +19,7 @@ void frames_destroy(struct frames *frames);
 uint32_t *frames_row(struct frames *frames, size_t level, int64_t row);
 
 /* Draws a frame whose rows are all in place, on up to `threads` threads. It is three planes of
- * frames_bytes() in all, as kernels/cpu/resample.h describes them, and lasts until the next call. */
+ * frames_bytes() in all, as kernels/cpu/resample.h describes them, and lasts until the next call.
+ */
 const uint8_t *frames_draw(struct frames *frames, uint32_t frame, unsigned threads);
 size_t frames_bytes(const struct view *view);

@@ -7,13 +7,13 @@
 
 enum {
     LEAST_COLUMNS = 16,
-    LEAST_RADIUS = 3,      /* of any level but the last */
-    MOST_STRIP_SHIFT = 3,  /* a strip spans 2^level halvings, up to this level */
+    LEAST_RADIUS = 3,       /* of any level but the last */
+    MOST_STRIP_SHIFT = 3,   /* a strip spans 2^level halvings, up to this level */
     FIRST_SMOOTH_LEVEL = 3, /* from here on levels are so cheap that they get twice the samples */
 };
 
-/* Columns for each pixel round a level's circle. Blending four to eight of a map's pixels leaves less
- * noise than one sample has, so they need not be quite as dense as a frame's. */
+/* Columns for each pixel round a level's circle. Blending four to eight of a map's pixels leaves
+ * less noise than one sample has, so they need not be quite as dense as a frame's. */
 #define DENSITY 0.85
 
 static enum status span_log2(const char *text, const char *field, double *out, struct error *err)
@@ -21,11 +21,13 @@ static enum status span_log2(const char *text, const char *field, double *out, s
     MPFR_DECL_INIT(span, 64);
     TRY(decimal_parse(span, text, field, err));
     if (mpfr_sgn(span) <= 0 || mpfr_cmp_d(span, 1e20) > 0)
-        return fail(err, STATUS_INVALID, field, "%s must be greater than 0, and at most 1e20", field);
+        return fail(err, STATUS_INVALID, field, "%s must be greater than 0, and at most 1e20",
+                    field);
     mpfr_log2(span, span, MPFR_RNDN);
     *out = mpfr_get_d(span, MPFR_RNDN);
     if (*out < (VIEW_MIN_SPAN_EXPONENT + 10) * M_LN10 / M_LN2)
-        return fail(err, STATUS_TOO_LARGE, field, "%s must be at least 1e%d", field, VIEW_MIN_SPAN_EXPONENT + 10);
+        return fail(err, STATUS_TOO_LARGE, field, "%s must be at least 1e%d", field,
+                    VIEW_MIN_SPAN_EXPONENT + 10);
     return STATUS_OK;
 }
 
@@ -39,17 +41,20 @@ static double whole_log2(uint32_t value)
 
 static void set_levels(struct zoom *zoom, const struct view *view)
 {
-    double radius = sqrt((double)view->width * view->width + (double)view->height * view->height) / 2;
+    double radius =
+        sqrt((double)view->width * view->width + (double)view->height * view->height) / 2;
     for (bool last = false; !last; zoom->level_count++) {
         double index = (double)zoom->level_count, own = ldexp(radius, -(int)zoom->level_count);
-        uint32_t columns = MAX(roundup((uint32_t)(2 * M_PI * DENSITY * own), LEAST_COLUMNS), LEAST_COLUMNS);
+        uint32_t columns =
+            MAX(roundup((uint32_t)(2 * M_PI * DENSITY * own), LEAST_COLUMNS), LEAST_COLUMNS);
         last = own < LEAST_RADIUS;
         zoom->levels[zoom->level_count] = (struct zoom_level){
             own, columns, columns * M_LN2 / (2 * M_PI), MAX(index - 1, 0), index + 1 + last};
     }
 }
 
-enum status zoom_init(struct zoom *zoom, const struct plan *last, const struct zoom_params *params, struct error *err)
+enum status zoom_init(struct zoom *zoom, const struct plan *last, const struct zoom_params *params,
+                      struct error *err)
 {
     const struct view *view = &last->view;
     double first, final;
@@ -59,15 +64,21 @@ enum status zoom_init(struct zoom *zoom, const struct plan *last, const struct z
     final -= whole_log2(view->span ? view->width : view->height);
 
     double halvings = fabs(first - final);
-    double frames = params->seconds != 0 ? round(params->seconds * params->fps) : fmax(round(halvings * params->fps), 1);
+    double frames = params->seconds != 0 ? round(params->seconds * params->fps)
+                                         : fmax(round(halvings * params->fps), 1);
     if (frames < 1)
-        return fail(err, STATUS_INVALID, "seconds", "seconds times fps must come to at least one frame");
+        return fail(err, STATUS_INVALID, "seconds",
+                    "seconds times fps must come to at least one frame");
     if (frames > ZOOM_MAX_FRAMES)
-        return fail(err, STATUS_TOO_LARGE, "seconds", "a video may have at most %d frames, and this has %.0f: lower seconds or fps",
+        return fail(err, STATUS_TOO_LARGE, "seconds",
+                    "a video may have at most %d frames, and this has %.0f: lower seconds or fps",
                     ZOOM_MAX_FRAMES, frames);
     *zoom = (struct zoom){.frames = (uint32_t)frames, .first_log2 = final};
     if (frames > 1)
-        *zoom = (struct zoom){.frames = (uint32_t)frames, .first_log2 = first, .halvings = halvings, .outward = final > first};
+        *zoom = (struct zoom){.frames = (uint32_t)frames,
+                              .first_log2 = first,
+                              .halvings = halvings,
+                              .outward = final > first};
     set_levels(zoom, view);
     return STATUS_OK;
 }
@@ -85,7 +96,8 @@ struct row_range zoom_rows_needed(const struct zoom *zoom, size_t level, uint32_
 {
     double outer = zoom_row_at(zoom, level, frame, zoom->levels[level].least_depth);
     double inner = zoom_row_at(zoom, level, frame, zoom->levels[level].most_depth);
-    return (struct row_range){(int64_t)floor(fmin(outer, inner)) - 1, (int64_t)floor(fmax(outer, inner)) + 3};
+    return (struct row_range){(int64_t)floor(fmin(outer, inner)) - 1,
+                              (int64_t)floor(fmax(outer, inner)) + 3};
 }
 
 struct row_range zoom_next_strip(const struct zoom *zoom, size_t level, int64_t done)
@@ -102,10 +114,14 @@ struct row_range zoom_next_strip(const struct zoom *zoom, size_t level, int64_t 
         return (struct row_range){done, done};
 
     struct row_range needed = zoom_rows_needed(zoom, level, frame);
-    bool gap = frame + 1 < zoom->frames && zoom_rows_needed(zoom, level, frame + 1).first > needed.end;
+    bool gap =
+        frame + 1 < zoom->frames && zoom_rows_needed(zoom, level, frame + 1).first > needed.end;
     int64_t first = MAX(done, needed.first);
-    int64_t rows = (int64_t)ldexp(zoom->levels[level].rows_per_halving, MIN((int)level, MOST_STRIP_SHIFT));
-    return (struct row_range){first, MIN(first + rows, gap ? needed.end : zoom_rows_needed(zoom, level, zoom->frames - 1).end)};
+    int64_t rows =
+        (int64_t)ldexp(zoom->levels[level].rows_per_halving, MIN((int)level, MOST_STRIP_SHIFT));
+    return (struct row_range){
+        first,
+        MIN(first + rows, gap ? needed.end : zoom_rows_needed(zoom, level, zoom->frames - 1).end)};
 }
 
 enum status zoom_plan_strip(const struct zoom *zoom, const struct plan *last, size_t level,
@@ -128,7 +144,8 @@ enum status zoom_plan_strip(const struct zoom *zoom, const struct plan *last, si
     view.height = (uint32_t)(rows.end - rows.first);
     view.crop = (struct rect){0};
     view.map = (struct exponential_map){own->radius, own->rows_per_halving, zoom->outward};
-    view.samples = level >= FIRST_SMOOTH_LEVEL ? MIN(2 * view.samples, VIEW_MAX_SAMPLES) : view.samples;
+    view.samples =
+        level >= FIRST_SMOOTH_LEVEL ? MIN(2 * view.samples, VIEW_MAX_SAMPLES) : view.samples;
     view.iterations = last->view.iterations;
     view.bits = 8;
     enum status status = plan_create(&view, out, err);

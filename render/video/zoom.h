@@ -39,15 +39,16 @@ struct row_range {
 };
 
 /* `last` is the plan of the last frame. */
-MUST_USE enum status zoom_init(struct zoom *zoom, const struct plan *last, const struct zoom_params *params, struct error *err);
+MUST_USE enum status zoom_init(struct zoom *zoom, const struct plan *last,
+                               const struct zoom_params *params, struct error *err);
 
 /* Where a depth lies in a level's map during a frame. A row's middle is at its number. */
 double zoom_row_at(const struct zoom *zoom, size_t level, uint32_t frame, double depth);
 
 struct row_range zoom_rows_needed(const struct zoom *zoom, size_t level, uint32_t frame);
 
-/* The rows to render next as one picture, when those before `done` are in hand. It leaves out what no
- * frame needs, and is empty at the end. Start from INT64_MIN. */
+/* The rows to render next as one picture, when those before `done` are in hand. It leaves out what
+ * no frame needs, and is empty at the end. Start from INT64_MIN. */
 struct row_range zoom_next_strip(const struct zoom *zoom, size_t level, int64_t done);
 
 /* The caller owns *out. */
