@@ -26,9 +26,12 @@ paths:
     post:
       operationId: renderFromBody
       summary: Render a picture from a JSON request
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
       requestBody: { $ref: "#/components/requestBodies/Request" }
       responses:
         "200": { $ref: "#/components/responses/Picture" }
+        "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -410,6 +413,8 @@ paths:
       description: >-
         The formula must have deep zoom, and `iterations` bounds the period. A view that holds no
         miniature set's centre is a 404.
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
       requestBody:
         content:
           application/json:
@@ -424,6 +429,7 @@ paths:
                   description: How far the answer's `request` zooms. Patterns double at 0.5.
       responses:
         "200": { $ref: "#/components/responses/Miniature" }
+        "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -502,6 +508,30 @@ paths:
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
+  /v1/runs/{id}/result:
+    parameters:
+      - { name: id, in: path, required: true, schema: { $ref: "#/components/schemas/RunId" } }
+    get:
+      operationId: result
+      summary: What a job has made
+      description: 409 unless the job is done, and 410 once the result has expired or been freed.
+      parameters:
+        - { name: Range, in: header, description: One range of bytes., schema: { type: string } }
+        - { name: If-Range, in: header, schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Result" }
+        "206": { $ref: "#/components/responses/Result" }
+        "304": { $ref: "#/components/responses/NotModified" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: freeResult
+      summary: Free a job's result, and keep its record
+      responses:
+        "204": { description: The result is gone. }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
   /v1/benchmarks:
     post:
       operationId: benchmark
@@ -510,6 +540,7 @@ paths:
         Each repeat has the engines to itself, and other work runs between repeats. `kind`,
         `repeats`, `vectors` and `format` may be in the query or the body.
       parameters:
+        - $ref: "#/components/parameters/Prefer"
         - name: format
           in: query
           schema: { type: string, enum: [json, csv, ndjson, svg], default: json }
@@ -549,6 +580,7 @@ paths:
             text/csv: {}
             application/x-ndjson: {}
             image/svg+xml: {}
+        "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -556,6 +588,8 @@ paths:
     post:
       operationId: renderVideo
       summary: A video that zooms in to the request, which is its last frame
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
       requestBody:
         content:
           application/json:
@@ -582,6 +616,7 @@ paths:
             video/mp4: {}
             video/webm: {}
             video/x-yuv4mpeg: {}
+        "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -590,6 +625,7 @@ paths:
       operationId: compare
       summary: The samples whose counts differ between two settings
       parameters:
+        - $ref: "#/components/parameters/Prefer"
         - { name: format, in: query, schema: { type: string, enum: [json, png], default: json } }
       requestBody:
         content:
@@ -615,6 +651,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Comparison" }
             image/png: {}
+        "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
 
@@ -698,6 +735,13 @@ components:
       style: form
       explode: true
       schema: { $ref: "#/components/schemas/Request" }
+    Prefer:
+      name: Prefer
+      in: header
+      description: >
+        `respond-async` makes the run a job, which outlives its request and the server's process.
+        A server that keeps no history ignores it.
+      schema: { type: string }
 
   requestBodies:
     Request:
@@ -866,6 +910,23 @@ components:
       description: For the RESTful interface, in Web Mercator.
       content:
         application/xml: {}
+    Job:
+      description: The job is on the disk. The same request under the same `id` gives the same job.
+      headers:
+        Location: { required: true, description: Of its record., schema: { type: string } }
+        Preference-Applied: { required: true, schema: { const: respond-async } }
+        Fractile-Run: { $ref: "#/components/headers/Run" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Run" }
+    Result:
+      description: What the request would have been answered with, and its Fractile headers.
+      headers:
+        ETag: { required: true, schema: { type: string } }
+        Accept-Ranges: { required: true, schema: { const: bytes } }
+        Content-Range: { description: With 206., schema: { type: string } }
+      content:
+        "*/*": {}
     NotModified:
       description: If-None-Match named the ETag.
       headers:
@@ -1098,6 +1159,18 @@ components:
           description: XXH3-64 of the pixels, or of the counts.
         warnings: { type: array, items: { type: string } }
         error: { type: [string, "null"], description: Why it failed or was cancelled. }
+        eta_seconds:
+          type: [number, "null"]
+          description: The time left, while it is unfinished. Null until it has made some progress.
+        result:
+          type: object
+          description: Of a job that is done, while its result is kept.
+          required: [url, bytes, expires]
+          additionalProperties: false
+          properties:
+            url: { type: string, description: "A path, from the server's root." }
+            bytes: { type: integer }
+            expires: { type: [string, "null"], format: date-time }
 
     Device:
       type: object
@@ -1264,8 +1337,10 @@ components:
             - urn:fractile:method-not-allowed
             - urn:fractile:conflict
             - urn:fractile:cancelled
+            - urn:fractile:gone
             - urn:fractile:too-large
             - urn:fractile:url-too-long
+            - urn:fractile:range
             - urn:fractile:unsupported
             - urn:fractile:too-many-requests
             - urn:fractile:busy

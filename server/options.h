@@ -27,6 +27,8 @@ struct options {
     const char *data_dir, *host_name;
     uint32_t history_mb;
     bool no_history;
+    uint32_t results_mb;
+    double results_hours, max_job_seconds;
 
     uint32_t threads;
     bool no_opencl, require_gpu;

@@ -116,6 +116,23 @@ json_t *warnings_json(unsigned warnings)
     return names;
 }
 
+static json_t *eta_json(double seconds)
+{
+    return seconds > 0 ? json_real(ceil(seconds * 10) / 10) : json_null();
+}
+
+static json_t *result_json(const struct run_record *record)
+{
+    char expires[TIMESTAMP_SIZE];
+    bool ever = record->result_expires_us != NEVER_US;
+    if (ever)
+        format_timestamp(expires, record->result_expires_us);
+    char url[RUN_ID_SIZE + 32];
+    snprintf(url, sizeof url, "/v1/runs/%s/result", record->id);
+    return json_pack("{so sI ss?}", "url", json_text(url), "bytes",
+                     (json_int_t)record->result_bytes, "expires", ever ? expires : NULL);
+}
+
 json_t *run_record_json(const struct run_record *record)
 {
     const struct job_report *report = &record->report;
@@ -147,5 +164,10 @@ json_t *run_record_json(const struct run_record *record)
         {"warnings", warnings_json(record->warnings)},
         {"error", json_text(stopped ? report->error.detail : NULL)},
     };
-    return json_members(members, COUNT_OF(members));
+    json_t *json = json_members(members, COUNT_OF(members));
+    if (report->state < JOB_DONE)
+        json_object_set_new(json, "eta_seconds", eta_json(record->eta_seconds));
+    if (done && record->result_expires_us > unix_now_us())
+        json_object_set_new(json, "result", result_json(record));
+    return json;
 }

@@ -38,7 +38,17 @@ struct run_record {
     enum precision precision;
     unsigned warnings; /* of enum warning */
     struct job_report report;
+    double eta_seconds; /* while it runs; 0 if it is not known */
+
+    /* Of a job's result. */
+    uint64_t result_bytes;
+    int64_t result_expires_us; /* 0 if none is kept */
 };
+
+#define NEVER_US INT64_MAX
+
+/* The history moves a run's start by less than this if another server took that microsecond. */
+#define MOST_MOVED_US 100
 
 /* The bytes of the text that a record borrows. */
 size_t record_text_size(const struct run_record *record);

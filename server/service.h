@@ -4,6 +4,7 @@
 #include "server/options.h"
 
 struct history;
+struct jobs;
 struct required_gpu;
 struct runs;
 
@@ -14,4 +15,6 @@ struct service {
     struct required_gpu *required_gpu; /* NULL without --require-gpu */
     struct history *history;           /* NULL with --no-history */
     struct runs *runs;                 /* those that have not ended */
+    struct jobs *jobs;                 /* NULL without a history */
+    const char *scratch_dir;           /* for the temporary files of runs; NULL: the system's */
 };

@@ -6,6 +6,8 @@
 #include "server/devices.h"
 #include "server/history/history.h"
 #include "server/http/daemon.h"
+#include "server/jobs/jobs.h"
+#include "server/kinds/kinds.h"
 #include "server/log.h"
 #include "server/runs/registry.h"
 #include "server/selftest/required_gpu.h"
@@ -77,14 +79,18 @@ static enum status start(struct server *server, struct error *err)
         TRY(open_history(server, data_dir, err));
     if (!(service->runs = runs_create(service)))
         return fail_memory(err);
-    return daemon_create(service, server->token, &server->daemon, err);
+    TRY(daemon_create(service, server->token, &server->daemon, err));
+    /* Last, so that a server that cannot listen starts no job. */
+    return service->history ? jobs_open(service, data_dir, run_kind_named, err) : STATUS_OK;
 }
 
 static void stop(struct server *server)
 {
     if (server->daemon)
         daemon_destroy(server->daemon);
+    jobs_interrupt(server->service.jobs);
     runs_destroy(server->service.runs);
+    jobs_free(server->service.jobs);
     history_close(server->service.history);
     required_gpu_free(server->service.required_gpu);
     if (server->service.manager)

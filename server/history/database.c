@@ -38,6 +38,20 @@ static const char *const migrations[] = {
     "CREATE TABLE models ("
     "  host TEXT NOT NULL, fingerprint INTEGER NOT NULL, costs BLOB NOT NULL,"
     "  UNIQUE (host, fingerprint));",
+
+    /* A job has `parameters` until it ends, and an `expires_us` above 0 while its result is kept.
+     */
+    "CREATE TABLE jobs ("
+    "  number INTEGER PRIMARY KEY AUTOINCREMENT, started_us INTEGER NOT NULL, id TEXT NOT NULL,"
+    "  kind TEXT NOT NULL, digest INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0,"
+    "  progress REAL NOT NULL DEFAULT 0, compute_ms REAL, total_ms REAL, ended_us INTEGER,"
+    "  result_bytes INTEGER, expires_us INTEGER NOT NULL DEFAULT 0, media_type TEXT, facts TEXT,"
+    "  precision TEXT, warnings INTEGER, render_version INTEGER,"
+    "  label TEXT, request TEXT, parameters TEXT);"
+    "CREATE INDEX jobs_by_id ON jobs (id);"
+    "CREATE INDEX jobs_unfinished ON jobs (number) WHERE parameters IS NOT NULL;"
+    "CREATE INDEX jobs_with_results ON jobs (expires_us, ended_us, result_bytes)"
+    "  WHERE expires_us > 0;",
 };
 enum { SCHEMA_VERSION = COUNT_OF(migrations) };
 
@@ -224,4 +238,16 @@ enum status database_open(const char *path, sqlite3 **out, struct error *err)
 enum status database_open_reader(const char *path, sqlite3 **out, struct error *err)
 {
     return connect_to(path, SQLITE_OPEN_READONLY, READER_PATIENCE_MS, out, err);
+}
+
+enum status database_open_durable(const char *path, sqlite3 **out, struct error *err)
+{
+    sqlite3 *db = NULL;
+    TRY(connect_to(path, SQLITE_OPEN_READWRITE, WRITER_PATIENCE_MS, &db, err));
+    enum status status = sql_exec(db, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY", err);
+    if (status == STATUS_OK)
+        *out = db;
+    else
+        sqlite3_close(db);
+    return status;
 }

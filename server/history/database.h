@@ -10,6 +10,9 @@
     "error, progress, queue_ms, compile_ms, compute_ms, transfer_ms, encode_ms, total_ms, " \
     "iterations_total, checksum, request"
 
+/* Whether a row of `jobs` is the job of a row of `runs`. 99 is one less than MOST_MOVED_US. */
+#define JOB_OF_RUN "jobs.id = runs.id AND runs.started_us - jobs.started_us BETWEEN 0 AND 99"
+
 enum run_column {
     COLUMN_STARTED,
     COLUMN_ID,
@@ -40,6 +43,9 @@ MUST_USE enum status database_open(const char *path, sqlite3 **out, struct error
 
 /* For a file that database_open() has accepted. */
 MUST_USE enum status database_open_reader(const char *path, sqlite3 **out, struct error *err);
+
+/* Likewise, but it writes, and each commit waits for the disk. */
+MUST_USE enum status database_open_durable(const char *path, sqlite3 **out, struct error *err);
 
 /* Describes the connection's last error. */
 enum status sql_fail(sqlite3 *db, struct error *err);

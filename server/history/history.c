@@ -113,7 +113,7 @@ static bool has_full_batch(const struct history *history)
 
 static void gather_batch(struct history *history)
 {
-    while (!history->closing && history->counts.waiting == 0)
+    while (!history->closing && history->counts.waiting == 0 && history->db)
         pthread_cond_wait(&history->wake, &history->lock);
     struct timespec deadline = deadline_at(now_ms() + (history->failing ? RETRY_MS : BATCH_MS));
     while (!history->closing && (history->failing || !has_full_batch(history)))
@@ -203,6 +203,14 @@ void history_close(struct history *history)
     pthread_mutex_unlock(&history->lock);
     pthread_join(history->writer, NULL);
     history_free(history);
+}
+
+enum status history_connect(struct history *history, sqlite3 **out, struct error *err)
+{
+    if (!history->readable)
+        return fail(err, STATUS_BUSY, NULL,
+                    "cannot use the history: the disk is full, or its file is locked");
+    return database_open_durable(history->path, out, err);
 }
 
 /* When the disk falls behind, tiles leave room for runs that somebody will look for. */

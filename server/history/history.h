@@ -8,6 +8,7 @@
 
 struct history;
 struct page;
+struct sqlite3;
 
 #define HISTORY_FILE "history.db"
 enum { HISTORY_DEFAULT_MB = 1024 };
@@ -28,6 +29,11 @@ MUST_USE enum status history_open(const struct history_options *options, struct 
 
 /* Writes what is waiting. Closing NULL does nothing. */
 void history_close(struct history *history);
+
+/* A connection of the caller's own, which it closes, for job_table.h. STATUS_BUSY: the file could
+ * not be opened so far. */
+MUST_USE enum status history_connect(struct history *history, struct sqlite3 **out,
+                                     struct error *err);
 
 /* Keeps an id from the other servers on this folder, until history_add() or history_unclaim().
  * The caller has made sure that no run of its own has the id. Quick enough for an HTTP thread.

@@ -3,16 +3,19 @@
 
 #include "server/history/store.h"
 
-#define SELECT_RECORDS    \
-    "SELECT " RUN_COLUMNS \
-    ", host, fingerprint, kind, engine, status FROM runs JOIN facets USING (facet)"
+#define SELECT_RECORDS                                                 \
+    "SELECT " RUN_COLUMNS ", host, fingerprint, kind, engine, status," \
+    " (SELECT result_bytes FROM jobs WHERE " JOB_OF_RUN "),"           \
+    " (SELECT expires_us FROM jobs WHERE " JOB_OF_RUN ") FROM runs JOIN facets USING (facet)"
 
 enum {
     COLUMN_HOST = RUN_COLUMN_COUNT,
     COLUMN_FINGERPRINT,
     COLUMN_KIND,
     COLUMN_ENGINE,
-    COLUMN_STATUS
+    COLUMN_STATUS,
+    COLUMN_RESULT_BYTES,
+    COLUMN_RESULT_EXPIRES,
 };
 
 #define SELECT_PAGE(index, condition)                                                            \
@@ -64,6 +67,8 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
         .render_version = (unsigned)sqlite3_column_int(row, COLUMN_RENDER_VERSION),
         .precision = name_at(row, COLUMN_PRECISION, precision_names, PRECISION_F64),
         .warnings = (unsigned)sqlite3_column_int(row, COLUMN_WARNINGS),
+        .result_bytes = (uint64_t)real_at(row, COLUMN_RESULT_BYTES, 1e15),
+        .result_expires_us = sqlite3_column_int64(row, COLUMN_RESULT_EXPIRES),
     };
     const char *kind = text_at(row, COLUMN_KIND);
     bool word = *kind && !kind[strspn(kind, "abcdefghijklmnopqrstuvwxyz")];

@@ -33,10 +33,9 @@ static void drop_oldest(struct page *page)
     free(oldest);
 }
 
-/* An id may be used again. The file moves a run's start if another server took that microsecond. */
+/* An id may be used again. */
 static bool is_same_run(const struct run_record *held, const struct run_record *offered)
 {
-    enum { MOST_MOVED_US = 100 };
     return offered->started_us - held->started_us < MOST_MOVED_US &&
            strcmp(held->id, offered->id) == 0;
 }

@@ -23,10 +23,10 @@ enum audience {
 };
 
 struct route {
-    const char *path; /* a final `*` matches the rest; NULL ends the table */
+    const char *path; /* one `*` matches any text; NULL ends the table */
     unsigned verbs;
     route_handler *handler;
-    const struct run_kind *kind; /* that route_work() submits */
+    const struct run_kind *kind; /* of the run or the job that it submits */
     enum audience audience;
     bool blocks;       /* for milliseconds, as a query of the history does, so it runs on a pool */
     bool cross_origin; /* pages of any origin may use it, unless --cors-origins says otherwise */

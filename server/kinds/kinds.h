@@ -6,5 +6,10 @@
 extern const struct run_kind benchmark_kind, compare_kind, video_kind, find_kind;
 extern const struct run_kind formula_check_kind, orbit_kind; /* which leave no record */
 
+extern const struct run_kind render_kind; /* only for a picture that is stored */
+
+/* The kind that can be a job under this name, or NULL. */
+const struct run_kind *run_kind_named(const char *name);
+
 /* The name of each kind that a record may have. NULL past the last. */
 const char *run_kind_name(size_t index);

@@ -10,6 +10,7 @@
 #include "server/request/parameters.h"
 #include "server/runs/part.h"
 #include "server/runs/settle.h"
+#include "server/runs/storage.h"
 #include "server/video/ffmpeg.h"
 #include "server/video/formats.h"
 
@@ -92,8 +93,10 @@ static enum status read_video(struct work *work, void *state, const json_t *para
     TRY(check_video(video, work->limits, err));
     TRY(work_reserve(work, frames_memory(&video->zoom, &request->plan->view),
                      "a video of this size", err));
-    if (video->format->options)
-        TRY(ffmpeg_start(&video->ffmpeg, video->format->options, err));
+    TRY(video->format->options
+            ? ffmpeg_start(&video->ffmpeg, video->format->options, err)
+            : work_check_size(
+                  work, (uint64_t)video->zoom.frames * frames_bytes(&request->plan->view), err));
     return work_describe(work, request, request->plan, err);
 }
 

@@ -1,5 +1,9 @@
 #include "server/request/parameters.h"
 
+#include <string.h>
+
+#include <xxhash.h>
+
 #include "server/request/fields.h"
 
 json_t *parameters_merge(json_t *query, json_t *body)
@@ -67,4 +71,22 @@ enum status parameter_choice(const json_t *object, const char *name, const char 
     const char *text = NULL;
     TRY(parameter_text(object, name, buffer, &text, err));
     return text ? parse_choice(text, name, choices, out, err) : STATUS_OK;
+}
+
+uint64_t parameters_digest(json_t *value, uint64_t seed)
+{
+    char buffer[SCALAR_TEXT_SIZE];
+    const char *text = scalar_text(value, buffer);
+    if (text)
+        return XXH3_64bits_withSeed(text, strlen(text), seed);
+    uint64_t sum = 0;
+    json_t *member;
+    json_object_foreach(value, text, member)
+    {
+        sum += parameters_digest(member, XXH3_64bits_withSeed(text, strlen(text), seed));
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        sum +=
+            parameters_digest(json_array_get(value, i), XXH3_64bits_withSeed(&i, sizeof i, seed));
+    return sum;
 }

@@ -20,3 +20,6 @@ MUST_USE enum status parameter_bool(const json_t *object, const char *name, bool
                                     struct error *err);
 MUST_USE enum status parameter_choice(const json_t *object, const char *name,
                                       const char *const *choices, unsigned *out, struct error *err);
+
+/* The same whatever the order of an object's members, and whether or not a number is quoted. */
+uint64_t parameters_digest(json_t *value, uint64_t seed);

@@ -87,6 +87,23 @@ enum status part_end(struct run_part *part, struct run_record *record, struct er
     return STATUS_OK;
 }
 
+struct chunk part_checkpoint(struct run_part *part)
+{
+    return job_checkpoint(part->watcher.run->job);
+}
+
+struct plan *part_describe_work(struct run_part *part)
+{
+    struct run *whole = part->work->run, *picture = part->watcher.run;
+    pthread_mutex_lock(&whole->runs->lock);
+    char *facts = whole->output->facts;
+    strncat(facts, picture->output->facts, FACTS_SIZE - 1 - strlen(facts));
+    struct plan *plan = plan_retain(picture->plan);
+    run_settle(whole, plan);
+    pthread_mutex_unlock(&whole->runs->lock);
+    return plan;
+}
+
 void part_free(struct run_part *part)
 {
     struct error why;

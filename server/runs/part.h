@@ -27,5 +27,12 @@ MUST_USE enum status part_read(struct run_part *part, void *out, size_t size, st
 /* Waits for its end, and discards the rest. The record's text lives until part_free(). */
 MUST_USE enum status part_end(struct run_part *part, struct run_record *record, struct error *err);
 
+/* For a resumable job, as job_checkpoint(). */
+struct chunk part_checkpoint(struct run_part *part);
+
+/* For a work that is this one picture, once run_collect() has its facts. They become the work's,
+ * and so does its settled plan, of which the caller gets a reference. */
+struct plan *part_describe_work(struct run_part *part);
+
 /* Cancels it unless it has ended, and leaves zeroes. */
 void part_free(struct run_part *part);

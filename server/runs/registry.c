@@ -61,10 +61,10 @@ static struct run *find(struct runs *runs, const char *id)
 static enum status claim_id(struct runs *runs, const char *id, struct error *err)
 {
     struct run *other = find(runs, id);
-    if (other && run_update(other) && other->record.report.state != JOB_DONE)
-        registry_retire(other);
-    else if (other)
+    if (other && (!run_update(other) || other->record.report.state == JOB_DONE))
         return fail(err, STATUS_CONFLICT, "id", "another run has the id %s: choose a new one", id);
+    if (other)
+        (other->held ? registry_withdraw : registry_retire)(other);
     return runs->service->history ? history_claim(runs->service->history, id, err) : STATUS_OK;
 }
 
@@ -73,7 +73,8 @@ enum status registry_add(struct run *run, struct error *err)
     struct runs *runs = run->runs;
     int64_t now_us = unix_now_us();
     TRY(run->id[0] ? claim_id(runs, run->id, err) : make_id(run->id, now_us, err));
-    run->record.started_us = runs->last_started_us = MAX(now_us, runs->last_started_us + 1);
+    if (!run->record.started_us)
+        run->record.started_us = runs->last_started_us = MAX(now_us, runs->last_started_us + 1);
     LIST_INSERT_HEAD(&runs->listed, run, link);
     run->listed = true;
     output_add_fact(run->output, "Run", "%s", run->id);
@@ -105,26 +106,32 @@ uint64_t runs_totals_ended(const struct runs_totals *totals, const char *kind, e
     return totals->ended[place_of(totals, kind)].runs[state];
 }
 
+void registry_count(struct run *run, const struct run_record *ending)
+{
+    struct runs_totals *totals = run->runs->totals;
+    size_t place = place_of(totals, ending->kind);
+    memcpy(totals->ended[place].kind, ending->kind, RUN_KIND_SIZE);
+    totals->ended[place].runs[ending->report.state]++;
+    bool in_parent = run->parent && run->parent->listed;
+    if (!in_parent && !ending->report.reused)
+        totals->iterations += (double)ending->report.iterations_total;
+}
+
 void registry_retire(struct run *run)
 {
     struct runs *runs = run->runs;
-    if (!run->listed)
+    if (!run->listed || run->held)
         return;
     if (runs->service->history)
         history_add(runs->service->history, &run->record);
     LIST_REMOVE(run, link);
     run->listed = false;
-    size_t place = place_of(runs->totals, run->record.kind);
-    memcpy(runs->totals->ended[place].kind, run->record.kind, RUN_KIND_SIZE);
-    runs->totals->ended[place].runs[run->record.report.state]++;
-    bool in_parent = run->parent && run->parent->listed;
-    if (!in_parent && !run->record.report.reused)
-        runs->totals->iterations += (double)run->record.report.iterations_total;
+    registry_count(run, &run->record);
 }
 
 void registry_stop(struct run *run, const struct error *why)
 {
-    if (run_update(run))
+    if (run_update(run) || run->finished)
         return;
     struct run *part;
     LIST_FOREACH(part, &run->parts, sibling)

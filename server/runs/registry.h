@@ -44,7 +44,10 @@ MUST_USE enum status registry_add(struct run *run, struct error *err);
 /* Takes back a run that did not start after all. Does nothing unless it is listed. */
 void registry_withdraw(struct run *run);
 
-/* Gives the record of a run that has ended to the history. Does nothing unless it is listed. */
+/* Adds a run that has ended to the totals. */
+void registry_count(struct run *run, const struct run_record *ending);
+
+/* That, and gives its record to the history. Does nothing to a run that is held, or not listed. */
 void registry_retire(struct run *run);
 
 /* Ends the run and its parts with this error, unless it has ended, and then retires it. */

@@ -78,9 +78,17 @@ void run_settle(struct run *run, const struct plan *plan)
     run->record.warnings = plan_warnings(plan);
 }
 
+/* The rest is taken to go as fast as the part that was `gained` in `ms`. */
+static void estimate(struct run_record *record, double gained, double ms)
+{
+    record->eta_seconds = gained > 0 ? (1 - record->report.progress) / gained * ms / 1e3 : 0;
+}
+
 static void follow_job(struct run *run)
 {
-    job_report(run->job, &run->record.report);
+    struct job_report *report = &run->record.report;
+    job_report(run->job, report);
+    estimate(&run->record, report->progress, report->timing.total - report->timing.queue);
     if (!run->plan->provisional)
         return;
     struct plan *plan = job_plan(run->job);
@@ -142,6 +150,7 @@ static void sum_parts(struct run *run)
     sum.progress = MAX(MIN(progress, 1), run->record.report.progress);
     sum.timing.total += now_ms() - run->began_ms;
     run->record.report = sum;
+    estimate(&run->record, sum.progress - run->began_progress, now_ms() - run->began_ms);
 }
 
 bool run_update(struct run *run)
@@ -151,9 +160,17 @@ bool run_update(struct run *run)
         return true;
     if (run->job)
         follow_job(run);
-    else if (run->began_ms)
+    else if (run->began_ms && !run->finished)
         sum_parts(run);
     return report->state >= JOB_DONE;
+}
+
+enum status run_check(const struct run *run, struct error *err)
+{
+    if (run->record.report.state < JOB_DONE)
+        return STATUS_OK;
+    *err = run->record.report.error;
+    return err->status;
 }
 
 void run_end(struct run *run, const struct error *why)

@@ -44,6 +44,12 @@ struct run {
     double began_ms;                      /* 0 until its thread has begun */
     struct chunk unread;                  /* of a stream */
     sem_t wake;                           /* of its thread */
+    double began_progress;                /* which an earlier process made */
+
+    /* Its watcher stores its record (held.h), and until then it is `finished` rather than done. */
+    bool held, finished;
+    bool working; /* its thread has not ended */
+    atomic_bool checkpointed;
 };
 
 struct runs {
@@ -73,6 +79,9 @@ void run_detach(struct run *run, struct watcher *watcher);
 
 /* Brings the record up to date, and says whether the run has ended. */
 bool run_update(struct run *run);
+
+/* Gives the error of a run that has been stopped. */
+MUST_USE enum status run_check(const struct run *run, struct error *err);
 
 /* Sets the record's outcome, whatever it was. `why` is NULL for a run that is done. */
 void run_end(struct run *run, const struct error *why);

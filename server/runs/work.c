@@ -1,19 +1,14 @@
 #include "server/runs/work.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "render/util.h"
 #include "server/request/values.h"
-#include "server/runs/registry.h"
 #include "server/runs/run.h"
+#include "server/runs/storage.h"
 
-enum {
-    PIECE_BYTES = 256 << 10, /* of a stream */
-    FREE_THREADS = 16,       /* those past them draw on the memory budget... */
-    THREAD_BYTES = 1 << 20,  /* ...for a stack, a plan and two pieces */
-};
+enum { PIECE_BYTES = 256 << 10 }; /* of a stream */
 
 static void lock(const struct work *work)
 {
@@ -25,19 +20,10 @@ static void unlock(const struct work *work)
     pthread_mutex_unlock(&work->run->runs->lock);
 }
 
-/* Called with the runs locked. */
-static enum status check_not_ended(const struct run *run, struct error *err)
-{
-    if (run->record.report.state < JOB_DONE)
-        return STATUS_OK;
-    *err = run->record.report.error;
-    return err->status;
-}
-
 static enum status check_wanted(const struct work *work, struct error *err)
 {
     lock(work);
-    enum status status = check_not_ended(work->run, err);
+    enum status status = run_check(work->run, err);
     unlock(work);
     return status;
 }
@@ -47,7 +33,8 @@ enum status work_check(struct work *work, struct error *err)
     TRY(check_wanted(work, err));
     if (now_ms() > work->deadline_ms)
         return fail(err, STATUS_TIMEOUT, NULL, "the run passed the time limit of %g s: %s",
-                    work->limits->seconds, work->kind->advice);
+                    work->limits->seconds,
+                    work->stored ? "ask for less, or raise --max-job-seconds" : work->kind->advice);
     return STATUS_OK;
 }
 
@@ -65,7 +52,8 @@ enum status work_describe(struct work *work, const struct request *request, cons
 {
     work->recorded = true;
     lock(work);
-    enum status status = run_describe(work->run, request, plan, err);
+    enum status status =
+        work->run->request ? STATUS_OK : run_describe(work->run, request, plan, err);
     unlock(work);
     return status;
 }
@@ -78,7 +66,7 @@ static enum status describe_named(struct work *work, struct request whole, struc
     enum status status = given ? request_set_json(names, given, NULL, err) : fail_memory(err);
     json_decref(given);
     TRY(status);
-    if (!names->id)
+    if (!names->id && !work->run->held)
         return STATUS_OK;
     whole.id = names->id;
     struct plan *plan;
@@ -99,7 +87,8 @@ enum status work_describe_group(struct work *work, const struct request *request
 
 enum status work_reserve(struct work *work, size_t bytes, const char *what, struct error *err)
 {
-    return reservation_set(&work->memory, bytes, what, err);
+    enum status status = reservation_set(&work->memory, bytes, what, err);
+    return status == STATUS_BUSY && work->read_only ? STATUS_OK : status;
 }
 
 void work_progress(struct work *work, double done, double parts)
@@ -127,7 +116,7 @@ void work_begin_output(struct work *work, const char *media_type, bool stream)
 {
     lock(work);
     work->run->output->media_type = media_type;
-    work->run->output->stream = stream;
+    work->run->output->stream = stream && !work->stored;
     unlock(work);
 }
 
@@ -139,7 +128,7 @@ static enum status hand_over(struct work *work, struct chunk piece, struct error
     double began_ms = now_ms();
     enum status status;
     lock(work);
-    while ((status = check_not_ended(run, err)) == STATUS_OK && run->unread.data) {
+    while ((status = run_check(run, err)) == STATUS_OK && run->unread.data) {
         unlock(work);
         sem_wait(&run->wake);
         lock(work);
@@ -160,7 +149,11 @@ enum status work_write(struct work *work, const void *data, size_t size, struct 
 {
     if (!work->run->output->stream) {
         TRY(check_wanted(work, err));
-        return output_append(work->run->output, data, size, err);
+        if (!work->stored)
+            return output_append(work->run->output, data, size, err);
+        if (work->run->output->media_type)
+            TRY(work_check_size(work, work->folder.output_bytes + size, err));
+        return folder_write(&work->folder, data, size, err);
     }
     for (size_t done = 0; done < size; done += PIECE_BYTES) {
         struct chunk piece = {.size = MIN(size - done, PIECE_BYTES)};
@@ -185,115 +178,12 @@ enum status work_answer_json(struct work *work, json_t *value, struct error *err
     return work_write_text(work, json_to_line(value), err);
 }
 
-static enum status begin(struct work *work, struct error *err)
+json_t *work_record_json(struct work *work)
 {
     lock(work);
-    enum status status = check_not_ended(work->run, err);
-    if (status == STATUS_OK && work->recorded)
-        status = registry_add(work->run, err);
-    work->run->began_ms = now_ms();
+    run_update(work->run);
+    struct run_record record = work->run->record;
     unlock(work);
-    return status;
-}
-
-/* Parts that the state still has end for the same reason as the whole. */
-static void end(struct work *work, const struct error *why)
-{
-    struct run *run = work->run;
-    lock(work);
-    if (why) {
-        registry_stop(run, why);
-    } else if (!run_update(run)) {
-        run->output->timing = run->record.report.timing;
-        run_end(run, NULL);
-    }
-    unlock(work);
-}
-
-static void perform(struct work *work)
-{
-    struct error err;
-    void *state = calloc(1, work->kind->state_size);
-    enum status status =
-        state ? work->kind->read(work, state, work->parameters, &err) : fail_memory(&err);
-    if (status == STATUS_OK)
-        status = begin(work, &err);
-    if (status == STATUS_OK)
-        status = work->kind->perform(work, state, &err);
-    if (status != STATUS_OK)
-        end(work, &err);
-    if (state)
-        work->kind->clear(state);
-    free(state);
-    reservation_release(&work->memory);
-    if (status == STATUS_OK)
-        end(work, NULL);
-}
-
-static void work_free(struct work *work)
-{
-    struct runs *runs = work->service->runs;
-    run_release(work->run);
-    json_decref(work->parameters);
-    reservation_release(&work->thread_memory);
-    free(work);
-    pthread_mutex_lock(&runs->lock);
-    runs->threads--;
-    pthread_cond_signal(&runs->thread_ended);
-    pthread_mutex_unlock(&runs->lock);
-}
-
-static void *work_main(void *work)
-{
-    perform(work);
-    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* which planning fills */
-    work_free(work);
-    return NULL;
-}
-
-/* Called with the runs locked. */
-static enum status start_thread(struct work *work, struct error *err)
-{
-    unsigned threads = ++work->run->runs->threads;
-    const struct options *options = work->service->options;
-    if (options && threads > MAX(options->max_queue, FREE_THREADS))
-        return fail(err, STATUS_BUSY, NULL, "%u runs fill the queue: try again shortly",
-                    threads - 1);
-    if (threads > FREE_THREADS)
-        TRY(reservation_set(&work->thread_memory, THREAD_BYTES, "the run", err));
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, work_main, work))
-        return fail(err, STATUS_BUSY, NULL, "the system allows no more threads: try again shortly");
-    pthread_detach(thread);
-    return STATUS_OK;
-}
-
-enum status work_submit(struct runs *runs, const struct run_kind *kind, json_t *parameters,
-                        struct watcher *watcher, struct error *err)
-{
-    const struct limits *limits = watcher->client.limits;
-    struct work *work = malloc(sizeof *work);
-    struct run *run = work ? run_create(runs, kind->name) : NULL;
-    if (!run) {
-        free(work);
-        return fail_memory(err);
-    }
-    run->progress_parts = 1;
-    *work = (struct work){
-        .service = runs->service,
-        .limits = limits,
-        .run = run,
-        .kind = kind,
-        .parameters = json_incref(parameters),
-        .client = watcher->client,
-        .deadline_ms = limits && limits->seconds ? now_ms() + limits->seconds * 1e3 : INFINITY,
-    };
-    pthread_mutex_lock(&runs->lock);
-    enum status status = start_thread(work, err);
-    if (status == STATUS_OK)
-        run_attach(run, watcher);
-    pthread_mutex_unlock(&runs->lock);
-    if (status != STATUS_OK)
-        work_free(work);
-    return status;
+    record.report.state = JOB_DONE;
+    return run_record_json(&record);
 }

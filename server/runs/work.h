@@ -4,6 +4,7 @@
  * watches: it reads parameters, renders parts (part.h) and writes an output. Only that thread calls
  * these functions, but for work_check(). Those that wait fail as work_check() does. */
 #pragma once
+#include "server/runs/folder.h"
 #include "server/runs/runs.h"
 
 struct work;
@@ -13,7 +14,8 @@ struct run_kind {
     const char *advice; /* what to change when it passes the time limit */
     size_t state_size;  /* the state starts as zeroes */
 
-    /* Refuses whatever can be refused before any work. The parameters outlive the state. */
+    /* Refuses whatever can be refused before any work. It changes nothing outside the state, since
+     * it is also called alone, to check a job. The parameters outlive the state. */
     enum status (*read)(struct work *work, void *state, const json_t *parameters,
                         struct error *err);
     /* Calls work_begin_output(), and writes. */
@@ -25,6 +27,7 @@ struct run_kind {
 struct work {
     const struct service *service;
     const struct limits *limits; /* or NULL */
+    bool stored;                 /* its output goes to a file, and it may be resumed: storage.h */
 
     /* The rest is the service's own. */
     struct run *run;
@@ -33,7 +36,9 @@ struct work {
     struct client client;
     struct reservation thread_memory, memory;
     _Atomic double deadline_ms;
-    bool recorded;
+    bool recorded, read_only;
+    struct run_folder folder;
+    double checkpoint_ms; /* when the next is due */
 };
 
 /* Starts the work, whose faults reach the watcher, those of its parameters included. It takes a
@@ -41,13 +46,20 @@ struct work {
 MUST_USE enum status work_submit(struct runs *runs, const struct run_kind *kind, json_t *parameters,
                                  struct watcher *watcher, struct error *err);
 
+/* The same for a stored run, which goes on from what the folder holds. Its output is the folder's
+ * FOLDER_OUTPUT, and the caller removes the folder. STATUS_CONFLICT: another process has it open.
+ */
+MUST_USE enum status work_submit_stored(struct runs *runs, const struct run_kind *kind,
+                                        json_t *parameters, const char *folder,
+                                        struct watcher *watcher, struct error *err);
+
 /* For read(). Gives the run a record, with the request's id and label. Without one, it cannot be
  * found or cancelled by id. */
 MUST_USE enum status work_describe(struct work *work, const struct request *request,
                                    const struct plan *plan, struct error *err);
 
-/* The same for a kind whose parts leave the records. The whole has one too only if the parameters
- * give it an `id`. */
+/* The same for a kind whose parts leave the records. The whole has one too only if it is a job,
+ * or the parameters give it an `id`. */
 MUST_USE enum status work_describe_group(struct work *work, const struct request *request,
                                          struct error *err);
 
@@ -83,3 +95,6 @@ MUST_USE enum status work_write_text(struct work *work, char *text, struct error
 
 /* The whole output is this value, whose reference it takes. NULL means that memory ran out. */
 MUST_USE enum status work_answer_json(struct work *work, json_t *value, struct error *err);
+
+/* The run's record as it will be if it is done now: a new reference, or NULL if memory ran out. */
+json_t *work_record_json(struct work *work);

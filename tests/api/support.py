@@ -1,5 +1,6 @@
 """A real server in its own process, and a client that holds every answer to openapi.yaml."""
 
+import contextlib
 import hashlib
 import http.client
 import json
@@ -28,6 +29,12 @@ POCL = {"OCL_ICD_VENDORS": "libpocl.so.2"}
 # Every sample is inside the set, and takes a billion steps: it never ends unless it is cancelled.
 ENDLESS = {"re": "0", "im": "0", "span": "0.1", "iterations": 10**9, "shortcuts": "false"}
 
+# It takes about a second, and its rows finish steadily.
+SLOW = {**ENDLESS, "re": "-0.5", "span": "1", "iterations": 30000, "width": 500, "height": 600}
+SLOW |= {"engine": "cpu", "threads": 1}
+
+ASYNC = {"Prefer": "respond-async"}
+
 
 def wait_until(condition: Callable[[], Any], timeout: float = 20) -> Any:
     """Returns the first true value that condition gives."""
@@ -36,6 +43,18 @@ def wait_until(condition: Callable[[], Any], timeout: float = 20) -> Any:
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
     return value
+
+
+def await_checkpoint(directory: Path, timeout: float = 20) -> Path:
+    """Waits until a run that is stored below this folder makes another checkpoint."""
+
+    def present() -> set[tuple[Path, bytes]]:
+        with contextlib.suppress(FileNotFoundError):
+            return {(path, path.read_bytes()) for path in directory.rglob("checkpoint")}
+        return set()
+
+    before = present()
+    return wait_until(lambda: present() - before, timeout).pop()[0]
 
 
 def run(*arguments: object, env: Mapping[str, str] | None = None, **options: Any) -> Any:
@@ -171,6 +190,27 @@ class Server:
     def render(self, **fields: Any) -> Response:
         """A render that must succeed."""
         return self.post("/v1/render", fields).ok()
+
+    def submit(self, body: Any, path: str = "/v1/render") -> str:
+        """Starts a job, and returns its id."""
+        answer = self.post(path, body, ASYNC)
+        assert answer.status == 202, answer.body[:500]
+        assert answer.headers["Location"] == "/v1/runs/" + answer.json()["id"]
+        return answer.json()["id"]
+
+    def finish(self, name: str, status: str = "done") -> Any:
+        """The record of a run, once it has ended in this way."""
+
+        def ended() -> Any:
+            record = self.get(f"/v1/runs/{name}").ok().json()
+            return record if record["status"] not in ("queued", "running") else time.sleep(0.02)
+
+        record = wait_until(ended, TIMEOUT)
+        assert record["status"] == status, record["error"]
+        return record
+
+    def result(self, name: str) -> Response:
+        return self.get(self.finish(name)["result"]["url"]).ok()
 
     def metric(self, *names: str) -> float:
         """The sum of samples in one scrape, each named with its labels. An absent one is 0."""

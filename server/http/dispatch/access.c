@@ -9,7 +9,7 @@
 #define EXPOSED_HEADERS                                                                          \
     "Server-Timing, Fractile-Run, Fractile-Engine, Fractile-Precision, Fractile-Size, "          \
     "Fractile-Iterations, Fractile-Warning, Fractile-Cache, Fractile-Next, Fractile-Differing, " \
-    "Fractile-Samples, ETag, Retry-After"
+    "Fractile-Samples, ETag, Retry-After, Location, Preference-Applied, Content-Range"
 
 static bool list_holds(const char *list, const char *origin)
 {

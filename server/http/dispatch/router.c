@@ -10,13 +10,16 @@
 #include "server/http/routes.h"
 #include "server/request/query.h"
 
-/* What the route's `*` matches, or NULL if the path is another route's. */
-static const char *match(const struct route *route, const char *path)
+/* What the route's `*` matches, and its length. NULL if the path is another route's. */
+static const char *match(const struct route *route, const char *path, size_t *length)
 {
-    size_t fixed = strcspn(route->path, "*");
-    if (strncmp(route->path, path, fixed) || (!route->path[fixed] && path[fixed]))
+    size_t before = strcspn(route->path, "*");
+    if (strncmp(route->path, path, before) || (!route->path[before] && path[before]))
         return NULL;
-    return path + fixed;
+    const char *ending = route->path + before + (route->path[before] == '*');
+    size_t rest = strlen(path + before), after = strlen(ending);
+    *length = rest - after;
+    return rest >= after && strcmp(path + before + *length, ending) == 0 ? path + before : NULL;
 }
 
 static unsigned verb_of(const char *method)
@@ -80,7 +83,9 @@ static enum status admit_to_route(struct exchange *exchange, const char *path, s
     const char *query = strchrnul(exchange->target, '?');
     TRY(exchange_reserve(exchange, query_memory(query), "the query", err));
     TRY(query_parse(query + (*query == '?'), &exchange->query, err));
-    exchange->tail = strdup(match(exchange->route, path));
+    size_t tail_length = 0;
+    const char *tail = match(exchange->route, path, &tail_length);
+    exchange->tail = strndup(tail, tail_length);
     return exchange->tail ? STATUS_OK : fail_memory(err);
 }
 
@@ -101,7 +106,8 @@ enum status router_admit(struct exchange *exchange, const char *path, struct err
     const struct route *same_path = NULL;
     unsigned verb = verb_of(exchange->method), verbs = 0;
     for (const struct route *route = routes; route->path && !exchange->route; route++) {
-        if (!match(route, path))
+        size_t length;
+        if (!match(route, path, &length))
             continue;
         same_path = route;
         verbs |= route->verbs;

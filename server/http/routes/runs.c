@@ -9,6 +9,7 @@
 #include "server/history/timestamp.h"
 #include "server/http/exchange/reply.h"
 #include "server/http/routes.h"
+#include "server/jobs/jobs.h"
 #include "server/kinds/kinds.h"
 #include "server/request/values.h"
 #include "server/runs/registry.h"
@@ -111,7 +112,12 @@ static enum status find_record(const struct service *service, const char *id,
                                const struct error *cancel, struct run_record **out,
                                struct error *err)
 {
-    if ((*out = cancel ? runs_cancel(service->runs, id, cancel) : runs_find(service->runs, id)))
+    *out = cancel ? runs_cancel(service->runs, id, cancel) : runs_find(service->runs, id);
+    if (*out && cancel && service->jobs && jobs_await_end(service->jobs, id)) {
+        free(*out);
+        *out = runs_find(service->runs, id);
+    }
+    if (*out)
         return STATUS_OK;
     if (!service->history)
         return fail(err, STATUS_NOT_FOUND, NULL,

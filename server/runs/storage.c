@@ -1,0 +1,76 @@
+#include "server/runs/storage.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "render/util.h"
+#include "server/runs/run.h"
+
+/* Between checkpoints: so many times as long as the last one took, within these bounds. */
+enum { CHECKPOINT_SPACING = 30, SOONEST_CHECKPOINT_MS = 200, LATEST_CHECKPOINT_MS = 3000 };
+
+enum status work_folder(struct work *work, const char **path, struct error *err)
+{
+    const char *parent = work->service->scratch_dir ?: getenv("TMPDIR") ?: P_tmpdir;
+    if (!work->folder.open)
+        TRY(folder_open_temporary(&work->folder, parent, err));
+    *path = work->folder.path;
+    return STATUS_OK;
+}
+
+enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err)
+{
+    const struct options *options = work->service->options;
+    if (!work->run->held || bytes <= (uint64_t)options->results_mb << 20)
+        return STATUS_OK;
+    return fail(err, STATUS_TOO_LARGE, NULL,
+                "the result is larger than the %u MB that this server keeps (--results-mb)",
+                options->results_mb);
+}
+
+static enum status copy_file(struct work *work, int fd, struct error *err)
+{
+    char buffer[64 << 10];
+    ssize_t size;
+    while ((size = read(fd, buffer, sizeof buffer)) > 0)
+        TRY(work_write(work, buffer, size, err));
+    return size < 0 ? fail_to_store(err) : STATUS_OK;
+}
+
+enum status work_write_file(struct work *work, const char *path, struct error *err)
+{
+    if (work->stored) {
+        TRY(folder_replace_output(&work->folder, path, err));
+        return work_check_size(work, work->folder.output_bytes, err);
+    }
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_to_store(err);
+    enum status status = copy_file(work, fd, err);
+    close(fd);
+    return status;
+}
+
+enum status work_checkpoint(struct work *work, const void *state, size_t size, struct error *err)
+{
+    double began_ms = now_ms();
+    if (!work->stored || size == 0 || began_ms < work->checkpoint_ms)
+        return STATUS_OK;
+    TRY(folder_checkpoint(&work->folder, state, size, err));
+    double spacing_ms = CHECKPOINT_SPACING * (now_ms() - began_ms);
+    work->checkpoint_ms =
+        now_ms() + MIN(MAX(spacing_ms, SOONEST_CHECKPOINT_MS), LATEST_CHECKPOINT_MS);
+    work->run->checkpointed = true;
+    run_notify(work->run);
+    return STATUS_OK;
+}
+
+struct chunk work_resumed(const struct work *work)
+{
+    return work->folder.resumed;
+}
+
+enum status work_start_over(struct work *work, struct error *err)
+{
+    return work->stored ? folder_replace_output(&work->folder, NULL, err) : STATUS_OK;
+}

@@ -1,0 +1,27 @@
+/* server/runs/storage.h: the files of a kind's work, and how it goes on after an interruption.
+ *
+ * The output of a stored run, such as a job, goes to a file. If the run is interrupted, its kind is
+ * later read and performed again: from the start, unless it made a checkpoint. */
+#pragma once
+#include "server/runs/work.h"
+
+/* A folder for the work's own files, whose path lives as long as its state. It is removed when the
+ * run ends. A stored run finds it again as it was left. */
+MUST_USE enum status work_folder(struct work *work, const char **path, struct error *err);
+
+/* STATUS_TOO_LARGE: the run is a job, and a result of this size would not be kept. */
+MUST_USE enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err);
+
+/* Makes a file in that folder the whole output, after work_begin_output(). It may be moved away. */
+MUST_USE enum status work_write_file(struct work *work, const char *path, struct error *err);
+
+/* Notes that this state follows all that has been written. Call it as often as is convenient: it
+ * does nothing unless the run is stored and the last checkpoint is old enough. */
+MUST_USE enum status work_checkpoint(struct work *work, const void *state, size_t size,
+                                     struct error *err);
+
+/* The state of the checkpoint that the output now ends at, borrowed. Empty if there is none. */
+struct chunk work_resumed(const struct work *work);
+
+/* Forgets that state and the output. */
+MUST_USE enum status work_start_over(struct work *work, struct error *err);
