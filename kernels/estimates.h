@@ -5,6 +5,7 @@
 #include "kernels/dialect.h"
 #endif
 
+#define LN_OF_2 ((scalar)0.69314718F)
 #define ONE_BITS (w_splat(EXPONENT_BIAS) << MANTISSA_BITS)
 #define MANTISSA_MASK ((w_splat(1) << MANTISSA_BITS) - 1)
 
@@ -23,7 +24,7 @@ INLINE real rough_log2(real value)
 /* 2^-x, within 3e-7 of itself, for x from -100 to 100. */
 INLINE real half_to_the(real x)
 {
-    real whole = r_floor(x + (scalar)0.5F), t = (whole - x) * (scalar)0.69314718F;
+    real whole = r_floor(x + (scalar)0.5F), t = (whole - x) * LN_OF_2;
     real p = r_fma(t, r_splat(1.3888889e-3F), r_splat(8.3333333e-3F));
     p = r_fma(t, r_fma(t, p, r_splat(4.1666667e-2F)), r_splat(0.16666667F));
     p = r_fma(t, r_fma(t, r_fma(t, p, r_splat(0.5F)), r_splat(1)), r_splat(1));

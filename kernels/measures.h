@@ -5,8 +5,6 @@
 #include "kernels/shading.h"
 #endif
 
-#define LN_OF_2 ((scalar)0.69314718F)
-
 INLINE mask is_unescaped(struct result result)
 {
     return w_eq(result.count, w_splat(0));
@@ -51,12 +49,15 @@ INLINE real inverse_steepness(struct result result)
                     r_splat(0));
 }
 
-/* The estimate of the distance to the set, in pixels: ln |z| over its own rate of change. */
+/* The estimate of the distance to the set, in pixels: ln |z| over its own rate of change. A sample
+ * that `stop` ended has a fraction though its z is finite, and its gradient holds that ratio. */
 INLINE real sample_distance(struct result result)
 {
     real logarithm = log_norm(result.z);
     logarithm = r_select(r_eq(logarithm, logarithm), logarithm, r_splat(LARGEST_LOG_NORM));
-    real distance = logarithm * (LN_OF_2 / 2) * inverse_steepness(result);
+    mask stopped = m_and(r_eq(result.fraction, result.fraction), r_lt(logarithm, r_splat(250)));
+    real distance =
+        r_select(stopped, r_splat(1), logarithm * (LN_OF_2 / 2)) * inverse_steepness(result);
     return r_select(is_unescaped(result), r_splat(0), clamped(distance, 0, 0x1p60F));
 }
 

@@ -30,6 +30,29 @@ INLINE struct point state_gradient(const frame_t *frame, unsigned parts, struct 
     return gradient_of(state.z, j);
 }
 
+INLINE struct point less_where(mask where, struct point a, struct point b)
+{
+    return point_of(r_select(where, a.x - b.x, a.x), r_select(where, a.y - b.y, a.y));
+}
+
+/* ln |z| says nothing of an orbit that converges, so its last step takes the place of z. The
+ * gradient is that of ln |ln |z||, whose size is 1 over the distance. It is 0 after a step of 0. */
+INLINE struct point stopped_gradient(const frame_t *frame, unsigned parts,
+                                     struct orbit_state before, struct orbit_state now)
+{
+    struct point step = point_of(now.z.x - before.z.x, now.z.y - before.z.y);
+    mask converges = r_lt(point_norm(step), r_splat(0.25F));
+    now.z = less_where(converges, now.z, before.z);
+    now.by_re = less_where(converges, now.by_re, before.by_re);
+    now.by_im = less_where(converges, now.by_im, before.by_im);
+    real norm = point_norm(now.z), logarithm = rough_log2(norm) * (LN_OF_2 / 2);
+    real scale = real_times_sign(reciprocal(at_least(r_abs(logarithm), 0x1p-10F)), logarithm);
+    struct point gradient = point_times(state_gradient(frame, parts, now), scale);
+    mask known = r_lt(r_splat(0x1p-120F), norm);
+    return point_of(r_select(known, gradient.x, r_splat(0)),
+                    r_select(known, gradient.y, r_splat(0)));
+}
+
 /* Rises with a positive value, by about as much at each step of an orbit that converges, whether
  * the value is being squared or only multiplied. */
 INLINE real convergence_scale(real value)
@@ -87,6 +110,12 @@ INLINE struct result orbit_result(const frame_t *frame, unsigned parts, word cou
             struct point earlier = point_times(state_gradient(frame, parts, before), growth);
             result.gradient = point_of(r_select(overflowed, earlier.x, result.gradient.x),
                                        r_select(overflowed, earlier.y, result.gradient.y));
+        }
+        if (parts & CARRIES_SIDES) {
+            mask stopped = point_within(now.z, radius2);
+            struct point own = stopped_gradient(frame, parts, before, now);
+            result.gradient = point_of(r_select(stopped, own.x, result.gradient.x),
+                                       r_select(stopped, own.y, result.gradient.y));
         }
     }
     return result;

@@ -5,11 +5,11 @@
 #include "kernels/shading.h"
 
 /* X(name, NumPy's type, bytes, the channels that it is made from). records_f32.c has put_name(). */
-#define EACH_MEMBER(X)                                    \
-    X(count, "<u8", 8, 0)                                 \
-    X(smooth, "<f8", 8, CHANNELS_Z | CHANNELS_FRACTION)   \
-    X(z, "<c8", 8, CHANNELS_Z)                            \
-    X(distance, "<f4", 4, CHANNELS_Z | CHANNELS_GRADIENT) \
+#define EACH_MEMBER(X)                                                        \
+    X(count, "<u8", 8, 0)                                                     \
+    X(smooth, "<f8", 8, CHANNELS_Z | CHANNELS_FRACTION)                       \
+    X(z, "<c8", 8, CHANNELS_Z)                                                \
+    X(distance, "<f4", 4, CHANNELS_Z | CHANNELS_FRACTION | CHANNELS_GRADIENT) \
     X(slope, "<f4", 4, CHANNELS_GRADIENT)
 
 #define AS_MEMBER(name, ...) MEMBER_##name,

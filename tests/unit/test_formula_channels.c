@@ -248,6 +248,29 @@ static void smooth_is_continuous_where_orbits_stop(void **state)
     }
 }
 
+/* ln |z - previous|, negated so that it rises away from the boundary. */
+static long double newton_orbit(const void *formula, const struct view *view,
+                                long double complex sample, uint64_t steps)
+{
+    (void)formula;
+    (void)view;
+    long double complex z = sample, step = 0;
+    for (; steps--; z -= step)
+        step = (z * z * z - 1) / (3 * z * z);
+    return -logl(cabsl(step));
+}
+
+static void an_orbit_that_converges_has_the_distance_of_its_last_step(void **state)
+{
+    (void)state;
+    struct view view = square("z - (z^3 - 1)/(3*z^2)", "3", 50);
+    view.start = "c";
+    view.stop = "abs(z - previous) < 1e-3";
+    view.escape_radius = 1e6;
+    view.precision = PRECISION_F64;
+    judge_gradients(&view, newton_orbit, NULL);
+}
+
 int main(void)
 {
     cpu = cpu_engine_create(isa_best(ISA_AVX512), 1);
@@ -256,6 +279,7 @@ int main(void)
         cmocka_unit_test(every_function_has_its_derivative),
         cmocka_unit_test(smooth_is_continuous_for_any_power_and_radius),
         cmocka_unit_test(smooth_is_continuous_where_orbits_stop),
+        cmocka_unit_test(an_orbit_that_converges_has_the_distance_of_its_last_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
