@@ -1353,3 +1353,4 @@ components:
         line: { type: integer, description: In a program or a file; from 1. }
         column: { type: integer }
         entries: { type: array, items: { type: string }, description: Of a refused .par file. }
+        reason: { type: string, description: "With `entries`, the `detail` without its list of them." }

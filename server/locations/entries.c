@@ -90,6 +90,14 @@ static struct entry choose_entry(struct reading *reading, char *text, json_t *na
     return chosen;
 }
 
+#define OFFER "`entry` picks one of "
+
+size_t length_before_entries(const char *detail)
+{
+    const char *offer = strstr(detail, "; " OFFER);
+    return offer ? (size_t)(offer - detail) : strlen(detail);
+}
+
 static void offer_entries(struct reading *reading, const json_t *names)
 {
     char list[200] = "";
@@ -97,7 +105,7 @@ static void offer_entries(struct reading *reading, const json_t *names)
     for (; i < json_array_size(names) && length < sizeof list - 50; i++)
         length += snprintf(list + length, sizeof list - length, "%s%.40s", i ? ", " : "",
                            json_string_value(json_array_get(names, i)));
-    refuse(reading, 0, "`entry` picks one of %zu: %s%s", json_array_size(names), list,
+    refuse(reading, 0, OFFER "%zu: %s%s", json_array_size(names), list,
            i < json_array_size(names) ? ", ..." : "");
 }
 

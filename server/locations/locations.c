@@ -6,7 +6,9 @@
 
 #include "render/util.h"
 #include "server/locations/container.h"
+#include "server/locations/entries.h"
 #include "server/locations/formats.h"
+#include "server/request/values.h"
 
 const char *const colors_names[] = {"default", "file", "only", NULL};
 
@@ -175,14 +177,19 @@ bool location_is_palette(const json_t *location)
     return names_hold((const char *[]){"map", "ugr", "kfp", NULL}, format);
 }
 
-json_t *location_entries(const void *bytes, size_t size)
+json_t *location_choices(const void *bytes, size_t size, const struct error *refusal)
 {
     json_t *answer = NULL;
     struct error ignored;
     read_bytes(bytes, size, NULL, &(struct location_options){0}, &answer, &ignored);
-    json_t *entries = json_incref(json_object_get(answer, "entries"));
+    char reason[sizeof refusal->detail];
+    snprintf(reason, sizeof reason, "%.*s", (int)length_before_entries(refusal->detail),
+             refusal->detail);
+    json_t *entries = json_object_get(answer, "entries");
+    json_t *choices =
+        entries ? json_pack("{sO so}", "entries", entries, "reason", json_text(reason)) : NULL;
     json_decref(answer);
-    return entries;
+    return choices;
 }
 
 enum status location_load(const char *path, const struct location_options *options, json_t **out,

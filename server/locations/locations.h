@@ -37,8 +37,9 @@ size_t location_memory(size_t size);
 /* Whether what location_read() gave is a palette, with no place. */
 bool location_is_palette(const json_t *location);
 
-/* The `entries` of a file, even of one that is refused. A new reference, or NULL. */
-json_t *location_entries(const void *bytes, size_t size);
+/* For a client that offers a refused file's entries itself: {"entries": [name...], "reason": the
+ * refusal's detail, without its list of them}. A new reference, or NULL if it has no entries. */
+json_t *location_choices(const void *bytes, size_t size, const struct error *refusal);
 
 /* As location_read(), from a path, or from standard input if that is "-". */
 MUST_USE enum status location_load(const char *path, const struct location_options *options,

@@ -179,6 +179,7 @@ def test_entry_picks_one_of_many(server, read, refusal):
     refused = server.post("/v1/locations", PAR.replace("=mandel", "=plasma"))
     assert "rabbit" in refused.problem(400)
     assert refused.json()["entries"] == first["entries"]
+    assert refused.json()["reason"].endswith("cannot draw type=plasma")
     assert "entry" in refusal(KFR, entry="rabbit")
     assert read(PAR.replace("rabbit", "lapin \xe9").encode("cp437"))["entries"][1] == "lapin ?"
 

@@ -83,13 +83,12 @@ void reply_problem(struct exchange *exchange, unsigned http_status, const struct
         log_message("error", "%s", ignored.detail);
 }
 
-enum status reply_problem_with(struct exchange *exchange, const char *name, json_t *value,
-                               struct error *err)
+enum status reply_problem_with(struct exchange *exchange, json_t *members, struct error *err)
 {
-    if (!value)
+    if (!members)
         return err->status;
     json_t *problem = problem_json(0, err);
     exchange->http_status = find_problem(0, err)->http_status;
-    json_object_set_new(problem, name, value);
+    json_object_update_new(problem, members);
     return reply_text(exchange, "application/problem+json", json_to_line(problem), err);
 }

@@ -8,7 +8,7 @@ void reply_problem(struct exchange *exchange, unsigned http_status, const struct
 /* The same as JSON text, which the caller frees. */
 char *problem_text(unsigned http_status, const struct error *err);
 
-/* Answers with the problem in *err and one more member, whose reference it takes. If that is NULL,
- * it just returns the problem's status. */
-MUST_USE enum status reply_problem_with(struct exchange *exchange, const char *name, json_t *value,
+/* Answers with the problem in *err and an object's members, whose reference it takes. If that is
+ * NULL, it just returns the problem's status. */
+MUST_USE enum status reply_problem_with(struct exchange *exchange, json_t *members,
                                         struct error *err);

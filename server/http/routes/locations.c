@@ -45,7 +45,7 @@ enum status route_locations(struct exchange *exchange, struct error *err)
     TRY(exchange_reserve(exchange, location_memory(size), "reading this file", err));
     enum status status = location_read(body, size, &options, &location, err);
     if (status == STATUS_INVALID) /* another entry may be one that we can draw */
-        return reply_problem_with(exchange, "entries", location_entries(body, size), err);
+        return reply_problem_with(exchange, location_choices(body, size, err), err);
     TRY(status);
     status = check_request(location, err);
     if (status == STATUS_OK)
