@@ -56,7 +56,7 @@ pageTest(
       (type, i) => `entry${i} {\n type=${type} center-mag=-${i}/0/4 maxiter=99\n}\n`,
     );
     await page.setInputFiles("#file", saved("many.par", par.join("")));
-    await expectText(page, "#messages", /Cannot open many.par[^]*type=plasma/);
+    await expectText(page, "#messages", /Cannot open many.par[^]*type=plasma$/);
     for (const re of ["-1", "-2"]) {
       assert.equal((await change(page, () => page.keyboard.press("ArrowDown"))).re, re);
       await expectText(page, "#messages", /Opened many.par/);

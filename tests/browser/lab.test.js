@@ -4,12 +4,14 @@ import {
   SIZE,
   assertSamePicture,
   button,
+  change,
   eventually,
   expectNoNotice,
   expectText,
   open,
   openHalfEndless,
   openPanel,
+  ownServer,
   pageTest,
   pixelsOf,
   rendered,
@@ -147,3 +149,28 @@ pageTest(
     assert.deepEqual(widths, ["10%", "0%", "80%", "0%", "10%"]);
   },
 );
+
+pageTest("the history is paged, groups a race, and opens a run on the map", async (page, t) => {
+  const { url } = await ownServer(t);
+  for (let width = 11; width <= 20; width++)
+    await fetch(`${url}v1/render?re=0.25&span=0.5&width=${width}&height=8&label=old${width}`);
+  await open(page, SEAHORSES, url);
+  await openPanel(page, "Lab");
+  await page.fill("#lab-form [name=samples]", "1");
+  await button(page, "Race them all").click();
+  await eventually(async () =>
+    assert.equal(await page.locator("#history-list .race [aria-expanded]").count(), 3),
+  );
+  await expectText(
+    page,
+    "#history-list",
+    /^Picture\s+Size\s+Engine[^]*Race[^]*old14\s+14 × 8[^\n]*$/,
+  );
+  await button(page, "Older").click();
+  await expectText(page, "#history-list", /Started\s+old13[^]*old11/);
+  assert(await button(page, "Older").isDisabled());
+  await button(page, "Newer").click();
+  await button(page, "old15").click();
+  await expectText(page, "#history-list", /Race[^]*Checksum/);
+  assert.equal((await change(page, () => button(page, "Show on the map").click())).re, "0.25");
+});

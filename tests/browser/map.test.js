@@ -127,7 +127,7 @@ pageTest(
     await page.getByRole("button", { name: "Seahorse valley" }).click();
     assert(await page.locator("#places").isHidden(), "the sheet would hide the place");
 
-    for (const name of ["Adjust", "Editor", "Lab", "Export"]) {
+    for (const name of ["Colour", "Adjust", "Editor", "Lab", "Export"]) {
       await openPanel(page, name);
       const { x, y, width } = await page.getByRole("region", { name }).boundingBox();
       assert.deepEqual([x, width], [0, PHONE.viewport.width]);
@@ -263,8 +263,12 @@ pageTest(
   { viewport: { width: 320, height: 240 }, deviceScaleFactor: 2 },
 );
 
-pageTest("a turned and flipped view moves with the pointer", async (page) => {
-  for (const turn of [{ flip: true }, { rotate: 30 }, { rotate: -100, flip: true }]) {
+pageTest("a turned, flipped or skewed view moves with the pointer", async (page) => {
+  for (const turn of [
+    { flip: true },
+    { rotate: 30 },
+    { rotate: -100, flip: true, transform: "2,0.5,-1,1" },
+  ]) {
     await open(page, { ...SEAHORSES, ...turn });
     const row = (picture, y, from, to) =>
       picture.subarray((y * 800 + from) * 4, (y * 800 + to) * 4);
@@ -355,7 +359,7 @@ pageTest("the server cancels tiles that leave the screen", async (page) => {
 
 pageTest("no tile outside the square is asked for", async (page) => {
   const tiles = [];
-  page.on("request", (request) => tiles.push(/tiles\/(.*)\.png/.exec(request.url())?.[1]));
+  page.on("request", (request) => tiles.push(/tiles\/(3.*)\.png/.exec(request.url())?.[1]));
   await open(page, { re: "15.5", im: "15.5", zoom: 0, samples: 1 });
   const pushed = await change(page, () => drag(page, -300, 200));
   assert.deepEqual([pushed.re, pushed.im], ["16", "16"]);
@@ -394,4 +398,31 @@ pageTest(
     assertSamePicture(await pixelsOf(page), await rendered(SEAHORSES, SIZE, 2));
   },
   { deviceScaleFactor: 2 },
+);
+
+pageTest("a slow view shows a coarse pass first", async (page) => {
+  await page.route(/tiles\/11\//, () => {});
+  await page.goto(addressOf(SEAHORSES));
+  await eventually(async () => {
+    const pixels = words(await pixelsOf(page));
+    assert(pixels.every((pixel) => pixel >>> 24 === 255) && new Set(pixels).size > 100);
+  });
+  assert.equal(await page.getAttribute("#picture", "aria-busy"), "true");
+});
+
+pageTest(
+  "tiles come as WebP once the link has shown itself slow",
+  async (page) => {
+    const busy = { re: "-0.7453", im: "0.1127", zoom: 12, iterations: 1000, samples: 1 };
+    await open(page, busy);
+    assert.doesNotMatch(await page.textContent("#status-source"), /WebP/);
+    const session = await page.context().newCDPSession(page);
+    const link = { offline: false, latency: 0, downloadThroughput: 2e5, uploadThroughput: -1 };
+    await session.send("Network.enable");
+    await session.send("Network.emulateNetworkConditions", link);
+    await change(page, () => page.keyboard.press(">"));
+    await change(page, () => page.keyboard.press("+"));
+    assert.match(await page.textContent("#status-source"), /WebP/);
+  },
+  { notInFirefox: "its driver cannot slow the link" },
 );

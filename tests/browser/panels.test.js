@@ -23,6 +23,7 @@ import {
   runs,
   saved,
   scratch,
+  skipBuilds,
   useViewer,
   words,
 } from "./support.js";
@@ -37,8 +38,10 @@ pageTest("each control changes the address and the picture", async (page) => {
   const choose = (name, value) => page.selectOption(`#adjust [name=${name}]`, value);
   const steps = [
     ["formula", "burning_ship", () => choose("formula", "burning_ship")],
-    ["palette", "ocean", () => page.getByRole("button", { name: "ocean" }).click()],
     ["iterations", "1200", () => enter(page, "Iterations", "1,200")],
+    ["samples", "auto", () => enter(page, "Samples per side", "auto")],
+    ["jitter", "true", () => page.check("#adjust [name=jitter]")],
+    ["jitter", undefined, () => page.uncheck("#adjust [name=jitter]")],
     ["samples", "2", () => enter(page, "Samples per side", "2")],
     ["engine", "opencl:0", () => choose("engine", "opencl:0")],
   ];
@@ -48,12 +51,12 @@ pageTest("each control changes the address and the picture", async (page) => {
   await expectText(page, "#status-engine", /opencl:0/);
 
   await change(page, () => choose("engine", "cpu"));
-  const julia = await change(page, () => page.getByLabel("Julia set").check());
+  const julia = await change(page, () => page.getByLabel("Julia set", { exact: true }).check());
   assert.deepEqual([julia.julia_re, julia.julia_im, julia.re], ["-0.75", "0.125", "0"]);
   await open(page, { ...julia, zoom: 2 });
   assert.equal((await change(page, () => enter(page, "Point, real", "-0.4"))).julia_re, "-0.4");
   await assertMapIsRight(page);
-  const back = await change(page, () => page.getByLabel("Julia set").uncheck());
+  const back = await change(page, () => page.getByLabel("Julia set", { exact: true }).uncheck());
   assert.deepEqual([back.julia_re, back.re], [undefined, "-0.4"]);
 });
 
@@ -90,21 +93,64 @@ pageTest("every example in the editor is a program", async (page) => {
     formula: "tricorn",
     color: "rgb(1, 1, 1)",
   });
-  // Builds have a test of their own, and take seconds each.
-  await page.route("**/check", (route) =>
-    route.continue({ postData: { ...route.request().postDataJSON(), build: false } }),
-  );
+  await skipBuilds(page);
   await openPanel(page, "Editor");
   const examples = await page.locator("#examples button").all();
   assert(examples.length > 4);
   for (const example of examples) await change(page, () => example.click());
 });
 
+pageTest(
+  "the editor takes start and stop, and another formula drops them",
+  async (page) => {
+    await open(page, { ...SEAHORSES, engine: "cpu" });
+    await skipBuilds(page);
+    await openPanel(page, "Editor");
+    const newton = await change(page, () => button(page, "Newton").click());
+    assert.deepEqual([newton.start, newton.re], ["c", "0"]);
+    await open(page, { ...newton, zoom: 2 });
+    await assertMapIsRight(page);
+    await page.fill("#editor [name=stop]", "abs(z - previous)");
+    await expectText(page, "#stop-report", /a condition/);
+
+    await openPanel(page, "Adjust");
+    const ship = await change(page, () =>
+      page.selectOption("#adjust [name=formula]", "burning_ship"),
+    );
+    assert.deepEqual([ship.start, ship.stop], [undefined, undefined]);
+  },
+  { refusals: /400/ },
+);
+
+pageTest("the Julia preview follows the pointer, and a click opens its set", async (page) => {
+  await open(page, { re: 0, im: 0, zoom: 2, samples: 1, palette: "fire" });
+  await page.keyboard.press("j");
+  for (const [x, y] of [
+    [-32, 192],
+    [-192, 32],
+  ]) {
+    await page.mouse.move(400 + x, 256 - y);
+    const julia = {
+      julia_re: `${x / 256}`,
+      julia_im: `${y / 256}`,
+      re: 0,
+      span: 3.4,
+      palette: "fire",
+    };
+    const request = { ...julia, width: 256, height: 256, iterations: 400, format: "rgba" };
+    const expected = Buffer.from(await (await api("v1/render", request)).arrayBuffer());
+    await eventually(async () =>
+      assertSamePicture(await pixelsOf(page, "#julia-picture"), expected),
+    );
+  }
+  const opened = await change(page, () => page.mouse.click(400 - 192, 256 - 32));
+  assert.deepEqual([opened.julia_re, opened.julia_im], ["-0.75", "0.125"]);
+  assert(await page.locator("#julia-preview").isHidden());
+});
+
 pageTest("undo brings back a draft that an example replaced", async (page) => {
   await open(page, { ...SEAHORSES, engine: "cpu" });
-  await page.route("**/check", (route) =>
-    route.continue({ postData: { ...route.request().postDataJSON(), build: false } }),
-  );
+  await skipBuilds(page);
   await openPanel(page, "Editor");
   const formula = page.locator("#editor [name=formula]");
   await formula.fill("z^7 + c");
@@ -114,7 +160,7 @@ pageTest("undo brings back a draft that an example replaced", async (page) => {
 });
 
 pageTest("a warning shows while it applies", async (page) => {
-  await open(page, { re: 1, im: 1, zoom: 60, formula: "z^3 + c", samples: 1, engine: "cpu" });
+  await open(page, { re: 1, im: 1, zoom: 60, formula: "sin(z) + c", samples: 1, engine: "cpu" });
   await expectText(page, "#status", /Precision exhausted/);
   await change(page, () => page.keyboard.press("h"));
   assert(await page.locator("#status-warning").isHidden());
@@ -172,6 +218,29 @@ pageTest("the gallery has a dozen places, each with something to see", async (pa
   const typed = await change(page, () => enter(page, "Span", "12.5"));
   assert.deepEqual([typed.re, typed.im, typed.zoom], ["-0.75", "0.125", "0"]);
 });
+
+pageTest(
+  "from a place in the gallery the limit follows the zoom, and a fixed one says so",
+  async (page) => {
+    await open(page, { ...SEAHORSES, engine: "cpu" });
+    await openPanel(page, "Places");
+    const place = await change(page, () =>
+      page.getByRole("button", { name: "Seahorse valley" }).click(),
+    );
+    assert(await page.locator("#status-fixed").isHidden());
+    const blackShare = async () => {
+      const pixels = words(await pixelsOf(page));
+      return pixels.filter((pixel) => pixel === 0xff000000).length / pixels.length;
+    };
+    const eyeOfSpiral = { re: "-0.7464579106775", im: "0.115154330086", zoom: 36 };
+    await open(page, { ...place, ...eyeOfSpiral, shading: "none", iterations: 3000 });
+    assert((await blackShare()) > 0.2);
+    const freed = await change(page, () => button(page, "fixed: use auto").click());
+    assert.equal(freed.iterations, place.iterations);
+    assert((await blackShare()) < 0.02);
+  },
+  { viewport: { width: 320, height: 240 } },
+);
 
 pageTest(
   "the copied curl command draws the view, whatever its label",

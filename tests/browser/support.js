@@ -290,6 +290,13 @@ export function button(page, name) {
   return page.getByRole("button", { name, exact: true });
 }
 
+/** A device's build has a test of its own, and takes seconds. */
+export function skipBuilds(page) {
+  return page.route("**/check", (route) =>
+    route.continue({ postData: { ...route.request().postDataJSON(), build: false } }),
+  );
+}
+
 export async function runInLab(page) {
   if (await page.isHidden("#lab")) await openPanel(page, "Lab");
   await page.fill("#lab-form [name=samples]", "1");

@@ -6,6 +6,9 @@ import { onViewChange, placeFields, setView, styleFields, view, viewOf } from ".
 /** A gesture becomes one step of the history, once it has rested this long. */
 const REST_MS = 250;
 
+/** For a visitor with no address. An address names all that differs from the server's defaults. */
+const WELCOME = { shading: "relief", shading_strength: 0.4 };
+
 let restTimer = 0;
 /** Whether a gesture has moved on from the history's last step. */
 let ahead = false;
@@ -26,7 +29,7 @@ function readAddress() {
   // Someone who types formula=z^3+c means a plus, not a space.
   const fields = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
   try {
-    setView(viewOf(Object.fromEntries(fields)), "history");
+    setView(viewOf(location.hash.length > 1 ? Object.fromEntries(fields) : WELCOME), "history");
     history.replaceState(null, "", fragmentOf(view));
   } catch (error) {
     showError("address", "This address is not a view", error);

@@ -5,10 +5,13 @@ import { Failure, isCancelled } from "./failure.js";
 /**
  * @typedef {object} Call
  * @property {unknown} [body] a Blob as it is, anything else as JSON; makes the call a POST
+ * @property {string} [method]
+ * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  */
 /**
  * @typedef {object} Problem What an error's document holds beside its `detail`.
+ * @property {string} [type]
  * @property {string} [field]
  * @property {number} [line]
  * @property {number} [column]
@@ -43,6 +46,11 @@ export const access = new EventTarget();
 
 function token() {
   return sessionStorage.getItem(TOKEN_KEY);
+}
+
+/** Whether the page holds the token itself, and not the browser as a password. */
+export function hasToken() {
+  return Boolean(token());
 }
 
 /** @param {string} value kept until the tab closes; empty to forget it */
@@ -80,11 +88,12 @@ async function errorOf(response) {
  * @param {string} path
  * @param {Call} options
  */
-export async function call(path, { body, signal } = {}) {
+export async function call(path, { body, ...options } = {}) {
   const offered = token();
-  const headers = new Headers(offered ? { Authorization: `Bearer ${offered}` } : {});
+  const headers = new Headers(options.headers);
+  if (offered) headers.set("Authorization", `Bearer ${offered}`);
   /** @type {RequestInit} */
-  const init = { headers, signal };
+  const init = { ...options, headers };
   if (body !== undefined) {
     const raw = body instanceof Blob;
     headers.set("Content-Type", raw ? "application/octet-stream" : "application/json");
@@ -130,14 +139,15 @@ export async function callJson(path, options) {
 
 /**
  * A tile: by GET, which caches understand, unless its numbers are too long for a URL.
- * @param {{z: number, x: bigint, y: bigint, dense: boolean}} tile `dense` doubles its pixels
+ * @param {{z: number, x: bigint, y: bigint, dense: boolean, format?: string}} tile `dense` doubles
+ *   its pixels
  * @param {Fields} fields
  * @param {AbortSignal} [signal]
  */
-export async function callTile({ z, x, y, dense }, fields, signal) {
+export async function callTile({ z, x, y, dense, format = "png" }, fields, signal) {
   const place = { z, x: String(x), y: String(y) };
-  const path = `v1/tiles/${z}/${place.x}/${place.y}${dense ? "@2x" : ""}.png?${queryOf(fields)}`;
-  const body = { ...fields, ...place, ...(dense && { scale: 2 }) };
+  const path = `v1/tiles/${z}/${place.x}/${place.y}${dense ? "@2x" : ""}.${format}?${queryOf(fields)}`;
+  const body = { ...fields, ...place, format, ...(dense && { scale: 2 }) };
   const response = await (path.length <= MAX_QUERY
     ? call(path, { signal })
     : call("v1/tiles", { body, signal }));

@@ -9,8 +9,12 @@ import * as decimal from "./decimal.js";
  * @property {number} zoom as for XYZ tiles: 256 pixels cover `4 / 2^zoom`
  * @property {number} rotate as in a request
  * @property {boolean} flip as in a request
+ * @property {string} transform as in a request, and invertible
  */
 
+/** @typedef {Pick<Camera, "rotate" | "flip" | "transform">} Orientation */
+
+export const NO_TRANSFORM = "1,0,0,1";
 /** @type {Offset} */
 export const MIDDLE = { x: 0, y: 0 };
 export const MIN_ZOOM = 0;
@@ -31,15 +35,36 @@ export function usableZoom(zoom) {
 }
 
 /**
- * The directions in the plane of the window's right and down.
- * @param {Pick<Camera, "rotate" | "flip">} camera
+ * @param {Orientation} a
+ * @param {Orientation} b
  */
-export function axes({ rotate, flip }) {
+export function sameOrientation(a, b) {
+  return a.rotate === b.rotate && a.flip === b.flip && a.transform === b.transform;
+}
+
+/**
+ * The steps in the plane that a pixel right and a pixel down make, in widths of a pixel.
+ * @param {Orientation} camera
+ */
+function axes({ rotate, flip, transform }) {
   const cos = Math.cos((rotate * Math.PI) / 180);
   const sin = Math.sin((rotate * Math.PI) / 180);
+  const [a, b, c, d] = transform.split(",").map(Number);
+  /** @type {(x: number, y: number) => {re: number, im: number}} */
+  const turned = (x, y) => ({ re: x * cos - y * sin, im: x * sin + y * cos });
+  return { right: turned(a, c), down: flip ? turned(b, d) : turned(-b, -d) };
+}
+
+/**
+ * The other way: a step in the plane goes right and down by its dot products with these.
+ * @param {Orientation} camera
+ */
+export function inverseAxes(camera) {
+  const { right, down } = axes(camera);
+  const determinant = right.re * down.im - right.im * down.re;
   return {
-    right: { re: cos, im: sin },
-    down: flip ? { re: -sin, im: cos } : { re: sin, im: -cos },
+    right: { re: down.im / determinant, im: -down.re / determinant },
+    down: { re: -right.im / determinant, im: right.re / determinant },
   };
 }
 
@@ -62,7 +87,9 @@ function ruler({ zoom }) {
 export function pointAt(camera, { x, y }) {
   const { right, down } = axes(camera);
   const { bits, pixel } = ruler(camera);
-  const places = Math.ceil((camera.zoom + PIXEL_BITS) * LOG10_2) + 3;
+  const inverse = Object.values(inverseAxes(camera)).flatMap(({ re, im }) => [re, im]);
+  const stretch = Math.max(...inverse.map(Math.abs), 1);
+  const places = Math.ceil((camera.zoom + PIXEL_BITS + Math.log2(stretch)) * LOG10_2) + 3;
   /** @param {"re" | "im"} part */
   const moved = (part) => {
     const step = BigInt(Math.round((x * right[part] + y * down[part]) * pixel));
@@ -95,7 +122,7 @@ export function carry(camera, from, to, levels) {
  * @returns {Offset}
  */
 export function offsetOf(camera, point) {
-  const { right, down } = axes(camera);
+  const { right, down } = inverseAxes(camera);
   const { bits, pixel } = ruler(camera);
   /** @param {"re" | "im"} part */
   const away = (part) =>

@@ -34,6 +34,24 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+/**
+ * @param {"th" | "td"} tag
+ * @param {(Node | string)[]} cells
+ */
+export function makeRow(tag, cells) {
+  return make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+}
+
+/**
+ * Gives each control that the form has for a name its value.
+ * @param {HTMLFormElement} form
+ * @param {object} values
+ */
+export function fillForm(form, values) {
+  for (const [name, value] of Object.entries(values))
+    if (control(form, name)) control(form, name).value = String(value);
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export function contextOf(canvas) {
   return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -59,4 +77,17 @@ export function formatCount(number) {
 export function formatTime(ms) {
   if (ms >= 1000) return `${(ms / 1000).toFixed(ms < 1e4 ? 2 : 1)} s`;
   return `${Number(ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0))} ms`;
+}
+
+export const formatRate = new Intl.NumberFormat("en", { notation: "compact" }).format;
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** @param {number} seconds */
+export function formatWait(seconds) {
+  if (seconds < 100) return `${Math.ceil(seconds)} s`;
+  return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }

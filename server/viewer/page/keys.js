@@ -1,6 +1,8 @@
 // The keyboard, and the buttons that do the same. One table drives the keys and their list.
 import { MIDDLE } from "./camera.js";
 import { find, make } from "./dom.js";
+import { cancelFind, toggleFind } from "./finder.js";
+import { toggleJuliaPreview } from "./map/julia.js";
 import { scaleIterations } from "./panels/adjust.js";
 import { showOrbit } from "./panels/orbit.js";
 import { closePanel, togglePanel } from "./panels/panels.js";
@@ -28,6 +30,10 @@ function bindings(map) {
    * @param {number} y
    */
   const pan = (x, y) => () => map.pan({ x: x * PAN_PIXELS, y: y * PAN_PIXELS });
+  const escape = () => {
+    cancelFind();
+    closePanel();
+  };
   return [
     [
       "Pan",
@@ -39,18 +45,21 @@ function bindings(map) {
       { "<": () => scaleIterations(0.5), ">": () => scaleIterations(2) },
     ],
     ["Show the whole set", { H: goHome }],
+    ["Find the miniature set in view", { F: toggleFind }],
+    ["Preview Julia sets", { J: toggleJuliaPreview }],
     ["Show the orbit of the centre", { O: () => showOrbit(MIDDLE) }],
     [
-      "Places, Adjust, Editor, Lab, Export",
+      "Places, Colour, Adjust, Editor, Lab, Export",
       {
         P: () => togglePanel("places"),
+        C: () => togglePanel("colour"),
         A: () => togglePanel("adjust"),
         E: () => togglePanel("editor"),
         L: () => togglePanel("lab"),
         X: () => togglePanel("export"),
       },
     ],
-    ["Close the panel", { Escape: closePanel }],
+    ["Close the panel, and stop finding", { Escape: escape }],
     ["List the keys", { "?": () => find("help", HTMLDialogElement).showModal() }],
   ];
 }
@@ -85,6 +94,8 @@ export function startKeys(map) {
     "zoom-in": "+",
     "zoom-out": "-",
     home: "H",
+    "find-button": "F",
+    "julia-button": "J",
     "help-button": "?",
     halve: "<",
     double: ">",

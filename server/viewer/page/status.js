@@ -10,8 +10,13 @@ import { onViewChange, setStyle, view, windowSize } from "./view.js";
 /** @type {Record<string, string>} */
 const WARNINGS = {
   precision_exhausted:
-    "Precision exhausted: pixels here are closer than this precision can tell apart. Only built-in formulas go deeper.",
+    "Precision exhausted: pixels here are closer than this precision can tell apart. The editor says why this formula goes no deeper.",
+  iterations_exhausted: "This view needs more iterations than the server allows.",
+  needs_start: "From 0 this formula goes nowhere. Give it a start in the editor, such as c.",
 };
+
+/** @type {Record<string, string>} */
+const SOURCES = { hit: "Cached", samples: "Recoloured" };
 
 /** @param {decimal.Decimal} number */
 function abbreviate(number) {
@@ -31,7 +36,9 @@ function showTile(headers) {
   find("status-engine").textContent = headers.get("Fractile-Engine");
   const total = /\btotal;dur=([\d.]+)/.exec(headers.get("Server-Timing") ?? "")?.[1];
   find("status-time").textContent = formatTime(Number(total));
-  find("status-source").textContent = headers.get("Fractile-Cache") === "hit" ? "Cached" : "Tile";
+  const source = SOURCES[headers.get("Fractile-Cache") ?? ""] ?? "Tile";
+  const lossy = headers.get("Content-Type") === "image/webp";
+  find("status-source").textContent = lossy ? `${source}, WebP` : source;
 }
 
 /**
@@ -46,7 +53,9 @@ export function showTiles(tiles, arrived) {
   if (!latest) return;
   showTile(latest);
 
-  const warnings = new Set(shown.flatMap((headers) => headers.get("Fractile-Warning") ?? []));
+  const warnings = new Set(
+    shown.flatMap((headers) => headers.get("Fractile-Warning")?.split(/,\s*/) ?? []),
+  );
   const lines = [...warnings].map((warning) => WARNINGS[warning] ?? warning);
   if (tiles.samples !== view.style.samples)
     lines.push(`The server's limits allow ${tiles.samples} × ${tiles.samples} samples a pixel.`);

@@ -1,6 +1,6 @@
 // The view: a camera and the request fields that style it. Every other module reads it from here,
 // and hears of changes here.
-import { MAX_ZOOM, MIN_ZOOM, usableZoom, zoomFor } from "./camera.js";
+import { MAX_ZOOM, MIN_ZOOM, NO_TRANSFORM, usableZoom, zoomFor } from "./camera.js";
 import * as decimal from "./decimal.js";
 import { Failure } from "./failure.js";
 
@@ -17,6 +17,8 @@ import { Failure } from "./failure.js";
 /** The server's defaults, but for `samples`. */
 export const DEFAULT_STYLE = {
   formula: "mandelbrot",
+  start: "",
+  stop: "",
   julia_re: "",
   julia_im: "",
   escape_radius: "256",
@@ -24,12 +26,29 @@ export const DEFAULT_STYLE = {
   palette: "classic",
   palette_period: "auto",
   palette_offset: "0",
+  palette_scale: "linear",
+  interior: "000000",
+  shading: "none",
+  light: "45",
+  shading_strength: "0.5",
   color: "",
   samples: "2",
+  jitter: "false",
   engine: "auto",
 };
 
-export const STYLE_FIELDS = /** @type {(keyof Style)[]} */ (Object.keys(DEFAULT_STYLE));
+/** Past this, doubles could not place a stretched view's tiles. */
+const MAX_STRETCH = 1e9;
+
+/** Holds the whole of any quadratic Julia set. */
+export const JULIA_PLACE = { re: 0, span: 3.4 };
+
+const STYLE_FIELDS = /** @type {(keyof Style)[]} */ (Object.keys(DEFAULT_STYLE));
+
+/** @param {Fields[string]} value */
+export function isTrue(value) {
+  return /^(true|1|yes|on)$/i.test(String(value));
+}
 
 /** @returns {Size} */
 export function windowSize() {
@@ -57,6 +76,20 @@ function decimalField(fields, name, fallback) {
   const number = decimal.parse(String(fields[name] ?? fallback));
   if (!number) throw new Failure(`${name} must be a decimal number, such as -0.75 or 1.5e-20`);
   return number;
+}
+
+/** @param {Fields} fields */
+function transformField(fields) {
+  const parts = String(fields.transform || NO_TRANSFORM)
+    .split(",")
+    .map(Number);
+  const [a, b, c, d] = parts;
+  const inverse = parts.map((part) => part / (a * d - b * c));
+  if (parts.length !== 4 || ![...parts, ...inverse].every((n) => Math.abs(n) < MAX_STRETCH))
+    throw new Failure(
+      "transform must be four numbers that do not flatten the picture, such as 1,0.5,0,1",
+    );
+  return String(parts);
 }
 
 /**
@@ -95,7 +128,8 @@ export function viewOf(fields) {
     centre: { re: decimalField(fields, "re", "-0.7"), im: decimalField(fields, "im", "0") },
     zoom: usableZoom(zoom),
     rotate: real("rotate") % 360,
-    flip: /^(true|1|yes|on)$/i.test(String(fields.flip)),
+    flip: isTrue(fields.flip),
+    transform: transformField(fields),
   };
   return { camera, style };
 }
@@ -105,9 +139,15 @@ export function viewOf(fields) {
  * @param {Omit<Camera, "zoom">} camera
  * @returns {Fields}
  */
-export function placeFields({ centre, rotate, flip }) {
+export function placeFields({ centre, rotate, flip, transform }) {
   const [re, im] = [decimal.format(centre.re), decimal.format(centre.im)];
-  return { re, im, ...(rotate ? { rotate } : {}), ...(flip ? { flip } : {}) };
+  return {
+    re,
+    im,
+    ...(rotate ? { rotate } : {}),
+    ...(flip ? { flip } : {}),
+    ...(transform === NO_TRANSFORM ? {} : { transform }),
+  };
 }
 
 /**
@@ -142,9 +182,12 @@ export function setView(change, cause = "choice") {
   for (const listener of listeners) listener(cause, before);
 }
 
-/** @param {Partial<Style>} change */
-export function setStyle(change) {
-  setView({ style: { ...view.style, ...change } });
+/**
+ * @param {Partial<Style>} change
+ * @param {Cause} [cause]
+ */
+export function setStyle(change, cause) {
+  setView({ style: { ...view.style, ...change } }, cause);
 }
 
 /**

@@ -1,13 +1,14 @@
 // Runs the view on one engine or on each in turn. Moving the view cancels the run.
 import { callJson } from "../api.js";
+import { opaqueColour } from "../colour/stops.js";
 import { control, find, onSubmit } from "../dom.js";
 import { Failure } from "../failure.js";
 import { limitKnown } from "../map/limit.js";
 import { clearMessage, showError } from "../messages.js";
 import { pictureRequest } from "../picture.js";
 import { listEngines, onServerChange, server } from "../server.js";
-import { onViewChange, windowSize } from "../view.js";
-import { showHistory } from "./history.js";
+import { onViewChange, view, windowSize } from "../view.js";
+import { newRaceLabel, showHistory } from "./history.js";
 import { hidePicture, paintRun } from "./picture.js";
 import { addRun } from "./table.js";
 
@@ -24,7 +25,9 @@ let running = new AbortController();
 export async function labRequest(size, signal) {
   await limitKnown(signal);
   const [samples, math] = ["samples", "math"].map((name) => control(form, name).value);
-  return { ...pictureRequest(size), engine: undefined, samples, math };
+  // The lab reads PNGs without alpha.
+  const interior = opaqueColour(view.style.interior);
+  return { ...pictureRequest(size), engine: undefined, interior, samples, math };
 }
 
 /**
@@ -47,10 +50,11 @@ function recordOf(id, signal) {
 async function race(engines, signal) {
   const request = await labRequest(windowSize(), signal);
   const picture = JSON.stringify({ ...request, math: undefined });
+  const label = engines.length > 1 ? newRaceLabel() : undefined;
   for (const engine of engines) {
     progress.removeAttribute("value");
     const onProgress = (/** @type {number} */ share) => (progress.value = share);
-    const { id, pixels } = await paintRun({ ...request, engine }, signal, onProgress);
+    const { id, pixels } = await paintRun({ ...request, engine, label }, signal, onProgress);
     addRun(await recordOf(id, signal), picture, pixels);
   }
   showHistory();

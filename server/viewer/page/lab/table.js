@@ -3,6 +3,10 @@ import { find, formatCount, formatTime, make } from "../dom.js";
 
 /**
  * @typedef {object} RunRecord As /v1/runs gives it.
+ * @property {string} id
+ * @property {string} status
+ * @property {string | null} error
+ * @property {string | null} checksum
  * @property {string} started
  * @property {string} host
  * @property {string} engine
@@ -10,7 +14,7 @@ import { find, formatCount, formatTime, make } from "../dom.js";
  * @property {string} precision
  * @property {string | null} reason
  * @property {string | null} label
- * @property {{engine: string, math: string, formula: string, width: number, height: number}} request
+ * @property {import("../view.js").Fields} request
  * @property {Record<string, number>} timing_ms
  * @property {number} iterations_total
  */

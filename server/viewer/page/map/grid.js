@@ -1,10 +1,10 @@
 // The pyramid of tiles under the map: which tiles a camera sees, and where each lies in the window.
-import { axes, offsetOf } from "../camera.js";
+import { NO_TRANSFORM, inverseAxes, offsetOf, sameOrientation } from "../camera.js";
 import * as decimal from "../decimal.js";
-import { placeFields } from "../view.js";
+import { placeFields, styleFields } from "../view.js";
 
 /** @import { Camera } from "../camera.js" */
-/** @import { Size } from "../view.js" */
+/** @import { Fields, Size, Style } from "../view.js" */
 /** @typedef {Omit<Camera, "zoom">} Grid The centre and orientation of tile 0/0/0. */
 /**
  * @typedef {object} Footing Where the window's middle is among one level's tiles.
@@ -29,27 +29,39 @@ const UPRIGHT = [false, true].map((flip) => ({
   centre: { re: decimal.ZERO, im: decimal.ZERO },
   rotate: 0,
   flip,
+  transform: NO_TRANSFORM,
 }));
 
 /**
- * Upright views share one grid, and so share cached tiles. A turned view has one of its own, which
- * is replaced when the camera strays too far.
+ * Upright views share one grid, and so share cached tiles. A turned or stretched view has one of
+ * its own, which is replaced when the camera strays too far.
  * @param {Camera} camera
  * @param {Grid} [previous]
  * @returns {Grid}
  */
 export function gridFor(camera, previous) {
-  if (camera.rotate === 0) return UPRIGHT[Number(camera.flip)];
-  if (previous?.rotate === camera.rotate && previous.flip === camera.flip) {
+  const upright = UPRIGHT.find((grid) => sameOrientation(grid, camera));
+  if (upright) return upright;
+  if (previous && sameOrientation(previous, camera)) {
     const { x, y } = offsetOf(camera, previous.centre);
     if (Math.hypot(x, y) < TURNED_REACH) return previous;
   }
-  return { centre: camera.centre, rotate: camera.rotate, flip: camera.flip };
+  return camera;
 }
 
-/** @param {Grid} grid */
-export function gridFields(grid) {
-  return { ...placeFields(grid), span: ROOT_SPAN };
+/**
+ * What a request for any of a grid's tiles holds.
+ * @param {Grid} grid
+ * @param {Style} style
+ * @returns {Fields}
+ */
+export function tileFields(grid, style) {
+  // A tile cannot have the whole picture's histogram, and this scale is the most like it.
+  const standIn = style.palette_scale === "histogram" && {
+    palette_scale: "log",
+    palette_period: "auto",
+  };
+  return { ...placeFields(grid), span: ROOT_SPAN, ...styleFields({ ...style, ...standIn }) };
 }
 
 /**
@@ -80,7 +92,7 @@ export function footingOn(grid, z, camera) {
   /** @param {bigint} value */
   const fraction = (value) =>
     Number(BigInt.asUintN(Number(FRACTION_BITS), value)) / 2 ** Number(FRACTION_BITS);
-  const { right, down } = axes(grid);
+  const { right, down } = inverseAxes(grid);
   const [x, y] = [along(right), along(down)];
   return {
     x: x >> FRACTION_BITS,

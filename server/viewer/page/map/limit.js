@@ -1,8 +1,8 @@
 // The iteration limit on the screen. With `auto`, the server chooses one for each tile, and a
 // picture of the whole window needs the highest of them to look the same.
 import { callTile } from "../api.js";
-import { styleFields, view, windowSize } from "../view.js";
-import { footingOn, gridFields, gridFor, levelFor, tilesInSight } from "./grid.js";
+import { view, windowSize } from "../view.js";
+import { footingOn, gridFor, levelFor, tileFields, tilesInSight } from "./grid.js";
 
 /** @import { View } from "../view.js" */
 /** @import { Tiles } from "./tiles.js" */
@@ -53,7 +53,7 @@ export async function limitKnown(signal) {
  */
 export async function isAutomatic({ camera, style }, signal) {
   const [grid, level, limit] = [gridFor(camera), levelFor(camera), Number(style.iterations)];
-  const fields = { ...gridFields(grid), ...styleFields({ ...style, iterations: "auto" }) };
+  const fields = tileFields(grid, { ...style, iterations: "auto" });
   for (const place of tilesInSight(footingOn(grid, level.z, camera), level.z, windowSize())) {
     const { image, headers } = await callTile({ ...level, ...place }, fields, signal);
     image.close();

@@ -1,11 +1,18 @@
 // Fetches tiles, a few at a time, and holds back from a server in trouble.
 import { ApiError, callTile } from "../api.js";
 import { retryDelay, worthRetrying } from "../retry.js";
+import { tileFormat } from "./link.js";
 
 /** @import { Tile } from "./tiles.js" */
 
 /** A browser opens six connections to a server. The panels need one. */
 const MAX_REQUESTS = 5;
+
+/** @param {Tile} tile */
+function abandon(tile) {
+  tile.request?.abort();
+  tile.request = undefined;
+}
 
 export class Loader {
   /** @type {Tile[]} Most urgent first. */
@@ -26,9 +33,15 @@ export class Loader {
    * @param {Tile[]} tiles most urgent first
    */
   want(tiles) {
-    for (const tile of this.#queue) if (!tiles.includes(tile)) tile.request?.abort();
+    for (const tile of this.#queue) if (!tiles.includes(tile)) abandon(tile);
     this.#queue = tiles;
     this.#request();
+  }
+
+  /** Frees a connection for a more urgent tile, by putting off the least urgent. */
+  makeRoom() {
+    const last = this.#queue.filter((tile) => tile.request)[MAX_REQUESTS - 1];
+    if (last) abandon(last);
   }
 
   #request() {
@@ -42,7 +55,9 @@ export class Loader {
   async #fetch(tile) {
     const { signal } = (tile.request = new AbortController());
     try {
-      const answer = await callTile({ ...tile.sheet, ...tile }, tile.sheet.fields, signal);
+      const { look, z, dense, samples } = tile.sheet;
+      const place = { z, x: tile.x, y: tile.y, dense, format: tileFormat };
+      const answer = await callTile(place, { ...look.fields, samples }, signal);
       if (signal.aborted) return answer.image.close();
       Object.assign(tile, answer, { trouble: undefined });
       this.#pauses = 0;

@@ -2,28 +2,38 @@
 import { find } from "../dom.js";
 import { onServerChange } from "../server.js";
 import { showTiles } from "../status.js";
-import { onViewChange } from "../view.js";
+import { onViewChange, view } from "../view.js";
 import { Gestures } from "./gestures.js";
 import { noteLimit } from "./limit.js";
+import { watchLink } from "./link.js";
 import { Painter } from "./painter.js";
 import { Tiles } from "./tiles.js";
 import { TroubleReport } from "./trouble.js";
 
 export function startMap() {
   const canvas = find("picture", HTMLCanvasElement);
+  /** Whether a slider has moved on from the style of the tiles that are coming. */
+  let behind = false;
+  const catchUp = () => {
+    behind = false;
+    tiles.update();
+  };
   const tiles = new Tiles((arrived) => {
     canvas.ariaBusy = "true";
     noteLimit(tiles);
     showTiles(tiles, arrived);
     trouble.update(Boolean(arrived));
     painter.repaint();
+    if (behind && tiles.finished) catchUp();
   });
   const trouble = new TroubleReport(tiles);
   const painter = new Painter(canvas, tiles);
 
-  onViewChange((cause) => {
+  onViewChange((cause, before) => {
     if (cause === "choice" || cause === "history") painter.stopGliding();
-    tiles.update();
+    // Starting again at each move of a slider would never let the outer tiles come.
+    behind = cause === "hold" && before.style !== view.style && !tiles.finished;
+    if (!behind) tiles.update();
   });
   onServerChange(() => tiles.retryRefused());
   // Moving the window to a screen of another density resizes nothing, but ends this query's match.
@@ -33,6 +43,7 @@ export function startMap() {
     tiles.update();
   };
   addEventListener("resize", () => tiles.update());
+  watchLink();
   watchDensity();
   return new Gestures(find("map"), (from) => painter.glideFrom(from));
 }

@@ -1,6 +1,6 @@
 // Draws tiles on one canvas. Every edge falls on a whole pixel of the screen, the same one for both
 // tiles that share it, so no hairline shows at any zoom.
-import { offsetOf } from "../camera.js";
+import { offsetOf, sameOrientation } from "../camera.js";
 import { contextOf } from "../dom.js";
 import { view, windowSize } from "../view.js";
 import { footingOn } from "./grid.js";
@@ -91,7 +91,7 @@ export class Painter {
   /** @param {Sheet} sheet */
   #paintSheet(sheet) {
     const { width, height } = this.#canvas;
-    const footing = footingOn(sheet.grid, sheet.z, view.camera);
+    const footing = footingOn(sheet.look.grid, sheet.z, view.camera);
     const side = footing.side * this.#lag.scale * devicePixelRatio;
     if (side < 1 || side > MAX_SIDE) return;
     const left = width / 2 + this.#lag.x * devicePixelRatio - footing.across * side;
@@ -116,9 +116,10 @@ export class Painter {
 function understudies(loaded, current) {
   /** @param {Sheet} sheet */
   const distance = (sheet) => Math.abs(sheet.z - current.z);
-  const { rotate, flip } = current.grid;
+  /** @param {Sheet} sheet */
+  const alike = (sheet) => Number(sheet.look.key === current.look.key);
   return [...new Set(loaded.map((tile) => tile.sheet))]
     .filter((sheet) => sheet !== current && distance(sheet) < Math.log2(MAX_SIDE))
-    .filter(({ grid }) => grid.rotate === rotate && grid.flip === flip)
-    .sort((a, b) => distance(b) - distance(a));
+    .filter(({ look }) => sameOrientation(look.grid, current.look.grid))
+    .sort((a, b) => alike(a) - alike(b) || distance(b) - distance(a));
 }

@@ -1,18 +1,25 @@
-// The tiles that the view needs, and old ones that stand in for them until they come.
-import { DEFAULT_STYLE, styleFields, view, windowSize } from "../view.js";
-import { footingOn, gridFields, gridFor, levelFor, tilesInSight } from "./grid.js";
+// The tiles that the view needs, and those that stand in for them until they come: old ones, and
+// for a slow view a few coarse ones.
+import { DEFAULT_STYLE, view, windowSize } from "../view.js";
+import { footingOn, gridFor, levelFor, tileFields, tilesInSight } from "./grid.js";
 import { Loader } from "./loader.js";
 
 /** @import { ApiError } from "../api.js" */
 /** @import { Grid } from "./grid.js" */
 /** @import { Fields, Style } from "../view.js" */
 /**
- * @typedef {object} Sheet One level of one grid, in one style.
+ * @typedef {object} Look One grid in one style.
  * @property {Grid} grid
+ * @property {Style} style
+ * @property {Fields} fields
+ * @property {string} key the same for looks whose tiles are the same
+ */
+/**
+ * @typedef {object} Sheet One level of a look.
+ * @property {Look} look
  * @property {number} z
  * @property {boolean} dense
- * @property {Fields} fields
- * @property {string} key the same for sheets whose tiles are the same
+ * @property {string} samples
  */
 /**
  * @typedef {object} Tile
@@ -27,6 +34,10 @@ import { Loader } from "./loader.js";
 
 /** Tiles out of sight may hold this many pixels, or two windowfuls. */
 const SPARE_PIXELS = 24e6;
+/** A view is slow if half of it is missing after this long. */
+const SLOW_MS = 500;
+/** With one sample a pixel, coarse tiles add about a twentieth to the work. */
+const COARSE_LEVELS = 2;
 
 export class Tiles {
   /** @type {Tile[]} Those in sight, most urgent first. */
@@ -34,10 +45,11 @@ export class Tiles {
   /** @type {Tile[]} Those with images, the most recently in sight last. */
   loaded = [];
 
-  /** @type {Sheet[]} */
-  #sheets = [];
-  /** @type {{grid: Grid, style: Style, samples: string, fields: Fields, key: string} | undefined} */
-  #source;
+  /** @type {Tile[]} */
+  #coarse = [];
+  /** @type {Look | undefined} */
+  #look;
+  #slowTimer = 0;
   /** @type {Map<string, string>} For `samples` past the server's limit, what to ask for instead. */
   #fewerSamples = new Map();
   #loader = new Loader((tile) => this.#answered(tile));
@@ -64,14 +76,12 @@ export class Tiles {
 
   /** Catches up with the view and the window. */
   update() {
-    const sheet = this.#currentSheet();
-    const known = [...this.wanted, ...this.loaded].filter((tile) => tile.sheet === sheet);
-    const footing = footingOn(sheet.grid, sheet.z, view.camera);
-    this.wanted = tilesInSight(footing, sheet.z, windowSize()).map(
-      ({ x, y }) => known.find((tile) => tile.x === x && tile.y === y) ?? { sheet, x, y },
-    );
+    const look = this.#currentLook();
+    this.wanted = this.#inSight({ look, ...levelFor(view.camera), samples: this.samples });
+    this.#coarse = this.#coarse.length && !this.finished ? this.#coarseInSight() : [];
+    if (!this.finished) this.#slowTimer ||= setTimeout(() => this.#startCoarse(), SLOW_MS);
     this.#trim();
-    this.#loader.want(this.wanted);
+    this.#loader.want([...this.#coarse, ...this.wanted]);
     this.#onChange();
   }
 
@@ -84,7 +94,7 @@ export class Tiles {
 
   /** Starts afresh on every tile that has not come. */
   restart() {
-    this.wanted = [];
+    this.wanted = this.#coarse = [];
     this.update();
   }
 
@@ -97,38 +107,74 @@ export class Tiles {
       return this.update();
     }
     this.#trim();
-    this.#onChange(tile.image && tile);
+    if (this.finished) {
+      clearTimeout(this.#slowTimer);
+      this.#slowTimer = 0;
+      this.#coarse = [];
+      this.#loader.want(this.wanted);
+    }
+    this.#onChange(tile.image && this.wanted.includes(tile) ? tile : undefined);
   }
 
-  #currentSheet() {
+  #startCoarse() {
+    this.#slowTimer = 0;
+    const missing = this.wanted.filter((tile) => !tile.image);
+    if (this.#coarse.length || 2 * missing.length <= this.wanted.length) return;
+    if (missing.some((tile) => tile.trouble)) return;
+    this.#coarse = this.#coarseInSight();
+    if (this.#coarse.some((tile) => !tile.image)) this.#loader.makeRoom();
+    this.#loader.want([...this.#coarse, ...this.wanted]);
+  }
+
+  #coarseInSight() {
+    const fine = this.wanted[0]?.sheet;
+    if (!fine) return [];
+    const z = Math.max(fine.z - COARSE_LEVELS, 0);
+    return this.#inSight({ look: fine.look, z, dense: false, samples: "1" });
+  }
+
+  #currentLook() {
     const { camera, style } = view;
-    const { samples } = this;
-    const old = this.#source;
-    const grid = gridFor(camera, old?.grid);
-    if (!this.#source || old?.grid !== grid || old.style !== style || old.samples !== samples) {
-      const fields = { ...gridFields(grid), ...styleFields(style), samples };
-      this.#source = { grid, style, samples, fields, key: JSON.stringify(fields) };
+    const grid = gridFor(camera, this.#look?.grid);
+    if (this.#look?.grid !== grid || this.#look.style !== style) {
+      const fields = tileFields(grid, style);
+      this.#look = { grid, style, fields, key: JSON.stringify(fields) };
     }
-    const { fields, key } = this.#source;
-    const { z, dense } = levelFor(camera);
-    const sheet = this.#sheets.find((s) => s.z === z && s.dense === dense && s.key === key);
-    if (sheet) return sheet;
-    this.#sheets = [...new Set(this.loaded.map((tile) => tile.sheet))];
-    this.#sheets.unshift({ grid, z, dense, fields, key });
-    return this.#sheets[0];
+    return this.#look;
+  }
+
+  /**
+   * A sheet's tiles in the window. Those that are known keep their images and requests.
+   * @param {Sheet} like
+   * @returns {Tile[]}
+   */
+  #inSight(like) {
+    const known = [...this.wanted, ...this.#coarse, ...this.loaded].filter(
+      ({ sheet: { look, z, dense, samples } }) =>
+        z === like.z &&
+        dense === like.dense &&
+        samples === like.samples &&
+        look.key === like.look.key,
+    );
+    const sheet = known[0]?.sheet ?? like;
+    const footing = footingOn(sheet.look.grid, sheet.z, view.camera);
+    return tilesInSight(footing, sheet.z, windowSize()).map(
+      ({ x, y }) => known.find((tile) => tile.x === x && tile.y === y) ?? { sheet, x, y },
+    );
   }
 
   /** Frees the tiles longest out of sight, and those of an old style once nothing needs them. */
   #trim() {
     const replaced = this.complete;
+    const inSight = [...this.#coarse, ...this.wanted];
     const tilePixels = this.wanted[0]?.sheet.dense ? 512 ** 2 : 256 ** 2;
     const room = Math.max(SPARE_PIXELS / tilePixels, 2 * this.wanted.length);
     const spare = [];
-    for (const tile of this.loaded.filter((old) => !this.wanted.includes(old)).reverse()) {
-      if (spare.length >= room || (replaced && tile.sheet.key !== this.#source?.key))
+    for (const tile of this.loaded.filter((old) => !inSight.includes(old)).reverse()) {
+      if (spare.length >= room || (replaced && tile.sheet.look.key !== this.#look?.key))
         tile.image?.close();
       else spare.unshift(tile);
     }
-    this.loaded = [...spare, ...this.wanted.filter((tile) => tile.image)];
+    this.loaded = [...spare, ...inSight.filter((tile) => tile.image)];
   }
 }

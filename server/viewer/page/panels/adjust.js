@@ -1,9 +1,9 @@
-// Controls for the view's style. Each is named after its request field.
+// Controls for what the view draws, and how carefully. Each is named after its request field.
 import * as decimal from "../decimal.js";
-import { control, find, make, onSubmit } from "../dom.js";
+import { control, fillForm, find, onSubmit } from "../dom.js";
 import { currentLimit } from "../map/limit.js";
-import { listEngines, onServerChange, server } from "../server.js";
-import { DEFAULT_STYLE, STYLE_FIELDS, setStyle, setView, view, viewOf } from "../view.js";
+import { listEngines } from "../server.js";
+import { DEFAULT_STYLE, JULIA_PLACE, isTrue, setStyle, setView, view, viewOf } from "../view.js";
 import { keepFresh } from "./panels.js";
 
 /** @import { Point } from "../camera.js" */
@@ -24,7 +24,7 @@ export function scaleIterations(factor) {
  */
 export function showJulia({ re, im }) {
   const style = { ...view.style, julia_re: decimal.format(re), julia_im: decimal.format(im) };
-  setView({ style, camera: viewOf({ re: 0, span: 3.4 }).camera });
+  setView({ style, camera: viewOf(JULIA_PLACE).camera });
 }
 
 /** Goes back to the Julia set's point, with enough around it to see where that is. */
@@ -37,11 +37,12 @@ function leaveJulia() {
 /** @param {HTMLInputElement} input */
 function applyControl({ name, value, checked }) {
   if (name === "julia") return checked ? showJulia(view.camera.centre) : leaveJulia();
+  if (name === "jitter") return setStyle({ jitter: String(checked) });
   const field = /** @type {keyof Style} */ (name);
   const blank = name.startsWith("julia_") ? "0" : DEFAULT_STYLE[field];
   // The status bar groups digits, so people do too.
   const text = field === "iterations" ? value.replace(/[, ](?=\d{3}\b)/g, "") : value;
-  setStyle({ [field]: text.trim() || blank, ...(field === "palette" && { color: "" }) });
+  setStyle({ [field]: text.trim() || blank, ...(field === "formula" && { start: "", stop: "" }) });
 }
 
 /** @param {HTMLFormElement} form */
@@ -51,26 +52,15 @@ function showStyle(form) {
   own.hidden = BUILT_IN_FORMULAS.includes(style.formula);
   own.value = own.text = own.hidden ? "" : style.formula;
   listEngines(control(form, "engine"), style.engine);
-  for (const name of STYLE_FIELDS) if (control(form, name)) control(form, name).value = style[name];
+  fillForm(form, style);
   control(form, "julia").checked = Boolean(style.julia_re);
+  control(form, "jitter").checked = isTrue(style.jitter);
   find("julia-point").hidden = !style.julia_re;
-  find("palette-note").hidden = !style.color;
-  for (const swatch of find("swatches").children)
-    swatch.ariaPressed = String(!style.color && swatch.textContent === style.palette);
-}
-
-/** @param {{name: string, colours: string[]}} palette */
-function makeSwatch({ name, colours }) {
-  const strip = make("span");
-  strip.style.background = `linear-gradient(to right, ${colours})`;
-  const onclick = () => setStyle({ palette: name, color: "" });
-  return make("button", { type: "button", onclick }, strip, name);
 }
 
 export function startAdjust() {
   const form = find("adjust-form", HTMLFormElement);
   form.onchange = ({ target }) => applyControl(/** @type {HTMLInputElement} */ (target));
   onSubmit(form, () => {});
-  onServerChange(() => find("swatches").replaceChildren(...server.palettes.map(makeSwatch)));
   keepFresh("adjust", () => showStyle(form));
 }

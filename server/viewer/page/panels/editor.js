@@ -3,35 +3,25 @@ import { ApiError, callJson } from "../api.js";
 import { control, find, formatTime, make, onSubmit } from "../dom.js";
 import { showErrorIn } from "../messages.js";
 import { pictureRequest } from "../picture.js";
-import { DEFAULT_STYLE, setStyle, view } from "../view.js";
+import { DEFAULT_STYLE, setView, view, viewOf } from "../view.js";
+import { EXAMPLES } from "./examples.js";
 import { keepFresh } from "./panels.js";
 
+/** @import { Example } from "./examples.js" */
 /** @typedef {{types: Record<string, string>, opencl: string}} Program */
 /**
  * @typedef {object} Check
  * @property {Program} formula
+ * @property {Program | null} [start]
+ * @property {Program | null} [stop]
  * @property {Program | null} color
+ * @property {string} [deep_reason] why it has no deep zoom, if so
  * @property {string | null} engine
  * @property {number | null} build_ms
  */
 
 const TYPING_MS = 400;
-const FIELDS = /** @type {const} */ (["formula", "color"]);
-const EXAMPLES = {
-  Mandelbrot: { formula: "mandelbrot" },
-  Cubic: { formula: "z^3 + c" },
-  Celtic: { formula: "let w = z*z;\ncomplex(abs(re(w)), im(w)) + c" },
-  Perpendicular: { formula: "complex(abs(re(z)), -im(z))^2 + c" },
-  Palette: { color: "" },
-  Hues: {
-    color:
-      "let t = log(smooth + 1) / 3;\nif escaped then hsv(t - floor(t), 0.7, 1)\nelse rgb(0, 0, 0)",
-  },
-  Cells: {
-    color:
-      "let v = if im(z) > 0 then 1 else 0.6;\nif escaped then rgb(v*n/24, v*n/40, v/2)\nelse rgb(0, 0, 0)",
-  },
-};
+const FIELDS = /** @type {const} */ (["formula", "start", "stop", "color"]);
 
 const form = find("editor-form", HTMLFormElement);
 let checking = new AbortController();
@@ -71,6 +61,7 @@ function showPrograms(result) {
     control(form, name).ariaInvalid = "false";
     find(`${name}-report`).replaceChildren(make("p", { className: "hint" }, types.join(", ")));
   }
+  find("deep-note").textContent = result?.deep_reason ? `No deep zoom: ${result.deep_reason}` : "";
   find("generated").hidden = !result;
   find("opencl").textContent = FIELDS.map((name) => result?.[name]?.opencl ?? "").join("\n");
 }
@@ -92,11 +83,11 @@ function retype(name, text) {
 }
 
 function typedStyle() {
-  const [formula, color] = FIELDS.map((name) => control(form, name).value);
-  return {
-    formula: formula.trim() ? formula : DEFAULT_STYLE.formula,
-    color: color.trim() && color,
-  };
+  const texts = FIELDS.map((name) => {
+    const { value } = control(form, name);
+    return [name, value.trim() ? value : DEFAULT_STYLE[name]];
+  });
+  return { ...view.style, ...Object.fromEntries(texts) };
 }
 
 /**
@@ -107,17 +98,12 @@ async function check(build) {
   clearTimeout(typingTimer);
   checking.abort();
   const { signal } = (checking = new AbortController());
-  const { formula, color } = typedStyle();
+  const style = typedStyle();
   find("build-time").textContent = build ? "Building…" : "";
   try {
     // The view decides which precision is built, and the server picks the device.
-    const body = {
-      ...pictureRequest(),
-      engine: undefined,
-      formula,
-      color: color || undefined,
-      build,
-    };
+    const programs = Object.fromEntries(FIELDS.map((name) => [name, style[name] || undefined]));
+    const body = { ...pictureRequest(), ...programs, engine: undefined, build };
     const result = await callJson("v1/formulas/check", { body, signal });
     showPrograms(result);
     return result;
@@ -129,11 +115,14 @@ async function check(build) {
   }
 }
 
-/** The map need not wait for a device's build, since the CPU can start at once. */
-async function apply() {
-  const style = typedStyle();
+/**
+ * The map need not wait for a device's build, since the CPU can start at once.
+ * @param {Partial<Example>} example
+ */
+async function apply({ place, style } = {}) {
+  const typed = typedStyle();
   if (!(await check(false))) return;
-  setStyle(style);
+  setView({ style: { ...typed, ...style }, camera: place ? viewOf(place).camera : view.camera });
   const built = await check(true);
   if (!built) return;
   find("build-time").textContent =
@@ -143,7 +132,7 @@ async function apply() {
 }
 
 export function startEditor() {
-  onSubmit(form, apply);
+  onSubmit(form, () => apply());
   form.oninput = () => {
     clearTimeout(typingTimer);
     typingTimer = setTimeout(() => check(false), TYPING_MS);
@@ -151,16 +140,16 @@ export function startEditor() {
   form.onkeydown = ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
   };
-  for (const [name, programs] of Object.entries(EXAMPLES)) {
+  for (const [name, example] of Object.entries(EXAMPLES)) {
     const onclick = () => {
-      for (const [field, text] of Object.entries(programs)) retype(field, text);
-      apply();
+      for (const [field, text] of Object.entries(example.programs)) retype(field, text);
+      apply(example);
     };
     find("examples").append(make("button", { type: "button", onclick }, name));
   }
 
   // A draft survives everything but a change to the program that it began from.
-  const origins = { formula: "", color: "" };
+  const origins = { formula: "", start: "", stop: "", color: "" };
   keepFresh("editor", () => {
     for (const name of FIELDS.filter((field) => origins[field] !== view.style[field])) {
       const field = control(form, name);

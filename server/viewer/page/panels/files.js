@@ -1,5 +1,6 @@
-// Location files and Fractile's own PNGs, dropped on the page or chosen.
+// Location files, palette files and Fractile's own pictures, dropped on the page or chosen.
 import { ApiError, callJson, queryOf } from "../api.js";
+import { setColours } from "../colour/panel.js";
 import { find, make } from "../dom.js";
 import { Failure } from "../failure.js";
 import { isAutomatic } from "../map/limit.js";
@@ -9,12 +10,15 @@ import { uncoverMap } from "./panels.js";
 
 /**
  * @typedef {object} Found
+ * @property {string} format
  * @property {import("../view.js").Fields} request
  * @property {string[]} warnings
  * @property {string} [entry]
  * @property {string[]} [entries]
  */
 
+const PALETTE_FORMATS = ["map", "ugr", "kfp"];
+const PICTURE_FORMATS = ["png", "jpeg", "webp"];
 const PNG_SIGNATURE_BYTES = 8;
 /** A chunk's length and type, before its data; and with its CRC, after. */
 const [CHUNK_HEAD_BYTES, CHUNK_FRAME_BYTES] = [8, 12];
@@ -45,7 +49,7 @@ async function withoutPixels(png) {
 async function contentOf(file) {
   try {
     const png = (await file.slice(1, 4).text()) === "PNG";
-    return { png, body: png ? await withoutPixels(file) : file };
+    return png ? await withoutPixels(file) : file;
   } catch {
     throw new Failure("The browser cannot read it. It may have been moved or changed.");
   }
@@ -53,11 +57,16 @@ async function contentOf(file) {
 
 /**
  * A picture holds the number that `auto` became, which would stay fixed as the user moves on.
- * @param {import("../view.js").View} saved
+ * @param {Found} found
+ * @param {AbortSignal} signal
  */
-async function withAutoRestored(saved) {
-  const automatic = await isAutomatic(saved, AbortSignal.timeout(AUTO_CHECK_MS)).catch(() => false);
-  return automatic ? { ...saved, style: { ...saved.style, iterations: "auto" } } : saved;
+async function goTo({ format, request }, signal) {
+  const { camera, style } = viewAt(request);
+  const automatic =
+    PICTURE_FORMATS.includes(format) &&
+    (await isAutomatic({ camera, style }, AbortSignal.timeout(AUTO_CHECK_MS)).catch(() => false));
+  signal.throwIfAborted();
+  setView({ camera, style: automatic ? { ...style, iterations: "auto" } : style });
 }
 
 /**
@@ -68,14 +77,12 @@ async function openFile(file, menu) {
   opening.abort();
   const { signal } = (opening = new AbortController());
   try {
-    const { png, body } = await contentOf(file);
-    const query = queryOf(menu ? { entry: menu.value } : {});
+    const body = await contentOf(file);
+    const query = queryOf({ colors: "file", ...(menu && { entry: menu.value }) });
     /** @type {Found} */
     const found = await callJson(`v1/locations?${query}`, { body, signal });
-    const saved = viewAt(found.request);
-    const next = png ? await withAutoRestored(saved) : saved;
-    signal.throwIfAborted();
-    setView(next);
+    if (PALETTE_FORMATS.includes(found.format)) setColours({ palette: `${found.request.palette}` });
+    else await goTo(found, signal);
     uncoverMap();
     const choice = menu ?? entryMenu(file, found.entries, found.entry);
     report("note", `Opened ${file.name}`, choice, found.warnings);

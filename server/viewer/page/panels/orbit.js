@@ -1,8 +1,8 @@
 // A point's orbit: drawn over the map, plotted on its own, and listed step by step.
 import { callJson } from "../api.js";
-import { axes, offsetOf, pointAt, spanOf } from "../camera.js";
+import { inverseAxes, offsetOf, pointAt, spanOf } from "../camera.js";
 import { ZERO } from "../decimal.js";
-import { contextOf, find, formatCount, make } from "../dom.js";
+import { contextOf, find, formatCount, make, makeRow } from "../dom.js";
 import { currentLimit } from "../map/limit.js";
 import { showErrorIn } from "../messages.js";
 import { formatPoint } from "../status.js";
@@ -41,16 +41,11 @@ function formatValue(value) {
 /** @param {Step[]} steps */
 function listSteps(steps) {
   const names = Object.keys(steps[0]?.let ?? {});
-  /**
-   * @param {"th" | "td"} tag
-   * @param {string[]} cells
-   */
-  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
   const rows = steps.map((step) => {
     const values = [step.z, ...names.map((name) => step.let?.[name])];
-    return row("td", [String(step.n), ...values.map(formatValue)]);
+    return makeRow("td", [String(step.n), ...values.map(formatValue)]);
   });
-  const head = make("thead", {}, row("th", ["n", "z", ...names]));
+  const head = make("thead", {}, makeRow("th", ["n", "z", ...names]));
   find("orbit-steps").replaceChildren(head, make("tbody", {}, ...rows));
 }
 
@@ -119,7 +114,7 @@ function drawOverlay() {
   if (camera.zoom <= MAX_OVERLAY_ZOOM) {
     const origin = offsetOf(camera, { re: ZERO, im: ZERO });
     const unit = 1 / Number(spanOf(camera, 1));
-    const { right, down } = axes(camera);
+    const { right, down } = inverseAxes(camera);
     const path = shown.path.map(({ re, im }) => ({
       x: origin.x + (re * right.re + im * right.im) * unit,
       y: origin.y + (re * down.re + im * down.im) * unit,
@@ -155,6 +150,7 @@ export async function showOrbit(offset) {
   const body = {
     ...placeFields({ ...view.camera, centre: point }),
     ...styleFields(view.style),
+    palette_scale: undefined,
     // The middle pixel of a picture like a tile, so that the server picks a tile's precision.
     span: spanOf(view.camera, 255),
     iterations: currentLimit() || "auto",

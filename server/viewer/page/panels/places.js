@@ -1,7 +1,7 @@
 // The gallery, and coordinates to read or type.
 import { ROOT_TILE, callJson, callTile } from "../api.js";
 import { spanOf } from "../camera.js";
-import { contextOf, control, find, make, onSubmit } from "../dom.js";
+import { contextOf, fillForm, find, make, onSubmit } from "../dom.js";
 import { clearMessage, showError } from "../messages.js";
 import { patiently } from "../retry.js";
 import { onServerChange } from "../server.js";
@@ -67,14 +67,14 @@ export function startPlaces() {
   const form = find("go-form", HTMLFormElement);
   keepFresh("places", () => {
     const span = spanOf(view.camera, windowSize().width, 6);
-    const fields = { rotate: 0, ...placeFields(view.camera), span };
-    for (const [name, value] of Object.entries(fields))
-      if (control(form, name)) control(form, name).value = String(value);
+    fillForm(form, { rotate: 0, ...placeFields(view.camera), span });
   });
   onSubmit(form, () => {
     const typed = /** @type {Fields} */ (Object.fromEntries(new FormData(form)));
     try {
-      setView({ camera: viewOf({ ...typed, ...windowSize(), flip: view.camera.flip }).camera });
+      setView({
+        camera: viewOf({ ...placeFields(view.camera), ...typed, ...windowSize() }).camera,
+      });
       uncoverMap();
     } catch (error) {
       showError("places", "That is not a place", error);
