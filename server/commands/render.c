@@ -6,9 +6,9 @@
 
 #include "render/util.h"
 #include "server/commands/commands.h"
-#include "server/commands/destination.h"
 #include "server/commands/invocation.h"
 #include "server/commands/local_run.h"
+#include "server/kinds/kinds.h"
 #include "server/request/values.h"
 
 /* Whether a name's ending says what is in the file. These do not: frame.001, zoom-1.5e10, a
@@ -63,19 +63,15 @@ static enum status gather(struct request *request, const struct invocation *invo
     return STATUS_OK;
 }
 
-static enum status save_location(const struct request *request, const char *output,
-                                 struct error *err)
+static enum status save_location(struct request *request, const char *output, struct error *err)
 {
-    char *text;
-    TRY(location_save(output, request, &text, err));
-    struct destination destination = {.fd = -1};
-    enum status status = destination_open(&destination, output, err);
-    if (status == STATUS_OK)
-        status = destination_write(&destination, text, strlen(text), err);
-    if (status == STATUS_OK)
-        status = destination_commit(&destination, err);
-    destination_close(&destination);
-    free(text);
+    json_t *parameters = request_given_json(request);
+    request->engine = "single"; /* only the probe iterates, so no driver need load */
+    enum status status =
+        json_object_set_new(parameters, SAVE_NAME, json_string_nocheck(output))
+            ? fail_memory(err)
+            : run_locally(&(struct local_run){request, &save_kind, parameters, output}, err);
+    json_decref(parameters);
     return status;
 }
 

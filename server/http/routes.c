@@ -25,7 +25,7 @@ const struct route routes[] = {
     {"/v1/orbit", VERB_GET | VERB_POST, route_work, .kind = &orbit_kind},
     {"/v1/find", VERB_GET | VERB_POST, route_work, .kind = &find_kind},
     {"/v1/locations", VERB_POST, route_locations, .blocks = true, .takes_file = true},
-    {"/v1/locations/*", VERB_GET | VERB_POST, route_save_location, .blocks = true},
+    {"/v1/locations/*", VERB_GET | VERB_POST, route_save_location, .kind = &save_kind},
     {"/", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/viewer/*", VERB_GET, route_viewer, .audience = AUDIENCE_MAP},
     {"/openapi.yaml", VERB_GET, route_openapi, .cross_origin = true},

@@ -4,7 +4,9 @@
 #include "server/runs/work.h"
 
 extern const struct run_kind benchmark_kind, compare_kind, video_kind, find_kind;
-extern const struct run_kind formula_check_kind, orbit_kind; /* which leave no record */
+extern const struct run_kind formula_check_kind, orbit_kind, save_kind; /* which leave no record */
+
+#define SAVE_NAME "file" /* the parameter whose ending gives save_kind its format */
 
 extern const struct run_kind render_kind; /* only for a picture that is stored */
 

@@ -48,7 +48,7 @@ MUST_USE enum status location_load(const char *path, const struct location_optio
 /* Whether a file's name ends as one does in which a view can be saved. */
 bool location_can_save(const char *name);
 
-/* The text of that file, which the caller frees. STATUS_NOT_FOUND: the name has no such ending.
+/* The text of that file, for a request that has its plan. The caller frees it.
  * STATUS_INVALID: the format cannot hold the request's formula. */
 MUST_USE enum status location_save(const char *name, const struct request *request, char **out,
                                    struct error *err);

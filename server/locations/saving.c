@@ -109,7 +109,7 @@ static char *extras_text(const struct request *request)
     for (const struct field *field = fields; field->name; field++)
         if (!(field->flags & FIELD_DECIDES) || names_hold(native, field->name))
             json_object_del(extras, field->name);
-    if (!request->view.iterations) /* the other programs get our first guess */
+    if (!request->view.iterations) /* the other programs get what it came to */
         json_object_set_new(extras, "iterations", json_string("auto"));
     return escaped(json_to_ascii(extras));
 }
@@ -156,10 +156,7 @@ enum status location_save(const char *name, const struct request *request, char 
                           struct error *err)
 {
     const struct location_format *format = format_saved_as(name);
-    if (!format)
-        return fail(err, STATUS_NOT_FOUND, NULL, "a view is saved as .kfr or .f3.toml");
-    struct plan *plan;
-    TRY(request_plan(request, NULL, &plan, err));
+    const struct plan *plan = request->plan;
     struct saved_view saved = {
         .plan = plan,
         .re = plain_decimal(plan->view.re),
@@ -174,6 +171,5 @@ enum status location_save(const char *name, const struct request *request, char 
     free(saved.im);
     free(saved.zoom);
     free(saved.extras);
-    plan_release(plan);
     return status;
 }

@@ -93,3 +93,10 @@ def test_what_a_format_cannot_hold_is_refused(save, name):
     for formula in ("sin(z) + c", "z^2 + 2*c", "if n < 500 then z^2 + c else z^3 + c"):
         assert "PNG" in save(name, formula=formula).problem(400, "formula")
     assert ".kfr" in save("view.par").problem(404)
+
+
+def test_an_automatic_limit_is_saved_as_what_the_view_needs(save):
+    view = {"re": "-0.75", "im": "0.0001", "span": "1e-9", "iterations": "auto"}
+    saved = tomllib.loads(save("view.f3.toml", **view).ok().body.decode())
+    # An orbit from -0.75 + ti takes about pi / t steps to escape.
+    assert saved["bailout"]["iterations"] > np.pi / 0.0001

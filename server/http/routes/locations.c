@@ -7,6 +7,7 @@
 #include "server/http/exchange/problem.h"
 #include "server/http/exchange/reply.h"
 #include "server/http/routes.h"
+#include "server/kinds/kinds.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
 
@@ -57,11 +58,12 @@ enum status route_locations(struct exchange *exchange, struct error *err)
 enum status route_save_location(struct exchange *exchange, struct error *err)
 {
     const char *name = exchange->tail;
-    char *text;
-    TRY(exchange_read_request(exchange, NULL, err));
-    TRY(location_save(name, &exchange->request, &text, err));
+    json_t *parameters;
+    TRY(exchange_parameters(exchange, &parameters, err));
+    if (json_object_set_new(parameters, SAVE_NAME, json_string_nocheck(name)))
+        return fail_memory(err);
     bool plain = strlen(name) <= NAME_MAX && !name[strspn(name, NAME_CHARACTERS)];
     reply_header(exchange, "Content-Disposition",
                  plain ? "attachment; filename=\"%s\"" : "attachment", name);
-    return reply_bytes(exchange, "text/plain; charset=utf-8", text, strlen(text), err);
+    return route_work(exchange, err);
 }
