@@ -6,32 +6,16 @@ its frames, with one sample a pixel, and share their reference orbit as the vide
 usage: bench_video.py [SCENE...]
 """
 
-import math
+import statistics
 import sys
-import tempfile
-import time
 from decimal import Decimal
-from pathlib import Path
-from typing import Any
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "api"))
-from support import SCENES, Server  # noqa: E402
+from served import SCENES, Server, cpu_seconds, cpu_server
 
 DOUBLINGS = 10
 FRAMES = 30 * DOUBLINGS
 STILLS = 10
 PICTURE = {"width": 1280, "height": 720, "palette_scale": "distance"}
-
-
-def cpu_seconds(server: Server, path: str, body: dict[str, Any]) -> float:
-    """Of the whole process, by the clock that clock_getcpuclockid() would name."""
-    clock = ~server.process.pid << 3 | 2
-    before = time.clock_gettime(clock)
-    response = server.send("POST", path, body).getresponse()
-    assert response.status == 200, response.read()
-    while response.read(1 << 20):
-        pass
-    return time.clock_gettime(clock) - before
 
 
 def race(server: Server, name: str) -> float:
@@ -49,13 +33,9 @@ def race(server: Server, name: str) -> float:
 def main() -> None:
     names = sys.argv[1:] or ["deep-14", "deep-28", "deep-84", "deep-157", "deep-321"]
     print(f"{'ms a frame':12} {'video':>10} {'stills':>10} (target 6x)")
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), "--no-opencl", "--max-seconds", 600)
-        try:
-            ratios = [race(server, name) for name in names]
-        finally:
-            server.stop()
-    print(f"{'geometric mean':34} {math.prod(ratios) ** (1 / len(ratios)):7.1f}x")
+    with cpu_server() as server:
+        ratios = [race(server, name) for name in names]
+    print(f"{'geometric mean':34} {statistics.geometric_mean(ratios):7.1f}x")
 
 
 if __name__ == "__main__":
