@@ -1,4 +1,4 @@
-# The renderers: one GPU and one volume of history each.
+# The renderers: one GPU and one volume each, which holds its history, its jobs and their results.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -33,6 +33,8 @@ spec:
         - name: fractile
           image: fractile
           args: [serve, --require-gpu]
+          env: # the volume also holds 1 GiB of history, and the files of the jobs that are running
+            - { name: FRACTILE_RESULTS_MB, value: "2048" }
           ports:
             - { name: http, containerPort: 8080 }
           resources:

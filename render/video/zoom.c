@@ -125,7 +125,8 @@ struct row_range zoom_next_strip(const struct zoom *zoom, size_t level, int64_t 
 }
 
 enum status zoom_plan_strip(const struct zoom *zoom, const struct plan *last, size_t level,
-                            struct row_range rows, struct plan **out, struct error *err)
+                            struct row_range rows, uint32_t skipped, struct plan **out,
+                            struct error *err)
 {
     const struct zoom_level *own = &zoom->levels[level];
     double passed = (double)(zoom->outward ? -rows.end : rows.first) / own->rows_per_halving;
@@ -142,7 +143,7 @@ enum status zoom_plan_strip(const struct zoom *zoom, const struct plan *last, si
     view.span_y = NULL;
     view.width = own->columns;
     view.height = (uint32_t)(rows.end - rows.first);
-    view.crop = (struct rect){0};
+    view.crop = (struct rect){0, skipped, view.width, view.height - skipped};
     view.map = (struct exponential_map){own->radius, own->rows_per_halving, zoom->outward};
     view.samples =
         level >= FIRST_SMOOTH_LEVEL ? MIN(2 * view.samples, VIEW_MAX_SAMPLES) : view.samples;

@@ -51,6 +51,7 @@ struct row_range zoom_rows_needed(const struct zoom *zoom, size_t level, uint32_
  * no frame needs, and is empty at the end. Start from INT64_MIN. */
 struct row_range zoom_next_strip(const struct zoom *zoom, size_t level, int64_t done);
 
-/* The caller owns *out. */
+/* The plan is cropped to leave out its first `skipped` rows. The caller owns *out. */
 MUST_USE enum status zoom_plan_strip(const struct zoom *zoom, const struct plan *last, size_t level,
-                                     struct row_range rows, struct plan **out, struct error *err);
+                                     struct row_range rows, uint32_t skipped, struct plan **out,
+                                     struct error *err);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "render/error.h"
 
@@ -15,7 +16,9 @@ struct destination {
     char *path;
     int folder;
     char temporary[32]; /* in the folder; empty while there is none */
-    sigset_t signals;   /* blocked, while there is a temporary file */
+    sigset_t signals;   /* blocked */
+
+    char *progress; /* the folder of a run that can be resumed, or NULL */
 };
 
 /* "-" is standard output. Call it before any thread starts: for a file it blocks the signals that
@@ -23,6 +26,11 @@ struct destination {
  */
 MUST_USE enum status destination_open(struct destination *destination, const char *name,
                                       struct error *err);
+
+/* The same for a stored run, whose folder becomes `progress`. That is NAME.resume/KEY, so that a
+ * mistyped request neither uses nor destroys another's. The run's output is what gets committed. */
+MUST_USE enum status destination_open_resumable(struct destination *destination, const char *name,
+                                                uint64_t key, struct error *err);
 
 MUST_USE enum status destination_write(struct destination *destination, const void *data,
                                        size_t size, struct error *err);
@@ -32,5 +40,5 @@ bool destination_interrupted(const struct destination *destination);
 /* Puts the file in place. */
 MUST_USE enum status destination_commit(struct destination *destination, struct error *err);
 
-/* Removes a file that was not committed. */
+/* Removes a file that was not committed, and progress that has nothing in it. */
 void destination_close(struct destination *destination);

@@ -15,7 +15,8 @@ static enum status find_from(struct request *request, const struct flag *flags, 
     request->engine = "single"; /* it renders nothing, so no driver need load */
     if (status == STATUS_OK)
         status = run_locally(
-            &(struct local_run){request, &find_kind, parameters, flags[OUTPUT].value}, err);
+            &(struct local_run){request, &find_kind, parameters, .output = flags[OUTPUT].value},
+            err);
     json_decref(parameters);
     return status;
 }

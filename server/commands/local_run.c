@@ -8,6 +8,8 @@
 #include "server/commands/commands.h"
 #include "server/commands/destination.h"
 #include "server/devices.h"
+#include "server/flags.h"
+#include "server/request/parameters.h"
 #include "server/runs/registry.h"
 
 enum { PROGRESS_MS = 50, BAR_COLUMNS = 40 };
@@ -47,7 +49,8 @@ static enum status attend(struct console *console, bool idle, struct error *err)
     if (console->bar && now_ms() >= console->draw_ms)
         draw_progress(console);
     if (destination_interrupted(&console->destination))
-        return fail(err, STATUS_CANCELLED, NULL, "interrupted");
+        return fail(err, STATUS_CANCELLED, NULL, "interrupted%s",
+                    console->destination.progress ? ": give the same command to go on" : "");
     return STATUS_OK;
 }
 
@@ -92,7 +95,8 @@ static enum status copy_output(struct console *console, struct error *err)
 static enum status submit_and_watch(const struct local_run *run, struct runs *runs,
                                     struct console *console, struct error *err)
 {
-    TRY(run->kind ? work_submit(runs, run->kind, run->parameters, &console->watcher, err)
+    TRY(run->kind ? work_submit_stored(runs, run->kind, run->parameters,
+                                       console->destination.progress, &console->watcher, err)
                   : run_submit_picture(runs, run->request, NULL, &console->watcher, err));
     enum status status = copy_output(console, err);
     if (console->bar && status == STATUS_OK)
@@ -100,8 +104,7 @@ static enum status submit_and_watch(const struct local_run *run, struct runs *ru
     if (console->draw_ms)
         fputc('\n', stderr);
     run_leave(&console->watcher, NULL);
-    TRY(status);
-    return destination_commit(&console->destination, err);
+    return status;
 }
 
 static enum status run_on_engines(const struct local_run *run, struct console *console,
@@ -129,6 +132,24 @@ static enum status run_on_engines(const struct local_run *run, struct console *c
     return status;
 }
 
+/* Equal for runs that have the same output, wherever they run. */
+static uint64_t resume_key(const struct local_run *run)
+{
+    static const char *const ignored[] = {"engine", "threads", "stream", "reuse"};
+    json_t *parameters = json_copy(run->parameters);
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        json_object_del(parameters, ignored[i]);
+    uint64_t key = parameters_digest(parameters ?: run->parameters, RENDER_VERSION);
+    json_decref(parameters);
+    return key;
+}
+
+void print_resume_help(FILE *out)
+{
+    flag_print_help(out, "resume", "[BOOL]", "keep progress in FILE.resume, and go on from it",
+                    "false");
+}
+
 enum status run_locally(const struct local_run *run, struct error *err)
 {
     struct console console = {
@@ -136,9 +157,13 @@ enum status run_locally(const struct local_run *run, struct error *err)
         .bar = isatty(STDERR_FILENO),
     };
     sem_init(&console.notified, 0, 0);
-    enum status status = destination_open(&console.destination, run->output, err);
+    enum status status = run->resume ? destination_open_resumable(&console.destination, run->output,
+                                                                  resume_key(run), err)
+                                     : destination_open(&console.destination, run->output, err);
     if (status == STATUS_OK)
         status = run_on_engines(run, &console, err);
+    if (status == STATUS_OK)
+        status = destination_commit(&console.destination, err);
     destination_close(&console.destination);
     sem_destroy(&console.notified);
     return status;

@@ -9,7 +9,11 @@ struct local_run {
     const struct run_kind *kind; /* or NULL */
     json_t *parameters;          /* the kind's */
     const char *output;          /* as for destination_open() */
+    bool resume; /* a kind keeps its progress beside the output, and goes on from it */
 };
+
+/* The line of --help for --resume. */
+void print_resume_help(FILE *out);
 
 /* Call it before any thread starts. */
 MUST_USE enum status run_locally(const struct local_run *run, struct error *err);

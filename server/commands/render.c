@@ -70,14 +70,37 @@ static enum status save_location(struct request *request, const char *output, st
     enum status status =
         json_object_set_new(parameters, SAVE_NAME, json_string_nocheck(output))
             ? fail_memory(err)
-            : run_locally(&(struct local_run){request, &save_kind, parameters, output}, err);
+            : run_locally(&(struct local_run){request, &save_kind, parameters, .output = output},
+                          err);
     json_decref(parameters);
+    return status;
+}
+
+static enum status draw(const struct request *request, const char *output, const char *resume,
+                        struct error *err)
+{
+    struct local_run run = {request, .output = output};
+    TRY(parse_bool(resume, "resume", &run.resume, err));
+    if (!run.resume)
+        return run_locally(&run, err);
+
+    struct plan *plan; /* only the request knows that JSON has rounded one of its numbers */
+    TRY(request_plan(request, NULL, &plan, err));
+    plan_release(plan);
+    run.kind = &render_kind;
+    run.parameters = request_given_json(request);
+    enum status status =
+        json_object_set_new(run.parameters, "format", json_string(request->encoder->name))
+            ? fail_memory(err)
+            : run_locally(&run, err);
+    json_decref(run.parameters);
     return status;
 }
 
 static enum status render(int argc, char **argv, struct error *err)
 {
-    struct flag own[] = {{"output", .alias = "o"}, {0}};
+    struct flag own[] = {
+        {"output", .alias = "o"}, {"resume", .is_switch = true, .value = "false"}, {0}};
     struct invocation invocation;
     struct request request;
     request_init(&request);
@@ -90,7 +113,7 @@ static enum status render(int argc, char **argv, struct error *err)
         !json_object_get(invocation.flags, "format"))
         status = save_location(&request, output, err);
     else if (status == STATUS_OK)
-        status = run_locally(&(struct local_run){&request, .output = output}, err);
+        status = draw(&request, output, own[1].value, err);
 
     request_free(&request);
     invocation_free(&invocation);
@@ -102,6 +125,7 @@ static void print_help(FILE *out)
     invocation_print_intro(out);
     flag_print_help(out, "output", "FILE",
                     "or -o; - is stdout; the ending may name the format, .kfr or .f3.toml", NULL);
+    print_resume_help(out);
     invocation_print_flags(out);
 }
 

@@ -7,7 +7,7 @@
 #include "server/kinds/kinds.h"
 #include "server/request/values.h"
 
-enum { OUTPUT, FORMAT, FROM_SPAN, SECONDS, FPS, OWN_FLAGS };
+enum { OUTPUT, RESUME, FORMAT, FROM_SPAN, SECONDS, FPS, OWN_FLAGS };
 
 /* The file's ending names the format, unless a flag does. */
 static enum status run_zoom(const struct request *request, struct flag *own, struct error *err)
@@ -22,6 +22,8 @@ static enum status run_zoom(const struct request *request, struct flag *own, str
     if (dot && !own[FORMAT].value)
         own[FORMAT].value = dot + 1;
 
+    bool resume;
+    TRY(parse_bool(own[RESUME].value, "resume", &resume, err));
     json_t *parameters = request_given_json(request);
     if (!parameters)
         return fail_memory(err);
@@ -29,10 +31,12 @@ static enum status run_zoom(const struct request *request, struct flag *own, str
     for (size_t i = FORMAT; i < OWN_FLAGS; i++)
         if (own[i].value)
             json_object_set_new(parameters, own[i].name, json_text(own[i].value));
-    enum status status = run_locally(
-        &(struct local_run){
-            .request = request, .kind = &video_kind, .parameters = parameters, .output = output},
-        err);
+    enum status status = run_locally(&(struct local_run){.request = request,
+                                                         .kind = &video_kind,
+                                                         .parameters = parameters,
+                                                         .output = output,
+                                                         .resume = resume},
+                                     err);
     json_decref(parameters);
     return status;
 }
@@ -40,6 +44,7 @@ static enum status run_zoom(const struct request *request, struct flag *own, str
 static enum status zoom(int argc, char **argv, struct error *err)
 {
     struct flag own[OWN_FLAGS + 1] = {{.name = "output", .alias = "o"},
+                                      {.name = "resume", .is_switch = true, .value = "false"},
                                       {.name = "format"},
                                       {.name = "from_span"},
                                       {.name = "seconds"},
@@ -61,6 +66,7 @@ static void print_help(FILE *out)
 {
     invocation_print_intro(out);
     flag_print_help(out, "output", "FILE", "or -o; - is stdout; the ending names the format", NULL);
+    print_resume_help(out);
     flag_print_help(out, "format", "NAME", "mp4 or webm, which need ffmpeg; or y4m", "mp4");
     flag_print_help(out, "from_span", "X", "width of the first frame in the plane", "3.5");
     flag_print_help(out, "seconds", "X", "the length", "one for each doubling");

@@ -1,41 +1,27 @@
-/* A zoom video. Each level of the exponential map is rendered in strips, one ahead of the frames
- * that read it, and the frames go out as YUV4MPEG2, or through ffmpeg. */
+/* A zoom video, whose frames are drawn from an exponential map. */
 #include <inttypes.h>
-#include <math.h>
+#include <string.h>
 
 #include "render/cpu/engine.h"
 #include "render/util.h"
 #include "render/video/frames.h"
 #include "server/kinds/kinds.h"
 #include "server/request/parameters.h"
-#include "server/runs/part.h"
 #include "server/runs/settle.h"
 #include "server/runs/storage.h"
-#include "server/video/ffmpeg.h"
-#include "server/video/formats.h"
+#include "server/video/map.h"
+#include "server/video/writer.h"
 
-enum { STRIPS_UNDER_WAY = 2, RETRY_MS = 20, MAX_SIDE = 16384, FPS_UNITS = 1000 };
-
-struct strip_part {
-    struct row_range unread;
-    struct run_part part;
-};
-
-/* One level's strips. */
-struct supply {
-    struct strip_part strips[STRIPS_UNDER_WAY];
-    size_t started, finished;
-    int64_t planned; /* the end of the last strip */
-};
+enum { MAX_SIDE = 16384 };
 
 struct video {
     struct request request;
     const struct video_format *format;
     double fps;
     struct zoom zoom;
+    struct zoom_map *map;
     struct frames *frames;
-    struct supply supplies[RESAMPLE_MAX_LEVELS];
-    struct ffmpeg ffmpeg;
+    struct video_writer writer;
 };
 
 static enum status read_zoom(struct video *video, const json_t *parameters, struct error *err)
@@ -64,7 +50,7 @@ static enum status check_video(const struct video *video, const struct limits *l
     if (MAX(view->width, view->height) > MAX_SIDE)
         return fail(err, STATUS_TOO_LARGE, view->width > MAX_SIDE ? "width" : "height",
                     "a video may have at most %d pixels a side", MAX_SIDE);
-    if (video->format->options && (view->crop.width | view->crop.height) % 2)
+    if (video->format->codec && (view->crop.width | view->crop.height) % 2)
         return fail(err, STATUS_INVALID, view->crop.width % 2 ? "width" : "height",
                     "format=%s needs an even width and height", video->format->name);
     double samples =
@@ -93,122 +79,9 @@ static enum status read_video(struct work *work, void *state, const json_t *para
     TRY(check_video(video, work->limits, err));
     TRY(work_reserve(work, frames_memory(&video->zoom, &request->plan->view),
                      "a video of this size", err));
-    TRY(video->format->options
-            ? ffmpeg_start(&video->ffmpeg, video->format->options, err)
-            : work_check_size(
-                  work, (uint64_t)video->zoom.frames * frames_bytes(&request->plan->view), err));
+    uint64_t y4m_bytes = (uint64_t)video->zoom.frames * frames_bytes(&request->plan->view);
+    TRY(video->format->codec ? ffmpeg_find(err) : work_check_size(work, y4m_bytes, err));
     return work_describe(work, request, request->plan, err);
-}
-
-static enum status start_strip(struct work *work, struct video *video, size_t level,
-                               struct error *err)
-{
-    struct supply *supply = &video->supplies[level];
-    struct strip_part *strip = &supply->strips[supply->started % STRIPS_UNDER_WAY];
-    struct row_range rows =
-        zoom_next_strip(&video->zoom, level, supply->started ? supply->planned : INT64_MIN);
-    if (rows.first == rows.end)
-        return STATUS_OK;
-    struct plan *plan;
-    TRY(zoom_plan_strip(&video->zoom, video->request.plan, level, rows, &plan, err));
-    struct job_params job = request_job_params(&video->request, plan, NULL);
-    enum status status = part_start(&strip->part, work, &job, NULL, NULL, err);
-    plan_release(plan);
-    TRY(status);
-    strip->unread = rows;
-    supply->planned = rows.end;
-    supply->started++;
-    return STATUS_OK;
-}
-
-/* A full queue delays a video, and does not end it. */
-static enum status start_strips(struct work *work, struct video *video, size_t under_way,
-                                struct error *err)
-{
-    for (size_t level = 0; level < video->zoom.level_count; level++) {
-        const struct supply *supply = &video->supplies[level];
-        enum status status = supply->started - supply->finished < under_way
-                                 ? start_strip(work, video, level, err)
-                                 : STATUS_OK;
-        if (status != STATUS_BUSY)
-            TRY(status);
-    }
-    return STATUS_OK;
-}
-
-static enum status read_rows(struct work *work, struct video *video, size_t level, uint32_t frame,
-                             struct error *err)
-{
-    struct supply *supply = &video->supplies[level];
-    int64_t end = zoom_rows_needed(&video->zoom, level, frame).end;
-    size_t row_bytes = video->zoom.levels[level].columns * sizeof(uint32_t);
-    while (supply->finished < supply->started || !supply->started || supply->planned < end) {
-        if (supply->finished == supply->started) {
-            enum status status = start_strip(work, video, level, err);
-            TRY(status == STATUS_BUSY ? work_wait(work, RETRY_MS, err) : status);
-            continue;
-        }
-        struct strip_part *strip = &supply->strips[supply->finished % STRIPS_UNDER_WAY];
-        for (; strip->unread.first < strip->unread.end; strip->unread.first++) {
-            if (strip->unread.first >= end)
-                return STATUS_OK;
-            TRY(part_read(&strip->part, frames_row(video->frames, level, strip->unread.first),
-                          row_bytes, err));
-        }
-        part_free(&strip->part);
-        supply->finished++;
-    }
-    return STATUS_OK;
-}
-
-static enum status emit(struct work *work, struct video *video, const void *data, size_t size,
-                        struct error *err)
-{
-    if (!video->format->options)
-        return work_write(work, data, size, err);
-    enum status status;
-    while ((status = ffmpeg_feed(&video->ffmpeg, &data, &size, err)) == STATUS_AGAIN)
-        TRY(work_check(work, err));
-    return status;
-}
-
-static enum status emit_head(struct work *work, struct video *video, struct error *err)
-{
-    struct rect crop = video->request.plan->view.crop;
-    long rate = lround(video->fps * FPS_UNITS), units = rate % FPS_UNITS ? FPS_UNITS : 1;
-    char head[100];
-    int size =
-        snprintf(head, sizeof head, "YUV4MPEG2 W%u H%u F%ld:%ld Ip A1:1 C444 XCOLORRANGE=LIMITED\n",
-                 crop.width, crop.height, rate * units / FPS_UNITS, units);
-    return emit(work, video, head, (size_t)size, err);
-}
-
-static enum status emit_frame(struct work *work, struct video *video, uint32_t frame,
-                              struct error *err)
-{
-    static const char mark[] = "FRAME\n";
-    const struct request *request = &video->request;
-    unsigned pool = manager_engine(work->service->manager, 0)->workers;
-    for (size_t under_way = 1; under_way <= STRIPS_UNDER_WAY; under_way++)
-        TRY(start_strips(work, video, under_way, err));
-    for (size_t level = 0; level < video->zoom.level_count; level++)
-        TRY(read_rows(work, video, level, frame, err));
-    const uint8_t *planes = frames_draw(video->frames, frame, MIN(request->threads ?: pool, pool));
-    TRY(emit(work, video, mark, sizeof mark - 1, err));
-    return emit(work, video, planes, frames_bytes(&request->plan->view), err);
-}
-
-static enum status copy_compressed(struct work *work, struct video *video, struct error *err)
-{
-    enum status status;
-    while ((status = ffmpeg_finish(&video->ffmpeg, err)) == STATUS_AGAIN)
-        TRY(work_check(work, err));
-    TRY(status);
-    work_begin_output(work, video->format->media_type, true);
-    char buffer[1 << 16];
-    for (size_t size; (size = fread(buffer, 1, sizeof buffer, video->ffmpeg.output));)
-        TRY(work_write(work, buffer, size, err));
-    return STATUS_OK;
 }
 
 static void add_facts(struct work *work, const struct video *video)
@@ -221,32 +94,58 @@ static void add_facts(struct work *work, const struct video *video)
             work_add_fact(work, "Warning", "%s", warning_names[i]);
 }
 
+static enum status add_frame(struct work *work, struct video *video, uint32_t frame,
+                             struct error *err)
+{
+    const struct request *request = &video->request;
+    struct video_writer *writer = &video->writer;
+    work_progress(work, (double)frame / video->zoom.frames, 0);
+    TRY(work_check(work, err));
+    TRY(zoom_map_fill(video->map, video->frames, frame, err));
+    unsigned pool = manager_engine(work->service->manager, 0)->workers;
+    const uint8_t *planes = frames_draw(video->frames, frame, MIN(request->threads ?: pool, pool));
+    TRY(writer_add(writer, planes, frames_bytes(&request->plan->view), err));
+    if (writer_can_resume(writer) && work_checkpoint_is_due(work)) {
+        TRY(work_checkpoint(work, &writer->progress, sizeof writer->progress, err));
+        zoom_map_forget(video->map, frame);
+    }
+    return STATUS_OK;
+}
+
 static enum status perform(struct work *work, void *state, struct error *err)
 {
     struct video *video = state;
     enum isa isa;
     TRY(cpu_isa(&isa, err));
     TRY(work_settle(work, &video->request.plan, err));
-    TRY(frames_create(&video->zoom, &video->request.plan->view, isa, &video->frames, err));
+    const struct view *view = &video->request.plan->view;
+    video->writer = (struct video_writer){work,
+                                          video->format,
+                                          view->crop.width,
+                                          view->crop.height,
+                                          video->zoom.frames,
+                                          .fps = video->fps};
+    struct writer_progress *progress = &video->writer.progress;
+    if (work_resumed(work).size == sizeof *progress)
+        memcpy(progress, work_resumed(work).data, sizeof *progress);
+    else
+        TRY(work_start_over(work, err));
+
+    TRY(frames_create(&video->zoom, view, isa, &video->frames, err));
+    TRY(zoom_map_create(work, &video->request, &video->zoom,
+                        MIN(progress->frames, video->zoom.frames - 1), &video->map, err));
     add_facts(work, video);
-    if (!video->format->options)
-        work_begin_output(work, video->format->media_type, true);
-    TRY(emit_head(work, video, err));
-    for (uint32_t frame = 0; frame < video->zoom.frames; frame++) {
-        work_progress(work, (double)frame / video->zoom.frames, 0);
-        TRY(work_check(work, err));
-        TRY(emit_frame(work, video, frame, err));
-    }
-    return video->format->options ? copy_compressed(work, video, err) : STATUS_OK;
+    work_begin_output(work, video->format->media_type, true);
+    while (progress->frames < video->zoom.frames)
+        TRY(add_frame(work, video, progress->frames, err));
+    return writer_finish(&video->writer, err);
 }
 
 static void clear(void *state)
 {
     struct video *video = state;
-    ffmpeg_close(&video->ffmpeg);
-    for (size_t level = 0; level < RESAMPLE_MAX_LEVELS; level++)
-        for (size_t i = 0; i < STRIPS_UNDER_WAY; i++)
-            part_free(&video->supplies[level].strips[i].part);
+    writer_close(&video->writer);
+    zoom_map_destroy(video->map);
     frames_destroy(video->frames);
     request_free(&video->request);
 }

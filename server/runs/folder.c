@@ -10,7 +10,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CHECKPOINT "checkpoint" /* the size of the output, and then the kind's state */
+#include <xxhash.h>
+
+#define CHECKPOINT "checkpoint"
+
+/* The kind's state follows it. */
+struct checkpoint_head {
+    uint64_t output_bytes;
+    uint64_t checksum; /* of the state, with output_bytes as the seed */
+};
 
 enum status fail_to_store(struct error *err)
 {
@@ -21,7 +29,7 @@ enum status fail_to_store(struct error *err)
                                  : strerror(errno));
 }
 
-static bool write_all(int fd, const void *data, size_t size)
+bool write_all(int fd, const void *data, size_t size)
 {
     ssize_t written = 0;
     for (size_t done = 0; done < size && written >= 0; done += written)
@@ -32,14 +40,16 @@ static bool write_all(int fd, const void *data, size_t size)
 static bool read_checkpoint(struct run_folder *folder, int fd)
 {
     struct stat file, output;
+    struct checkpoint_head head;
     if (fstat(fd, &file) || fstat(folder->output, &output) ||
-        read(fd, &folder->output_bytes, sizeof(uint64_t)) != sizeof(uint64_t) ||
-        folder->output_bytes > (uint64_t)output.st_size)
+        read(fd, &head, sizeof head) != sizeof head || head.output_bytes > (uint64_t)output.st_size)
         return false;
     struct chunk *state = &folder->resumed;
-    state->size = file.st_size - sizeof(uint64_t);
+    folder->output_bytes = head.output_bytes;
+    state->size = file.st_size - sizeof head;
     state->data = malloc(state->size);
-    return state->data && read(fd, state->data, state->size) == (ssize_t)state->size;
+    return state->data && read(fd, state->data, state->size) == (ssize_t)state->size &&
+           XXH3_64bits_withSeed(state->data, state->size, head.output_bytes) == head.checksum;
 }
 
 static enum status open_output(struct run_folder *folder, struct error *err)
@@ -115,10 +125,11 @@ enum status folder_checkpoint(struct run_folder *folder, const void *state, size
     int fd = openat(folder->fd, next, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return fail_to_store(err);
-    bool stored = fdatasync(folder->output) == 0 &&
-                  write_all(fd, &folder->output_bytes, sizeof folder->output_bytes) &&
+    struct checkpoint_head head = {folder->output_bytes,
+                                   XXH3_64bits_withSeed(state, size, folder->output_bytes)};
+    bool stored = fdatasync(folder->output) == 0 && write_all(fd, &head, sizeof head) &&
                   write_all(fd, state, size) && fdatasync(fd) == 0 &&
-                  renameat(folder->fd, next, folder->fd, CHECKPOINT) == 0;
+                  renameat(folder->fd, next, folder->fd, CHECKPOINT) == 0 && fsync(folder->fd) == 0;
     enum status status = stored ? STATUS_OK : fail_to_store(err);
     close(fd);
     return status;
@@ -173,4 +184,14 @@ bool folder_is_open_elsewhere(const char *path)
     bool locked = flock(fd, LOCK_EX | LOCK_NB) != 0;
     close(fd);
     return locked;
+}
+
+void folder_remove_if_unused(const char *path)
+{
+    char output[PATH_MAX + sizeof FOLDER_OUTPUT];
+    struct stat file;
+    snprintf(output, sizeof output, "%s/" FOLDER_OUTPUT, path);
+    if (stat(output, &file) == 0 && file.st_size == 0 && !folder_is_open_elsewhere(path) &&
+        unlink(output) == 0)
+        rmdir(path);
 }

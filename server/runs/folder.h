@@ -50,7 +50,13 @@ MUST_USE enum status folder_finish(struct run_folder *folder, struct error *err)
 /* Removes a folder and all in it or, with keep_output, all else in it. */
 void folder_remove(const char *path, bool keep_output);
 
+/* Removes one in which a run has left nothing. */
+void folder_remove_if_unused(const char *path);
+
 bool folder_is_open_elsewhere(const char *path);
+
+/* On failure it sets errno. */
+bool write_all(int fd, const void *data, size_t size);
 
 /* Describes errno. */
 enum status fail_to_store(struct error *err);

@@ -9,11 +9,29 @@
 /* Between checkpoints: so many times as long as the last one took, within these bounds. */
 enum { CHECKPOINT_SPACING = 30, SOONEST_CHECKPOINT_MS = 200, LATEST_CHECKPOINT_MS = 3000 };
 
+static const char *scratch_dir(const struct work *work)
+{
+    const char *variable = getenv("TMPDIR");
+    return work->service->scratch_dir ?: variable && *variable ? variable : P_tmpdir;
+}
+
+enum status work_temporary_file(struct work *work, int *fd, struct error *err)
+{
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/" FOLDER_TEMPORARY "XXXXXX",
+             work->stored ? work->folder.path : scratch_dir(work));
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return fail_to_store(err);
+    unlink(path);
+    *fd = file;
+    return STATUS_OK;
+}
+
 enum status work_folder(struct work *work, const char **path, struct error *err)
 {
-    const char *parent = work->service->scratch_dir ?: getenv("TMPDIR") ?: P_tmpdir;
     if (!work->folder.open)
-        TRY(folder_open_temporary(&work->folder, parent, err));
+        TRY(folder_open_temporary(&work->folder, scratch_dir(work), err));
     *path = work->folder.path;
     return STATUS_OK;
 }
@@ -28,7 +46,7 @@ enum status work_check_size(const struct work *work, uint64_t bytes, struct erro
                 options->results_mb);
 }
 
-static enum status copy_file(struct work *work, int fd, struct error *err)
+enum status work_copy_file(struct work *work, int fd, struct error *err)
 {
     char buffer[64 << 10];
     ssize_t size;
@@ -46,15 +64,20 @@ enum status work_write_file(struct work *work, const char *path, struct error *e
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_to_store(err);
-    enum status status = copy_file(work, fd, err);
+    enum status status = work_copy_file(work, fd, err);
     close(fd);
     return status;
+}
+
+bool work_checkpoint_is_due(const struct work *work)
+{
+    return work->stored && now_ms() >= work->checkpoint_ms;
 }
 
 enum status work_checkpoint(struct work *work, const void *state, size_t size, struct error *err)
 {
     double began_ms = now_ms();
-    if (!work->stored || size == 0 || began_ms < work->checkpoint_ms)
+    if (size == 0 || !work_checkpoint_is_due(work))
         return STATUS_OK;
     TRY(folder_checkpoint(&work->folder, state, size, err));
     double spacing_ms = CHECKPOINT_SPACING * (now_ms() - began_ms);

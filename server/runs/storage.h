@@ -9,6 +9,12 @@
  * run ends. A stored run finds it again as it was left. */
 MUST_USE enum status work_folder(struct work *work, const char **path, struct error *err);
 
+/* An empty file that has no name, and so cannot be left behind. The caller closes *fd. */
+MUST_USE enum status work_temporary_file(struct work *work, int *fd, struct error *err);
+
+/* Adds the rest of a file to the output. */
+MUST_USE enum status work_copy_file(struct work *work, int fd, struct error *err);
+
 /* STATUS_TOO_LARGE: the run is a job, and a result of this size would not be kept. */
 MUST_USE enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err);
 
@@ -19,6 +25,9 @@ MUST_USE enum status work_write_file(struct work *work, const char *path, struct
  * does nothing unless the run is stored and the last checkpoint is old enough. */
 MUST_USE enum status work_checkpoint(struct work *work, const void *state, size_t size,
                                      struct error *err);
+
+/* Whether it would now make one. */
+bool work_checkpoint_is_due(const struct work *work);
 
 /* The state of the checkpoint that the output now ends at, borrowed. Empty if there is none. */
 struct chunk work_resumed(const struct work *work);

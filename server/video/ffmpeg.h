@@ -1,6 +1,6 @@
-/* server/video/ffmpeg.h: the ffmpeg program, as it compresses one video. */
+/* server/video/ffmpeg.h: the ffmpeg program, as it writes one file. */
 #pragma once
-#include <stdio.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "render/error.h"
@@ -8,21 +8,31 @@
 /* Zeroed, there is none. */
 struct ffmpeg {
     pid_t process;
-    int input;
-    /* Temporary files without names. A container gets its index and length last, so it is no stream. */
-    FILE *output, *messages;
+    int input, messages;
 };
 
-/* `options` choose the codec and the container, and end with NULL. The caller calls ffmpeg_close(),
- * even after a failure. STATUS_UNSUPPORTED: the program is not installed. */
-MUST_USE enum status ffmpeg_start(struct ffmpeg *ffmpeg, const char *const *options, struct error *err);
+struct ffmpeg_params {
+    const char *const *arguments[4]; /* lists that end with NULL; the output's name follows them */
+    const char *folder;              /* to run in, or NULL */
+    int output;   /* a file, since a container gets its index and length last; it is borrowed */
+    int messages; /* an empty file, which is taken, even on failure */
+    bool background;
+};
+
+/* STATUS_UNSUPPORTED: the program is not installed. */
+MUST_USE enum status ffmpeg_find(struct error *err);
+
+/* The caller calls ffmpeg_close(), even after a failure. */
+MUST_USE enum status ffmpeg_start(struct ffmpeg *ffmpeg, const struct ffmpeg_params *params,
+                                  struct error *err);
 
 /* These two wait for a few milliseconds at most. STATUS_AGAIN: call again. */
 
-/* Gives it YUV4MPEG2, and moves *data and *size past what it took. */
-MUST_USE enum status ffmpeg_feed(struct ffmpeg *ffmpeg, const void **data, size_t *size, struct error *err);
+/* Gives it bytes on its standard input, and moves *data and *size past what it took. */
+MUST_USE enum status ffmpeg_feed(struct ffmpeg *ffmpeg, const void **data, size_t *size,
+                                 struct error *err);
 
-/* Ends the input. After STATUS_OK, `output` can be read from its start. */
+/* Ends the input. After STATUS_OK, the output is whole. */
 MUST_USE enum status ffmpeg_finish(struct ffmpeg *ffmpeg, struct error *err);
 
 /* Kills it, if it still runs. */

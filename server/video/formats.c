@@ -3,15 +3,16 @@
 #include "render/util.h"
 #include "server/request/values.h"
 
-static const char *const h264[] = {"-c:v",       "libx264", "-crf", "18", "-movflags",
-                                   "+faststart", "-f",      "mp4",  NULL};
-static const char *const vp9[] = {"-c:v", "libvpx-vp9", "-crf", "24", "-b:v", "0", "-cpu-used",
-                                  "4",    "-row-mt",    "1",    "-f", "webm", NULL};
+static const char *const h264[] = {"-c:v", "libx264", "-crf", "18", NULL};
+static const char *const vp9[] = {"-c:v",      "libvpx-vp9", "-crf",    "24", "-b:v", "0",
+                                  "-cpu-used", "4",          "-row-mt", "1",  NULL};
+static const char *const mp4[] = {"-movflags", "+faststart", "-f", "mp4", NULL};
+static const char *const webm[] = {"-f", "webm", NULL};
 
 const struct video_format video_formats[] = {
-    {"mp4", "video/mp4", h264},
-    {"webm", "video/webm", vp9},
-    {"y4m", "video/x-yuv4mpeg", NULL},
+    {"mp4", "video/mp4", h264, mp4},
+    {"webm", "video/webm", vp9, webm},
+    {"y4m", "video/x-yuv4mpeg", NULL, NULL},
 };
 
 enum status video_format_named(const char *name, const struct video_format **out, struct error *err)

@@ -5,7 +5,8 @@
 struct video_format {
     const char *name; /* also a file's ending */
     const char *media_type;
-    const char *const *options; /* of ffmpeg; NULL: the frames are the output */
+    const char *const *codec,
+        *const *container; /* ffmpeg's arguments; NULL: the frames are the output */
 };
 
 extern const struct video_format video_formats[]; /* the default first */

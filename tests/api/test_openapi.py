@@ -30,7 +30,7 @@ def test_the_server_gives_this_file(server):
 
 def test_it_has_the_programs_fields_and_defaults():
     flags = {name.replace("-", "_"): default for name, default in flags_of("render").items()}
-    assert list(flags) == ["output", "entry", "palette_entry", "colors", *FIELDS]
+    assert list(flags) == ["output", "resume", "entry", "palette_entry", "colors", *FIELDS]
     for name, schema in FIELDS.items():
         if "default" in schema:
             assert flags[name] == str(schema["default"]).lower(), name

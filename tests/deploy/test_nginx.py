@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from support import ENDLESS, Server, content, receive, wait_until
+from support import ASYNC, ENDLESS, Server, content, receive, wait_until
 from tools import DEPLOY, free_port, is_listening, running
 
 
@@ -177,6 +177,20 @@ def test_a_run_is_watched_and_cancelled_on_whichever_replica_has_it(start):
         assert cluster.ask("DELETE", f"/v1/runs/r{n}").status < 300
         assert receive(render).status != 200
     assert cluster.ask("GET", "/v1/runs/nobody").status == 404
+
+
+def test_a_job_is_sent_twice_and_its_result_is_found_from_anywhere(start):
+    cluster = start()
+    request = {"width": 600, "height": 400, "format": "rgba", "id": "hall"}
+    answers = [cluster.ask("POST", "/v1/render", request, ASYNC) for _ in range(4)]
+    assert {(each.status, each.headers["Location"]) for each in answers} == {(202, "/v1/runs/hall")}
+    [home] = cluster.knowing("hall")
+    whole, url = home.result("hall").body, "/v1/runs/hall/result"
+    for n in range(2, 8):
+        part = cluster.ask("GET", url, headers={"Range": f"bytes={n}-"}, source=f"127.0.0.{n}")
+        assert (part.status, part.body) == (206, whole[n:])
+    assert cluster.ask("DELETE", url).status == 204
+    assert {cluster.ask("GET", url).status for _ in range(3)} == {410}
 
 
 def test_the_cache_does_not_hand_out_what_needs_a_token(start, tmp_path):
