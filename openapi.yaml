@@ -552,11 +552,26 @@ paths:
               additionalProperties: false
               properties:
                 id: { $ref: "#/components/schemas/RunId", description: Gives the whole a record too. }
-                kind: { type: string, enum: [engines, sizes, transfer], default: engines }
+                kind:
+                  type: string
+                  enum: [engines, sizes, transfer, sweep, standard]
+                  description: The default is `engines`, unless `vary` or `scenes` implies another.
+                vary:
+                  type: object
+                  description: >-
+                    For `sweep`. Some fields of a request, each with a list of values or with one
+                    value. There may be 256 combinations.
+                  minProperties: 1
+                  maxProperties: 8
+                scenes:
+                  type: array
+                  description: For `standard`. Only these scenes are run.
+                  minItems: 1
+                  items: { type: string }
                 request: { $ref: "#/components/schemas/Request" }
                 engines:
                   type: array
-                  description: Narrows the rows. `transfer` also knows `scalar` and `simd`.
+                  description: Narrows the rows, but not a sweep's. `transfer` also knows `scalar` and `simd`.
                   minItems: 1
                   maxItems: 32
                   items: { type: string }
@@ -571,8 +586,8 @@ paths:
           headers:
             Fractile-Warning:
               description: >-
-                `precision_exhausted`, or `device_left_out; name="..."`, since CSV and SVG have no
-                `warnings`. It may be repeated.
+                `precision_exhausted`, `device_left_out; name="..."`, `row_left_out` or
+                `encoding_not_timed`, since CSV and SVG have no `warnings`. It may be repeated.
               schema: { type: string }
           content:
             application/json:
@@ -1227,7 +1242,9 @@ components:
       required: [kind, host, fingerprint, repeats, thread_start_ms, rows, warnings]
       additionalProperties: false
       properties:
-        kind: { type: string, enum: [engines, sizes, transfer] }
+        kind: { type: string, enum: [engines, sizes, transfer, sweep, standard] }
+        release: { type: string, description: Fractile's version. }
+        render_version: { type: integer }
         host: { type: string }
         fingerprint: { $ref: "#/components/schemas/Hash" }
         repeats: { type: integer }
@@ -1239,8 +1256,14 @@ components:
               - $ref: "#/components/schemas/PictureRow"
               - $ref: "#/components/schemas/TransferRow"
         warnings: { type: array, items: { type: string } }
-        request: { $ref: "#/components/schemas/Request", description: Resolved. }
+        request: { $ref: "#/components/schemas/Request", description: Resolved; a sweep's first. }
         vectors: { type: integer }
+        vary: { type: object, additionalProperties: { type: array } }
+        version: { type: integer, description: Of the standard scenes. }
+        scenes:
+          type: object
+          description: The request of each standard scene that was run.
+          additionalProperties: { $ref: "#/components/schemas/Request" }
         crossover:
           type: [integer, "null"]
           description: The smallest width from which some device beats the CPU at every size.
@@ -1254,8 +1277,10 @@ components:
       additionalProperties: false
       required:
         [engine, ran_on, device, threads, width, height, precision, compute_ms, min_ms, max_ms,
-         spread, transfer_ms, compile_ms, speedup, differing, run]
+         spread, transfer_ms, compile_ms, speedup, run, steps_per_second, checksum]
       properties:
+        values: { type: object, description: In a sweep; this row's combination. }
+        scene: { type: string, description: In `standard`. }
         engine: { type: string }
         ran_on: { type: string, description: Where the last repeat ran; for `auto` its choice. }
         device: { type: string }
@@ -1269,8 +1294,10 @@ components:
         spread: { type: number, description: (max - min) / median. }
         transfer_ms: { type: number, description: The part of `compute_ms` spent on copies. }
         compile_ms: { type: number, description: The wait for a kernel build. }
-        speedup: { type: number, description: Over one core. }
-        differing: { type: integer, description: Pixels that are not one core's. }
+        speedup: { type: number, description: Over one core; in a sweep over the first row. }
+        differing: { type: integer, description: Pixels that are not one core's. Not in a sweep. }
+        steps_per_second: { type: number, description: "`iterations_total` over the median time." }
+        checksum: { $ref: "#/components/schemas/Hash" }
         run: { $ref: "#/components/schemas/RunId", description: The last repeat. }
 
     TransferRow:

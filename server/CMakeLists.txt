@@ -10,6 +10,8 @@ target_compile_definitions(server PUBLIC FRACTILE_VERSION="${PROJECT_VERSION}")
 embed_files(server api_files ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/openapi.yaml)
 embed_files(server selftest_files ${CMAKE_CURRENT_SOURCE_DIR}/selftest
             ${CMAKE_CURRENT_SOURCE_DIR}/selftest/cases.json)
+embed_files(server benchmark_files ${CMAKE_CURRENT_SOURCE_DIR}/benchmark
+            ${CMAKE_CURRENT_SOURCE_DIR}/benchmark/standard.json)
 
 add_executable(fractile main.c)
 target_link_libraries(fractile PRIVATE server)

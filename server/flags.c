@@ -46,6 +46,8 @@ static enum status take_value(struct flag *flag, const char *next, struct error 
     } else {
         return fail(err, STATUS_INVALID, flag->name, "%s needs a value", flag->name);
     }
+    if (flag->values)
+        *flag->values++ = flag->value;
     return STATUS_OK;
 }
 

@@ -9,7 +9,8 @@ struct flag {
     const char *name;  /* in lower case, with `_` between words; NULL ends a list */
     const char *alias; /* or NULL */
     bool is_switch; /* it is "true" alone, and takes the next argument only if that is a boolean */
-    const char *value; /* the last one given, or NULL */
+    const char *value;   /* the last one given, or NULL */
+    const char **values; /* or NULL; where the next one goes, in room for argc of them */
 };
 
 /* Reads the arguments after argv[0] into the flags' values, and the one that is no flag into *file;

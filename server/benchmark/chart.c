@@ -9,11 +9,11 @@ enum {
     WIDTH = 960,
     HEIGHT = 540,
     TOP = 84,
-    BOTTOM = HEIGHT - 64,
+    FOOT = 64,
     MARGIN = 24,
     LEGEND_WIDTH = 290,
     LEGEND_PITCH = 38,
-    NOTE_BYTES = 38, /* as much of a device's name as fits */
+    BAR_PITCH = 34, /* at least; many bars make the chart taller */
 };
 
 /* From the Okabe-Ito palette, which is made for readers who are colour-blind. */
@@ -126,12 +126,13 @@ static double fraction_along(const struct axis *axis, double value)
 
 static double x_of(const struct chart *chart, double value)
 {
-    return chart->left + (chart->right - chart->left) * fraction_along(&chart->x, value);
+    return chart->left +
+           (chart->right - chart->left) * fraction_along(&chart->x, fmax(value, chart->x.min));
 }
 
 static double y_of(const struct chart *chart, double value)
 {
-    return BOTTOM - (BOTTOM - TOP) * fraction_along(&chart->y, value);
+    return chart->bottom - (chart->bottom - TOP) * fraction_along(&chart->y, value);
 }
 
 static void draw_tick(const struct chart *chart, bool across, double value)
@@ -141,8 +142,8 @@ static void draw_tick(const struct chart *chart, bool across, double value)
     snprintf(text, sizeof text, "%g", value);
     if (across) {
         double x = x_of(chart, value);
-        write_rule(chart->out, x, TOP, x, BOTTOM, grid);
-        write_text(chart->out, x, BOTTOM + 20, "text-anchor=\"middle\"", text, sizeof text);
+        write_rule(chart->out, x, TOP, x, chart->bottom, grid);
+        write_text(chart->out, x, chart->bottom + 20, "text-anchor=\"middle\"", text, sizeof text);
     } else {
         double y = y_of(chart, value);
         write_rule(chart->out, chart->left, y, chart->right, y, grid);
@@ -159,21 +160,27 @@ static void draw_axis(const struct chart *chart, const struct axis *axis)
     for (long i = lround(ceil(position_of(axis, axis->min) / tick - SLACK)); i <= last; i++)
         draw_tick(chart, across, value_at(axis, (double)i * tick));
     if (across)
-        write_text(chart->out, (chart->left + chart->right) / 2, BOTTOM + 44,
-                   "text-anchor=\"middle\"", axis->name, NOTE_BYTES);
+        write_text(chart->out, (chart->left + chart->right) / 2, chart->bottom + 44,
+                   "text-anchor=\"middle\"", axis->name, CHART_NAME_BYTES);
     else
-        write_text(chart->out, -(TOP + BOTTOM) / 2.0, MARGIN + 8,
-                   "text-anchor=\"middle\" transform=\"rotate(-90)\"", axis->name, NOTE_BYTES);
+        write_text(chart->out, -(TOP + chart->bottom) / 2.0, MARGIN + 8,
+                   "text-anchor=\"middle\" transform=\"rotate(-90)\"", axis->name,
+                   CHART_NAME_BYTES);
 }
 
 static void draw_heading(const struct chart *chart)
 {
     const json_t *answer = chart->answer, *request = json_object_get(answer, "request");
     char text[2048];
-    int used = request ? snprintf(text, sizeof text, "%.0f\u00d7%.0f pixels, %.0f iterations, %s",
-                                  number_of(request, "width"), number_of(request, "height"),
-                                  number_of(request, "iterations"), text_of(request, "precision"))
-                       : snprintf(text, sizeof text, "%.0f vectors", number_of(answer, "vectors"));
+    int used;
+    if (chart->subject)
+        used = snprintf(text, sizeof text, "%s", chart->subject);
+    else if (request)
+        used = snprintf(text, sizeof text, "%.0f\u00d7%.0f pixels, %.0f iterations, %s",
+                        number_of(request, "width"), number_of(request, "height"),
+                        number_of(request, "iterations"), text_of(request, "precision"));
+    else
+        used = snprintf(text, sizeof text, "%.0f vectors", number_of(answer, "vectors"));
     snprintf(text + used, sizeof text - used, ": the median of %.0f on %s",
              number_of(answer, "repeats"), text_of(answer, "host"));
     fprintf(chart->out, "<title>%s</title>\n", chart->title);
@@ -181,14 +188,26 @@ static void draw_heading(const struct chart *chart)
     write_text(chart->out, MARGIN, 58, "fill=\"" FAINT "\"", text, 130);
 }
 
+struct axis chart_time_axis(const json_t *rows)
+{
+    enum { FAR_APART = 50 };
+    double least = least_of(rows, "compute_ms"), most = most_of(rows, "compute_ms");
+    /* With room for a short bar, and for the text after a long one. */
+    return most > FAR_APART * least ? (struct axis){"milliseconds, on a logarithmic scale",
+                                                    least / 2, most * 2, SCALE_DECADES}
+                                    : (struct axis){"milliseconds", 0, most * 1.1, SCALE_LINEAR};
+}
+
 void chart_begin(struct chart *chart)
 {
+    int height = MAX(HEIGHT, TOP + (int)chart->bars * BAR_PITCH + FOOT);
+    chart->bottom = height - FOOT;
     fprintf(chart->out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
             "viewBox=\"0 0 %d %d\" role=\"img\" font-family=\"system-ui, sans-serif\" "
             "font-size=\"13\" fill=\"#1d2939\">\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-            WIDTH, HEIGHT, WIDTH, HEIGHT);
+            WIDTH, height, WIDTH, height);
     draw_heading(chart);
     chart->left = chart->bars ? LEGEND_WIDTH : 84;
     chart->right = chart->bars ? WIDTH - 2 * MARGIN : WIDTH - LEGEND_WIDTH - MARGIN;
@@ -207,8 +226,8 @@ void chart_end(struct chart *chart)
 
 static void write_caption(FILE *out, double x, double y, const char *name, const char *note)
 {
-    write_text(out, x, y, "font-weight=\"600\"", name, NOTE_BYTES);
-    write_text(out, x, y + 15, "font-size=\"11\" fill=\"" FAINT "\"", note, NOTE_BYTES);
+    write_text(out, x, y, "font-weight=\"600\"", name, CHART_NAME_BYTES);
+    write_text(out, x, y + 15, "font-size=\"11\" fill=\"" FAINT "\"", note, CHART_NAME_BYTES);
 }
 
 void chart_begin_line(struct chart *chart, enum line_style style, const char *name,
@@ -255,12 +274,12 @@ static void write_box(FILE *out, double x, double y, double width, double height
 void chart_bar(struct chart *chart, const char *name, const char *note, const double *parts,
                size_t count, double total)
 {
-    double pitch = (BOTTOM - TOP) / (double)chart->bars, half = fmin(pitch * 0.3, 16);
+    double pitch = (chart->bottom - TOP) / (double)chart->bars, half = fmin(pitch * 0.3, 16);
     double y = TOP + pitch * ((double)chart->drawn++ + 0.5), sum = 0;
     write_caption(chart->out, MARGIN, y - 3, name, note);
     for (size_t i = 0; i < count; i++) {
         write_box(chart->out, x_of(chart, sum), y - half, x_of(chart, parts[i]) - chart->left,
-                  2 * half, i);
+                  2 * half, chart->coloured + i);
         sum += parts[i];
     }
     double x = x_of(chart, total);
@@ -277,8 +296,8 @@ void chart_name_parts(struct chart *chart, const char *const *names)
     int x = WIDTH - 5 * PITCH;
     for (size_t i = 0; names[i]; i++, x += PITCH) {
         write_box(chart->out, x, Y - 11, 12, 12, i);
-        write_text(chart->out, x + 18, Y, "", names[i], NOTE_BYTES);
+        write_text(chart->out, x + 18, Y, "", names[i], CHART_NAME_BYTES);
     }
     write_rule(chart->out, x + 10, Y - 13, x + 10, Y + 3, "stroke=\"#1d2939\" stroke-width=\"2\"");
-    write_text(chart->out, x + 18, Y, "", "wall time", NOTE_BYTES);
+    write_text(chart->out, x + 18, Y, "", "wall time", CHART_NAME_BYTES);
 }

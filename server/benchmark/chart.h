@@ -11,18 +11,25 @@ struct axis {
     enum scale scale;
 };
 
+enum { CHART_NAME_BYTES = 38 }; /* as much of a name or a note as fits */
+
 enum line_style { LINE_PLAIN, LINE_DOTS, LINE_DASHED };
 
 struct chart {
     FILE *out;
     const char *title;
+    const char *subject;  /* of the subtitle; NULL: the answer's request or vectors */
     const json_t *answer; /* which the subtitle describes */
     struct axis x, y;
     size_t bars; /* if not 0, so many bars take the place of the y axis */
 
-    size_t drawn, coloured; /* lines or bars, so far */
-    double left, right;
+    size_t drawn;    /* lines or bars, so far */
+    size_t coloured; /* the next line's colour, or that of a bar's first part */
+    double left, right, bottom;
 };
+
+/* For bars of the rows' compute_ms. It is logarithmic if they are far apart. */
+struct axis chart_time_axis(const json_t *rows);
 
 void chart_begin(struct chart *chart);
 void chart_end(struct chart *chart);

@@ -11,7 +11,7 @@ struct command {
 };
 
 extern const struct command serve_command, render_command, zoom_command, find_command,
-    devices_command, selftest_command, health_command;
+    devices_command, bench_command, selftest_command, health_command;
 
 /* Our folder below an XDG base, such as ("XDG_STATE_HOME", ".local/state"). The caller frees it;
  * NULL where the user has no home. */
