@@ -5,7 +5,8 @@ set(deploy ${PROJECT_SOURCE_DIR}/deploy)
 install(TARGETS fractile)
 install(FILES ${deploy}/fractile.service DESTINATION lib/systemd/system)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
-install(DIRECTORY ${deploy}/nginx DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(DIRECTORY ${deploy}/monitoring ${deploy}/nginx
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 # The manual page quotes the program's own --help, so the two cannot disagree.
 set(page ${PROJECT_BINARY_DIR}/fractile.1)
@@ -28,6 +29,7 @@ renderer.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS opencl-icd)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles preinst postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${deploy}/debian/)

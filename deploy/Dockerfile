@@ -1,4 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t fractile .
+# For mp4 and webm videos, add: --build-arg PACKAGES=ffmpeg
 ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
@@ -9,10 +10,11 @@ COPY . .
 RUN ./dev deb
 
 FROM ${BASE}
+ARG PACKAGES=
 COPY --from=build /src/build/release/fractile_*.deb /tmp/
 # NVIDIA's container toolkit mounts the driver, but not always the file that names it to OpenCL.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/fractile_*.deb \
+    && apt-get install -y --no-install-recommends /tmp/fractile_*.deb ${PACKAGES} \
     && rm -rf /tmp/fractile_*.deb /var/lib/apt/lists/* \
     && mkdir -p /etc/OpenCL/vendors \
     && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \

@@ -71,6 +71,7 @@ def test_the_package_depends_on_each_library_that_the_program_links(deb, root):
     assert "libOpenCL.so.1" in linked
     assert set(linked) <= provided
     assert "pocl" not in depends
+    assert output("dpkg-deb", "--field", deb, "Recommends").split() == ["ffmpeg"]
 
 
 def test_the_bundle_needs_only_the_hosts_c_and_cpp_runtimes(bundle):
@@ -113,7 +114,13 @@ def test_the_manual_page_is_well_formed_and_has_the_flags(root):
     page = root / "usr/share/man/man1/fractile.1.gz"
     shown = subprocess.run(["man", "--warnings", "-l", page], capture_output=True, text=True)
     assert shown.stderr == ""
-    for word in ("--require-gpu", "--escape-radius", "/usr/share/doc/fractile"):
+    for word in (
+        "--require-gpu",
+        "--escape-radius",
+        "--from-span",
+        "--vary",
+        "/usr/share/doc/fractile",
+    ):
         assert word in shown.stdout
 
 
