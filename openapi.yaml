@@ -455,6 +455,8 @@ paths:
         - name: status
           in: query
           schema: { type: string, enum: [queued, running, done, cancelled, failed] }
+        - { name: request_hash, in: query, schema: { $ref: "#/components/schemas/Hash" } }
+        - { name: warmup, in: query, schema: { type: boolean } }
         - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video, find] } }
         - name: since
           in: query
@@ -1143,7 +1145,7 @@ components:
       required:
         [id, kind, host, fingerprint, started, status, progress, label, request, render_version,
          engine, device, threads, precision, reason, timing_ms, iterations_total, checksum,
-         warnings, error]
+         warnings, error, request_hash, warmup, release, driver]
       properties:
         id: { $ref: "#/components/schemas/RunId" }
         kind: { type: string, enum: [render, tile, benchmark, compare, video, find] }
@@ -1156,6 +1158,14 @@ components:
         request:
           $ref: "#/components/schemas/Request"
           description: Every field, resolved. A tile has become the square that it covers.
+        request_hash:
+          $ref: "#/components/schemas/Hash"
+          description: Of the resolved fields that decide the picture. It is the same in every release.
+        warmup: { type: boolean, description: It is a benchmark's run that was not timed. }
+        release: { type: [string, "null"], description: Fractile's version; null in old records. }
+        driver:
+          type: [string, "null"]
+          description: The engine's, as /v1/devices gives it. Null for `all`, and in old records.
         render_version: { type: integer }
         engine: { type: [string, "null"], description: Null until it has been chosen. }
         device: { type: [string, "null"] }
@@ -1277,7 +1287,8 @@ components:
       additionalProperties: false
       required:
         [engine, ran_on, device, threads, width, height, precision, compute_ms, min_ms, max_ms,
-         spread, transfer_ms, compile_ms, speedup, run, steps_per_second, checksum]
+         spread, transfer_ms, compile_ms, speedup, run, steps_per_second, checksum,
+         request_hash]
       properties:
         values: { type: object, description: In a sweep; this row's combination. }
         scene: { type: string, description: In `standard`. }
@@ -1297,6 +1308,7 @@ components:
         speedup: { type: number, description: Over one core; in a sweep over the first row. }
         differing: { type: integer, description: Pixels that are not one core's. Not in a sweep. }
         steps_per_second: { type: number, description: "`iterations_total` over the median time." }
+        request_hash: { $ref: "#/components/schemas/Hash", description: As in its records. }
         checksum: { $ref: "#/components/schemas/Hash" }
         run: { $ref: "#/components/schemas/RunId", description: The last repeat. }
 

@@ -15,7 +15,7 @@ static size_t text_size(const char *text)
 size_t record_text_size(const struct run_record *record)
 {
     return text_size(record->id) + text_size(record->host) + text_size(record->label) +
-           text_size(record->request);
+           text_size(record->request) + text_size(record->release) + text_size(record->driver);
 }
 
 static const char *copy_text(char **room, const char *text)
@@ -38,6 +38,8 @@ struct run_record *record_copy(const struct run_record *record)
     copy->host = copy_text(&room, record->host);
     copy->label = copy_text(&room, record->label);
     copy->request = copy_text(&room, record->request);
+    copy->release = copy_text(&room, record->release);
+    copy->driver = copy_text(&room, record->driver);
     return copy;
 }
 
@@ -151,9 +153,13 @@ json_t *run_record_json(const struct run_record *record)
         {"progress", json_real(done ? 1 : floor(report->progress * 1e6) / 1e6)},
         {"label", json_text(record->label)},
         {"request", request_json(record->request)},
+        {"request_hash", json_hash(record->request_hash)},
+        {"warmup", json_boolean(record->warmup)},
+        {"release", json_text(record->release)},
         {"render_version", json_integer(record->render_version)},
         {"engine", text_or_null(report->engine)},
         {"device", text_or_null(report->device)},
+        {"driver", json_text(record->driver)},
         {"threads", json_integer(report->threads)},
         {"precision", json_string(precision_names[record->precision])},
         {"reason", text_or_null(report->reason)},

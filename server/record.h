@@ -34,6 +34,10 @@ struct run_record {
     int64_t started_us;   /* since 1970, UTC; no two runs of a process share one */
     const char *label;    /* or NULL */
     const char *request;  /* JSON text: every field, resolved */
+    uint64_t request_hash;
+    bool warmup;         /* of a benchmark */
+    const char *release; /* or NULL, in a record from before it was kept */
+    const char *driver;  /* of its one engine, or NULL */
     unsigned render_version;
     enum precision precision;
     unsigned warnings; /* of enum warning */

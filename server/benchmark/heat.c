@@ -71,6 +71,7 @@ static enum status run_once(struct heat *heat, enum purpose purpose, struct erro
 {
     struct benchmark *benchmark = heat->benchmark;
     struct request *request = &heat->request;
+    request->warmup = purpose != TO_TIME;
     request->stream = purpose == TO_CHECK;
     if (request->encoder->input != OUTPUT_COUNTS)
         request->encoder = purpose == TO_CHECK ? &rgba_encoder : &json_encoder;
@@ -150,6 +151,7 @@ json_t *heat_row(const struct heat *heat, double base_ms)
         {"run", json_text(heat->last_id)},
         {"steps_per_second", json_figure((double)report->iterations_total * 1e3 / compute.median)},
         {"checksum", json_hash(report->checksum)},
+        {"request_hash", json_hash(heat->last.request_hash)},
     };
     json_t *row = json_members(members, COUNT_OF(members));
     if (!heat->reference)

@@ -34,4 +34,4 @@ json_t *heat_row(const struct heat *heat, double base_ms);
 #define HEAT_COLUMNS                                                                       \
     "engine", "ran_on", "device", "threads", "width", "height", "precision", "compute_ms", \
         "min_ms", "max_ms", "spread", "transfer_ms", "compile_ms", "speedup"
-#define HEAT_LAST_COLUMNS "run", "steps_per_second", "checksum"
+#define HEAT_LAST_COLUMNS "run", "steps_per_second", "checksum", "request_hash"

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "render/util.h"
+#include "server/request/hash.h"
 
 /* "Frac", in the file's header. */
 #define APPLICATION_ID 0x46726163
@@ -52,6 +53,13 @@ static const char *const migrations[] = {
     "CREATE INDEX jobs_unfinished ON jobs (number) WHERE parameters IS NOT NULL;"
     "CREATE INDEX jobs_with_results ON jobs (expires_us, ended_us, result_bytes)"
     "  WHERE expires_us > 0;",
+
+    "ALTER TABLE runs ADD COLUMN request_hash INTEGER;"
+    "ALTER TABLE runs ADD COLUMN warmup INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE runs ADD COLUMN version TEXT;"
+    "ALTER TABLE runs ADD COLUMN driver TEXT;"
+    "UPDATE runs SET request_hash = hash_request(request);"
+    "CREATE INDEX runs_by_hash ON runs (request_hash, facet);",
 };
 enum { SCHEMA_VERSION = COUNT_OF(migrations) };
 
@@ -150,10 +158,19 @@ static enum status check_pages(sqlite3 *db, struct error *err)
     return sound ? STATUS_OK : refuse(db, "is corrupt", err);
 }
 
+static void hash_request(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    sqlite3_result_int64(call, (int64_t)request_text_hash(text ?: ""));
+}
+
 /* On failure the transaction stays open, and closing the connection undoes it. */
 static enum status migrate(sqlite3 *db, struct error *err)
 {
     int version = 0;
+    if (sqlite3_create_function(db, "hash_request", 1, SQLITE_UTF8, NULL, hash_request, NULL, NULL))
+        return sql_fail(db, err);
     TRY(sql_exec(db, "BEGIN IMMEDIATE", err));
     TRY(read_version(db, &version, err)); /* another server may have been quicker */
     for (; version < SCHEMA_VERSION; version++)

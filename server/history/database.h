@@ -8,7 +8,7 @@
 #define RUN_COLUMNS                                                                         \
     "started_us, id, label, render_version, precision, warnings, device, threads, reason, " \
     "error, progress, queue_ms, compile_ms, compute_ms, transfer_ms, encode_ms, total_ms, " \
-    "iterations_total, checksum, request"
+    "iterations_total, checksum, request, request_hash, warmup, version, driver"
 
 /* Whether a row of `jobs` is the job of a row of `runs`. 99 is one less than MOST_MOVED_US. */
 #define JOB_OF_RUN "jobs.id = runs.id AND runs.started_us - jobs.started_us BETWEEN 0 AND 99"
@@ -34,6 +34,10 @@ enum run_column {
     COLUMN_ITERATIONS,
     COLUMN_CHECKSUM,
     COLUMN_REQUEST,
+    COLUMN_REQUEST_HASH,
+    COLUMN_WARMUP,
+    COLUMN_RELEASE,
+    COLUMN_DRIVER,
     RUN_COLUMN_COUNT,
 };
 

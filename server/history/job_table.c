@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/history/store.h"
+#include "server/request/hash.h"
 
 static const char *text_at(sqlite3_stmt *row, int column)
 {
@@ -68,6 +69,7 @@ enum status job_table_each_unfinished(sqlite3 *db,
         snprintf(record->kind, sizeof record->kind, "%s", text_at(row, 4));
         record->label = (const char *)sqlite3_column_text(row, 5);
         record->request = text_at(row, 6);
+        record->request_hash = request_text_hash(record->request);
         for (unsigned i = 0; precision_names[i]; i++)
             if (strcmp(precision_names[i], text_at(row, 7)) == 0)
                 record->precision = i;

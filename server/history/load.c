@@ -24,6 +24,7 @@ enum {
                    " AND facet IN (SELECT facet FROM facets WHERE host = ifnull(?2, host)"       \
                    "   AND kind = ifnull(?3, kind) AND status = ifnull(?4, status)"              \
                    "   AND (?5 IS NULL OR instr(engine || ':', ?5 || ':') = 1))"                 \
+                   " AND (?10 IS NULL OR warmup = ?10)"                                          \
                    " AND started_us >= ?6 AND started_us < ?7 ORDER BY started_us DESC LIMIT ?8" \
                    ") ORDER BY started_us DESC"
 
@@ -64,6 +65,10 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
         .started_us = sqlite3_column_int64(row, COLUMN_STARTED),
         .label = (const char *)sqlite3_column_text(row, COLUMN_LABEL),
         .request = text_at(row, COLUMN_REQUEST),
+        .request_hash = (uint64_t)sqlite3_column_int64(row, COLUMN_REQUEST_HASH),
+        .warmup = sqlite3_column_int(row, COLUMN_WARMUP) != 0,
+        .release = (const char *)sqlite3_column_text(row, COLUMN_RELEASE),
+        .driver = (const char *)sqlite3_column_text(row, COLUMN_DRIVER),
         .render_version = (unsigned)sqlite3_column_int(row, COLUMN_RENDER_VERSION),
         .precision = name_at(row, COLUMN_PRECISION, precision_names, PRECISION_F64),
         .warnings = (unsigned)sqlite3_column_int(row, COLUMN_WARNINGS),
@@ -109,22 +114,32 @@ enum status load_run(sqlite3 *db, const char *id, struct run_record **out, struc
     return *out ? STATUS_OK : fail_memory(err);
 }
 
+static const char *page_sql(const struct run_filter *filter)
+{
+    if (filter->by_hash)
+        return SELECT_PAGE("runs_by_hash", "request_hash = ?9 AND (?1 IS NULL OR label = ?1)");
+    return filter->label ? SELECT_PAGE("runs_by_label", "label = ?1")
+                         : SELECT_PAGE("runs_by_facet", "true");
+}
+
 enum status load_page(sqlite3 *db, struct page *page, struct error *err)
 {
     const struct run_filter *filter = &page->filter;
     sqlite3_stmt *query;
-    TRY(sql_prepare(db,
-                    filter->label ? SELECT_PAGE("runs_by_label", "label = ?1")
-                                  : SELECT_PAGE("runs_by_facet", "true"),
-                    &query, err));
+    TRY(sql_prepare(db, page_sql(filter), &query, err));
     sql_bind_text(query, 1, filter->label);
     sql_bind_text(query, 2, filter->host);
-    sql_bind_text(query, 3, filter->kind);
+    /* No index has `warmup`, but only benchmarks have warm-ups. */
+    bool warmups = filter->by_warmup && filter->warmup;
+    sql_bind_text(query, 3, filter->kind ?: warmups ? KIND_BENCHMARK : NULL);
     sql_bind_text(query, 4, filter->status);
     sql_bind_text(query, 5, filter->engine);
     sqlite3_bind_int64(query, 6, filter->since_us);
     sqlite3_bind_int64(query, 7, filter->until_us);
     sqlite3_bind_int64(query, 8, (int64_t)page->limit + 1); /* the last shows that there is more */
+    sqlite3_bind_int64(query, 9, (int64_t)filter->request_hash);
+    if (filter->by_warmup)
+        sqlite3_bind_int(query, 10, filter->warmup);
     while (sqlite3_step(query) == SQLITE_ROW &&
            sqlite3_column_int64(query, COLUMN_STARTED) >= filter->since_us) {
         struct run_record record;

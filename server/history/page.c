@@ -19,6 +19,8 @@ static bool passes(const struct run_filter *filter, const struct run_record *rec
 {
     return record->started_us >= filter->since_us && record->started_us < filter->until_us &&
            is_wanted(filter->host, record->host) && is_wanted(filter->label, record->label) &&
+           (!filter->by_hash || filter->request_hash == record->request_hash) &&
+           (!filter->by_warmup || filter->warmup == record->warmup) &&
            is_wanted(filter->kind, record->kind) &&
            is_wanted(filter->status, job_state_names[record->report.state]) &&
            is_wanted_engine(filter->engine, record->report.engine);

@@ -17,6 +17,9 @@ struct run_filter {
     const char *engine;        /* `opencl` passes opencl:N */
     int64_t since_us;          /* started at or after */
     int64_t until_us;          /* started before */
+    bool by_hash, by_warmup;   /* whether the next two count */
+    uint64_t request_hash;
+    bool warmup;
 };
 
 /* Set filter and limit, and zero the rest. */

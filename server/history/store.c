@@ -7,7 +7,7 @@
 #include "render/util.h"
 
 enum {
-    ROW_OVERHEAD = 280, /* bytes of a run's numbers, its index entries and its pages' free space */
+    ROW_OVERHEAD = 320, /* bytes of a run's numbers, its index entries and its pages' free space */
     TRIM_ROUNDS = 16,
 };
 
@@ -88,6 +88,10 @@ static void bind_run(sqlite3_stmt *insert, const struct run_record *record)
     sqlite3_bind_int64(insert, 1 + COLUMN_ITERATIONS, (int64_t)report->iterations_total);
     sqlite3_bind_int64(insert, 1 + COLUMN_CHECKSUM, (int64_t)report->checksum);
     sql_bind_text(insert, 1 + COLUMN_REQUEST, record->request);
+    sqlite3_bind_int64(insert, 1 + COLUMN_REQUEST_HASH, (int64_t)record->request_hash);
+    sqlite3_bind_int(insert, 1 + COLUMN_WARMUP, record->warmup);
+    sql_bind_text(insert, 1 + COLUMN_RELEASE, record->release);
+    sql_bind_text(insert, 1 + COLUMN_DRIVER, record->driver);
 }
 
 static enum status insert_run(sqlite3_stmt *insert, const struct run_record *record, int64_t facet,
@@ -135,7 +139,8 @@ enum status store_runs(sqlite3 *db, struct run_record *const *records, size_t co
     enum status status =
         sql_prepare(db,
                     "INSERT INTO runs (" RUN_COLUMNS ", facet, size)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                    " ?, ?, ?, ?)",
                     &insert, err);
     if (status == STATUS_OK)
         status = insert_runs(upsert, insert, records, count, err);

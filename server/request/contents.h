@@ -14,6 +14,7 @@ struct request {
     uint32_t quality;
     bool stream, reuse;
     const char *id, *label; /* or NULL */
+    bool warmup;            /* no field: a benchmark does not time this run */
 
     /* Indexed like the table of fields. */
     bool given[REQUEST_MAX_FIELDS], from_json_real[REQUEST_MAX_FIELDS];

@@ -42,6 +42,7 @@ static enum status describe(struct run *run, const struct run_record *record, st
 {
     snprintf(run->id, sizeof run->id, "%s", record->id);
     run->record.started_us = record->started_us;
+    run->record.request_hash = record->request_hash;
     run->record.precision = record->precision;
     run->record.warnings = record->warnings;
     run->record.report = run->past = record->report;

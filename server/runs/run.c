@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "render/util.h"
+#include "server/request/hash.h"
 #include "server/request/values.h"
 
 struct run *run_create(struct runs *runs, const char *kind)
@@ -20,6 +21,7 @@ struct run *run_create(struct runs *runs, const char *kind)
         .id = run->id,
         .host = runs->service->host,
         .fingerprint = runs->fingerprint,
+        .release = FRACTILE_VERSION,
         .render_version = RENDER_VERSION,
     };
     snprintf(run->record.kind, sizeof run->record.kind, "%s", kind);
@@ -59,7 +61,10 @@ enum status run_describe(struct run *run, const struct request *request, const s
                          struct error *err)
 {
     snprintf(run->id, sizeof run->id, "%s", request->id ?: "");
-    run->record.request = run->request = json_to_text(request_resolved_json(request, plan));
+    json_t *resolved = request_resolved_json(request, plan);
+    run->record.request_hash = request_hash(resolved);
+    run->record.request = run->request = json_to_text(resolved);
+    run->record.warmup = request->warmup;
     run->record.label = run->label = request->label ? strdup(request->label) : NULL;
     run->record.precision = plan->view.precision;
     run->record.warnings = plan_warnings(plan);
@@ -72,6 +77,8 @@ void run_settle(struct run *run, const struct plan *plan)
         run->request && !run->settled_request ? json_loads(run->request, 0, NULL) : NULL;
     json_object_set_new(request, "iterations", json_integer(plan->view.iterations));
     json_object_set_new(request, "precision", json_string(precision_names[plan->view.precision]));
+    if (request)
+        run->record.request_hash = request_hash(request);
     if (request && (run->settled_request = json_to_text(request)))
         run->record.request = run->settled_request;
     run->record.precision = plan->view.precision;
@@ -153,6 +160,16 @@ static void sum_parts(struct run *run)
     estimate(&run->record, sum.progress - run->began_progress, now_ms() - run->began_ms);
 }
 
+static const char *driver_of(const struct manager *manager, const char *id)
+{
+    const struct engine *engine;
+    for (size_t i = 0; (engine = manager_engine(manager, i)); i++)
+        if (strcmp(id, engine->id) == 0 ||
+            (engine->kind == ENGINE_CPU && strcmp(id, "single") == 0))
+            return engine->driver;
+    return NULL;
+}
+
 bool run_update(struct run *run)
 {
     struct job_report *report = &run->record.report;
@@ -162,6 +179,7 @@ bool run_update(struct run *run)
         follow_job(run);
     else if (run->began_ms && !run->finished)
         sum_parts(run);
+    run->record.driver = driver_of(run->runs->service->manager, report->engine);
     return report->state >= JOB_DONE;
 }
 

@@ -53,7 +53,10 @@ def test_engines_covers_each_number_of_cores_and_each_device(server):
 def test_a_row_sums_up_the_repeats_after_the_warm_up(server):
     request = {**VIEW, "label": "summed"}
     (row,) = benchmark(server, request=request, engines=["single"], repeats=4)["rows"]
-    _, *repeats = records(server, label="summed")
+    warmup, *repeats = records(server, label="summed")
+    assert records(server, label="summed", warmup="true") == [warmup]
+    assert records(server, request_hash=row["request_hash"], warmup="false")[-4:] == repeats
+    assert [record["warmup"] for record in (warmup, *repeats)] == [True] + [False] * 4
     times = [record["timing_ms"]["compute"] for record in repeats]
     assert len(times) == 4
     assert row["compute_ms"] == near(statistics.median(times))

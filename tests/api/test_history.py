@@ -109,6 +109,10 @@ def test_a_file_of_version_1_is_read(serve, tmp_path):
         "progress": 1,
         "label": "for the hall",
         "request": {"re": "-0.5", "width": 64},
+        "request_hash": "23195070c4daa631",  # which no release may change
+        "warmup": False,
+        "release": None,
+        "driver": None,
         "render_version": 1,
         "engine": "opencl:0",
         "device": "A card",
@@ -353,3 +357,28 @@ def test_a_damaged_row_gives_what_is_left_of_it(serve, tmp_path):
     record = serve(directory=tmp_path).get("/v1/runs/poster").ok().json()
     assert (record["request"], record["status"], record["label"]) == ({}, "failed", "for the hall")
     assert (record["timing_ms"]["total"], record["timing_ms"]["compute"]) == (0, 3)
+
+
+def test_a_requests_hash_finds_the_runs_of_one_picture(serve, tmp_path):
+    server = serve(directory=tmp_path)
+    view = {"width": 16, "height": 16, "format": "json"}
+    first = server.render(**view).json()
+    same = [{"engine": "single", "label": "x"}, {"iterations": first["request"]["iterations"]}]
+    others = [{"width": 17}, {"height": 17}, {"re": "0"}, {"precision": "f64"}, {"jitter": True}]
+    ids = [server.render(**view | change).json()["id"] for change in same]
+    hashes = {server.render(**view | change).json()["request_hash"] for change in others}
+    assert len(hashes | {first["request_hash"]}) == len(others) + 1
+    assert first["driver"] == server.get("/v1/devices").json()["devices"][0]["driver"]
+
+    def found(server, **query):
+        answer = server.get("/v1/runs", request_hash=first["request_hash"].upper(), **query)
+        return answer.ok().json()["runs"][::-1]
+
+    waiting = found(server)
+    assert [run["id"] for run in waiting] == [first["id"], *ids]
+    server.stop()
+    server = serve(directory=tmp_path)
+    assert found(server) == found(server, warmup="no") == waiting
+    assert found(server, label="x") == waiting[1:2]
+    assert found(server, warmup="true") == []
+    server.get("/v1/runs", request_hash="abc").problem(400, "request_hash")

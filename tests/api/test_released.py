@@ -31,6 +31,18 @@ def test_the_history_lists_as_it_did(serve, tmp_path):
     assert server.get("/v1/runs").ok().json()["runs"][0]["id"] == "later"
 
 
+def test_a_scene_is_followed_from_that_release_to_this(serve, tmp_path):
+    (tmp_path / "data").mkdir()
+    shutil.copy(RELEASED / "history.db", tmp_path / "data")
+    server = serve(directory=tmp_path)
+    for old in server.get("/v1/runs", status="done").ok().json()["runs"]:
+        again = {"id": None, "engine": "single", "format": "json"}
+        new = server.render(**old["request"] | again).json()
+        runs = server.get("/v1/runs", request_hash=new["request_hash"]).ok().json()["runs"]
+        assert runs[0] == new and old in runs
+        assert (old["release"], bool(new["release"])) == (None, True)
+
+
 @pytest.mark.parametrize("name", ["shallow", "deep", "program"])
 def test_a_png_draws_itself_again(server, name):
     saved = (RELEASED / f"{name}.png").read_bytes()

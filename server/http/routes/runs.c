@@ -20,7 +20,7 @@ enum listing { LISTING_JSON, LISTING_CSV };
 /* No id has this character, so `before` can take either. */
 #define CURSOR_MARK '@'
 
-/* The request comes last, since a deep one is longer than a spreadsheet's cell. */
+/* Scripts may count columns, so new ones go at the end. */
 static const char *const csv_columns[] = {
     "id",
     "kind",
@@ -50,6 +50,10 @@ static const char *const csv_columns[] = {
     "warnings",
     "error",
     "request",
+    "request_hash",
+    "warmup",
+    "release",
+    "driver",
     NULL,
 };
 
@@ -107,6 +111,20 @@ static enum status read_time(const struct exchange *exchange, const char *field,
     return STATUS_OK;
 }
 
+static enum status read_hash(const char *text, struct run_filter *filter, struct error *err)
+{
+    enum { DIGITS = 16 };
+    if (!text)
+        return STATUS_OK;
+    if (strspn(text, "0123456789abcdefABCDEF") != DIGITS || text[DIGITS])
+        return fail(err, STATUS_INVALID, "request_hash",
+                    "request_hash must be 16 hexadecimal digits, as in a record, not \"%.40s\"",
+                    text);
+    filter->by_hash = true;
+    filter->request_hash = strtoull(text, NULL, 16);
+    return STATUS_OK;
+}
+
 /* The caller frees *out. */
 static enum status find_record(const struct service *service, const char *id,
                                const struct error *cancel, struct run_record **out,
@@ -159,6 +177,10 @@ static enum status read_filter(const struct exchange *exchange, struct run_filte
         kinds[i] = run_kind_name(i);
     TRY(read_name(exchange, "kind", kinds, &filter->kind, err));
     TRY(read_name(exchange, "status", job_state_names, &filter->status, err));
+    TRY(read_hash(given(exchange, "request_hash"), filter, err));
+    filter->by_warmup = given(exchange, "warmup") != NULL;
+    if (filter->by_warmup)
+        TRY(parse_bool(given(exchange, "warmup"), "warmup", &filter->warmup, err));
     TRY(read_time(exchange, "since", &filter->since_us, err));
     TRY(read_time(exchange, "until", &filter->until_us, err));
     TRY(read_before(exchange->service, given(exchange, "before"), &before_us, err));
@@ -217,8 +239,9 @@ static enum status reply_page(struct exchange *exchange, const struct page *page
 
 enum status route_runs(struct exchange *exchange, struct error *err)
 {
-    static const char *const names[] = {"limit", "before", "format", "label", "engine", "status",
-                                        "kind",  "host",   "since",  "until", NULL};
+    static const char *const names[] = {"limit",        "before", "format", "label", "engine",
+                                        "status",       "kind",   "host",   "since", "until",
+                                        "request_hash", "warmup", NULL};
     static const char *const listings[] = {"json", "csv", NULL};
     struct page page = {0};
     uint64_t limit = DEFAULT_LIMIT;
