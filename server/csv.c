@@ -42,7 +42,9 @@ static bool write_cell(FILE *out, const json_t *value)
 static const json_t *member_at(const json_t *object, const char *path)
 {
     size_t length = strcspn(path, ".");
-    const json_t *member = json_object_getn(object, path, length);
+    char name[64]; /* Jansson 2.13 cannot look up part of a string */
+    snprintf(name, sizeof name, "%.*s", (int)length, path);
+    const json_t *member = json_object_get(object, name);
     return path[length] ? json_object_get(member, path + length + 1) : member;
 }
 
