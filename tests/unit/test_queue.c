@@ -111,6 +111,39 @@ static void a_guest_gains_nothing_by_asking_for_more(void **state)
     assert_true(others_progress(&race) < MOST_JOBS / 2.0);
 }
 
+/* The pool's one thread has an orbit that outlasts the test, for a job that goes first. */
+static void a_device_is_fed_while_a_reference_orbit_is_computed(void **state)
+{
+    (void)state;
+    struct simulated *device = simulated_create(1);
+    device->steps_per_ms = 1e9;
+    struct manager *manager = simulated_manager(device, 1);
+    struct view deep = view_defaults, picture = tall_picture();
+    deep.re = "0.25";
+    deep.im = "1e-30";
+    deep.span = "1e-30000";
+    deep.iterations = 10000000;
+    deep.shortcuts = false;
+    struct job_params params = {.engine = "opencl", .urgent = true};
+    struct job *orbit;
+    struct error err;
+    assert_int_equal(plan_create(&deep, &params.plan, &err), STATUS_OK);
+    assert_int_equal(job_submit(manager, &params, &orbit, &err), STATUS_OK);
+    plan_release(params.plan);
+    for (int i = 0; i < MOST_JOBS; i++) {
+        struct job *job = must_submit(
+            manager, &picture, (struct job_params){.engine = "opencl", .encoder = &json_encoder});
+        struct job_report report;
+        assert_true(job_wait(job, PATIENCE_MS));
+        job_report(job, &report);
+        assert_int_equal(report.state, JOB_DONE);
+        job_release(job);
+    }
+    assert_false(job_wait(orbit, 0));
+    job_release(orbit);
+    manager_destroy(manager);
+}
+
 static void fill_the_queue(void *manager)
 {
     struct view view = view_defaults;
@@ -155,6 +188,7 @@ int main(void)
         cmocka_unit_test(so_does_a_promoted_tile),
         cmocka_unit_test(background_work_yields_to_a_guest),
         cmocka_unit_test(a_guest_gains_nothing_by_asking_for_more),
+        cmocka_unit_test(a_device_is_fed_while_a_reference_orbit_is_computed),
         cmocka_unit_test(a_guest_cannot_keep_others_out_of_the_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
