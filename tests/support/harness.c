@@ -109,7 +109,7 @@ static struct scene read_scene(const char *name, json_t *json)
     struct scene scene = {.name = name, .view = view_defaults};
     struct view *view = &scene.view;
     json_t *exact = NULL;
-    if (json_unpack(json, "{s:s, s:o, s:{s:s, s:s, s:s, s:i, s:i, s:i, s?F, s?s, s?s, s?s, s?s !}}",
+    if (json_unpack(json, "{s?s, s:o, s:{s:s, s:s, s:s, s:i, s:i, s:i, s?F, s?s, s?s, s?s, s?s !}}",
                     "group", &scene.group, "exact", &exact, "request", "re", &view->re, "im",
                     &view->im, "span", &view->span, "width", &view->width, "height", &view->height,
                     "iterations", &view->iterations, "escape_radius", &view->escape_radius,
@@ -124,19 +124,29 @@ static struct scene read_scene(const char *name, json_t *json)
     return scene;
 }
 
+/* The scenes borrow from *file. */
+static struct scene *load_scenes(const char *path, json_t **file)
+{
+    *file = json_load_file(path, 0, NULL);
+    assert_non_null(*file);
+    struct scene *all = calloc(json_object_size(*file) + 1, sizeof *all), *next = all;
+    for (void *it = json_object_iter(*file); it; it = json_object_iter_next(*file, it))
+        *next++ = read_scene(json_object_iter_key(it), json_object_iter_value(it));
+    return all;
+}
+
 const struct scene *scenes(void)
 {
     static json_t *file;
     static struct scene *all;
-    if (all)
-        return all;
-    file = json_load_file(TESTS_DIR "/scenes.json", 0, NULL);
-    assert_non_null(file);
-    all = calloc(json_object_size(file) + 1, sizeof *all);
-    struct scene *next = all;
-    for (void *it = json_object_iter(file); it; it = json_object_iter_next(file, it))
-        *next++ = read_scene(json_object_iter_key(it), json_object_iter_value(it));
-    return all;
+    return all ?: (all = load_scenes(TESTS_DIR "/scenes.json", &file));
+}
+
+const struct scene *formula_scenes(void)
+{
+    static json_t *file;
+    static struct scene *all;
+    return all ?: (all = load_scenes(TESTS_DIR "/formula-scenes.json", &file));
 }
 
 const struct scene *scene_named(const char *name)

@@ -47,3 +47,6 @@ struct scene {
 /* Every scene, then one whose name is NULL. They last as long as the process. */
 const struct scene *scenes(void);
 const struct scene *scene_named(const char *name);
+
+/* The same for tests/formula-scenes.json, whose deep views of programs have no group. */
+const struct scene *formula_scenes(void);
