@@ -14,6 +14,7 @@
 #define NOT_ANALYTIC FOLD_CONJUGATE
 /* A sample this near Z, and with |z|^2 this near the squared radius, is tested against the gap. */
 #define GRAZING 0x1p-26
+#define ROOMY 0x1p-500
 
 /* Whoever includes this defines them. A group is the samples of a vector, or one. */
 struct group;
@@ -29,9 +30,8 @@ INLINE bool is_direct(struct program_tables tables, uint32_t row)
 
 INLINE struct pair in_plane(unsigned traits, struct program_tables tables, struct point offset)
 {
-    struct pair pair =
-        pair_normalise(EXTENDED, pair_from_point(offset, r_splat((scalar)tables.params->exponent)));
-    return traits & EXTENDED ? pair : pair_to_ordinary(EXTENDED, pair);
+    struct pair pair = pair_from_point(offset, r_splat((scalar)tables.params->exponent));
+    return traits & EXTENDED ? pair_normalise(EXTENDED, pair) : pair_to_ordinary(EXTENDED, pair);
 }
 
 /* The derivative of c, or of a Julia set's first z, by the offset. */
@@ -67,6 +67,23 @@ INLINE struct sample_terms terms_of(unsigned traits, bool direct, struct program
                                   delta.by_x.y, delta.by_y.x, delta.by_y.y, dc.x, dc.y,
                                   unit_in_plane(traits, tables, !tables.frame->julia)}};
     return terms;
+}
+
+/* An extended sample takes a step in ordinary arithmetic, which is much quicker, if its d has room
+ * both before and after that. What underflows on the way is then negligible. */
+INLINE mask has_room(struct pair d)
+{
+    return m_and(r_lt(r_splat(ROOMY), r_abs(d.x.mantissa)),
+                 r_lt(r_splat(ROOMY), r_abs(d.y.mantissa)));
+}
+
+INLINE struct delta delta_to_extended(struct delta delta)
+{
+    struct delta extended = {
+        pair_normalise(EXTENDED, pair_from_point(mantissas_of(delta.d), r_splat(0))),
+        pair_normalise(EXTENDED, pair_from_point(mantissas_of(delta.by_x), r_splat(0))),
+        pair_normalise(EXTENDED, pair_from_point(mantissas_of(delta.by_y), r_splat(0)))};
+    return extended;
 }
 
 /* ---- Results ---- */

@@ -4,6 +4,7 @@
 #pragma once
 #include "kernels/deep_program_tables.h"
 #include "kernels/deep_step.h"
+#include "kernels/operations.h"
 #include "kernels/terms.h"
 #endif
 
@@ -49,21 +50,17 @@ INLINE struct pair term_complex_fma(unsigned traits, struct number a_x, struct n
     return pair_normalise(traits, matrix_fma(traits, a, pair_make(b_x, b_y), pair_make(c_x, c_y)));
 }
 
-/* b, negated if a is negative. */
+/* b, negated if a has a minus sign. */
 INLINE struct number term_signed(unsigned traits, struct number a, struct number b)
 {
     (void)traits;
-    return n_make(r_select(r_lt(a.mantissa, r_splat(0)), -b.mantissa, b.mantissa), b.exponent);
+    return n_make(real_times_sign(b.mantissa, a.mantissa), b.exponent);
 }
 
-/* |a + b| - |a|, with c in place of b in the part that is linear. The rest is twice the way by
- * which a + b has crossed 0, so nothing large cancels. */
-INLINE struct number term_fold(unsigned traits, struct number a, struct number b, struct number c)
+/* The larger of a and b - a: what lies below b / 2 is mirrored there. */
+INLINE struct number term_reflect(unsigned traits, struct number a, struct number b)
 {
-    struct number left = n_add(traits, n_abs(a), term_signed(traits, a, b));
-    real twice = r_select(r_lt(left.mantissa, r_splat(0)), left.mantissa * (scalar)-2, r_splat(0));
-    struct number crossed = n_normalise(traits, n_make(twice, left.exponent));
-    return term_add(traits, term_signed(traits, a, c), crossed);
+    return n_larger(traits, a, term_subtract(traits, b, a));
 }
 
 INLINE struct delta delta_of_terms(unsigned traits, struct number x, struct number y,

@@ -50,15 +50,29 @@ INLINE void walk_begin(unsigned traits, struct group *group, struct point offset
                sample_at_offset(traits, group->tables, offset));
 }
 
-INLINE struct sample after_step(unsigned traits, bool direct, struct group *group)
+INLINE struct sample after_step(unsigned traits, bool direct, struct group *group,
+                                struct sample sample)
 {
     struct program_tables tables = group->tables;
     GLOBAL const struct program_row *row = tables.rows + group->walker.row;
-    struct sample sample = group->walker.sample;
     sample.delta = program_step(traits, direct, group, row->routine, tables.numbers + row->numbers,
                                 terms_of(traits, direct, tables, sample));
     sample.base += 1;
     return sample;
+}
+
+INLINE struct sample after_extended_step(unsigned traits, struct group *group, struct sample sample)
+{
+    struct sample plain = sample;
+    plain.delta = delta_to_ordinary(sample.delta);
+    if (m_any(has_room(plain.delta.d))) {
+        plain = after_step(traits & ~EXTENDED, false, group, plain);
+        bool stands = m_any(has_room(plain.delta.d));
+        plain.delta = delta_to_extended(plain.delta);
+        if (stands)
+            return plain;
+    }
+    return after_step(traits, false, group, sample);
 }
 
 /* Tries one segment, or takes one step. */
@@ -68,7 +82,8 @@ INLINE void walk_beside_reference(unsigned traits, struct group *group)
     struct sample sample = group->walker.sample;
     uint32_t row = group->walker.row + 1;
     if (group->walker.segment == NO_SEGMENT) {
-        sample = after_step(traits, false, group);
+        sample = traits & EXTENDED ? after_extended_step(traits, group, sample)
+                                   : after_step(traits, false, group, sample);
     } else {
         GLOBAL const struct program_segment *segment = tables.segments + group->walker.segment;
         group->walker.segment = segment->finer;
@@ -87,7 +102,7 @@ INLINE void walk_directly(unsigned traits, struct group *group)
 {
     struct program_tables tables = group->tables;
     struct walker *walker = &group->walker;
-    struct sample sample = after_step(traits, true, group);
+    struct sample sample = after_step(traits, true, group, walker->sample);
     walker->age++;
     if (!m_any(goes_on_directly(tables, sample.delta.d, sample.base)))
         finish_directly(traits, tables, group, ALL_LANES, walker->sample.delta, sample);

@@ -11,7 +11,7 @@
     X(FMA, term_fma, 1, 3)                 \
     X(COMPLEX_FMA, term_complex_fma, 2, 6) \
     X(SIGNED, term_signed, 1, 2)           \
-    X(FOLD, term_fold, 1, 3)
+    X(REFLECT, term_reflect, 1, 2)
 
 #define AS_TERM_OPERATION(name, ...) TERM_##name,
 enum term_operation {
@@ -23,7 +23,7 @@ enum term_operation {
     TERM_SECOND_PART, /* of the complex result before it */
 };
 
-enum { TERM_MAX_OPERANDS = 6 };
+enum { TERM_MAX_OPERANDS = 6, MAX_TERM_ROUTINES = 66 };
 
 /* The first terms of every form. */
 enum {
@@ -56,7 +56,7 @@ struct term_instruction {
 /* One step of a sample. The counts are without the derivatives, and with them. */
 struct term_routine {
     struct term_instruction *instructions;
-    uint32_t instruction_counts[2], slot_counts[2];
+    uint32_t instruction_counts[2], slot_counts[2], number_counts[2];
     uint16_t results[RENEWED_TERMS]; /* their slots */
 };
 

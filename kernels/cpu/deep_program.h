@@ -11,6 +11,17 @@
 /* Segments lie at most this deep within one another. */
 enum { SEGMENT_MAX_NESTING = 768 };
 
+enum { NATIVE_MAX_NUMBERS = 48 };
+
+/* Ordinary routines as machine code, without the derivatives and with them. Each takes a whole
+ * chunk from one state to the next. `terms` are the sample's slots, and each of the row's numbers
+ * fills a vector of the widest kind. */
+struct native_terms {
+    void (*routines[2][MAX_TERM_ROUTINES])(const void *terms, const void *state, void *next,
+                                           const void *literals, const void *numbers);
+    const void *literals;
+};
+
 /* What a kernel reads. All of it is borrowed until the block is complete. */
 struct deep_program_inputs {
     const struct frame_f64 *frame; /* places samples against the reference */
@@ -20,7 +31,8 @@ struct deep_program_inputs {
     const struct program_segment *segments;
     const uint32_t *anchor_rows;
     const struct term_routine *routines;
-    uint32_t slot_counts[2]; /* the most that a routine has */
+    const struct native_terms *native; /* for the kernel's variant, or NULL */
+    uint32_t slot_counts[2];           /* the most that a routine has */
     bool extended;
 };
 

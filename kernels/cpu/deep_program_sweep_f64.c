@@ -1,16 +1,17 @@
 /* Sweeps a batch of deep samples along one reference of a program together, so that vectors stay
  * full and never gather. Samples that fit a segment are parked until the sweep gets to its end.
  * Those that rebase, or need no reference any more, wait for a sweep of their own. */
+#include <stddef.h>
 #include <sys/param.h>
 
 #include "kernels/cpu/block_lanes.h"
+#include "kernels/cpu/deep_program_burst.h"
 #include "kernels/cpu/deep_program_pool.h"
-#include "kernels/deep_program_step.h"
 
 enum {
-    RUN = 8,                /* the most steps in one pass */
-    ADVANCE_COST = 1 << 17, /* of one call to advance(), in vectors times slots */
-    PASS_COST = 8,          /* what a pass adds to each of its steps */
+    ADVANCE_COST = 1 << 18, /* of one call to advance(), in vectors times slots */
+    PASS_COST = 8,          /* what a pass adds to its steps */
+    EXTENDED_COST = 8,      /* times an ordinary step's */
 };
 
 enum { ACTIVE, PARKED, REBASED, DIRECT, POOL_COUNT };
@@ -30,6 +31,7 @@ struct sweep {
     } parkings[SEGMENT_MAX_NESTING];
 
     uint64_t steps, cost;
+    struct burst burst;
     _Alignas(64) struct slot slots[];
 };
 
@@ -119,78 +121,149 @@ INLINE void pass_segment(unsigned traits, struct sweep *sweep)
     sweep->segment = segment.finer;
 }
 
-/* The samples of one pool that the slots hold. */
+/* The samples of one pool that the burst holds. */
 struct chunk {
     struct pool pool;
     size_t first, vectors;
-    uint8_t alive[CHUNK_VECTORS]; /* lanes */
 };
 
-static const uint16_t own_slots[RENEWED_TERMS] = {D_TERMS,        D_TERMS + 1, BY_X_TERMS,
-                                                  BY_X_TERMS + 1, BY_Y_TERMS,  BY_Y_TERMS + 1};
-
-static uint32_t next_row(const struct sweep *sweep, uint32_t row)
-{
-    return row + 1 == sweep->inputs.params->period ? 0 : row + 1;
-}
-
-/* Takes step number `taken` of a pass, from this row. False once no sample is left. */
-INLINE bool step_chunk(unsigned traits, bool direct, struct sweep *sweep, struct chunk *chunk,
-                       uint32_t row, uint32_t taken)
+/* `held` are the traits of the burst's states, which may be ordinary though the samples are not. */
+INLINE void load_chunk(unsigned traits, unsigned held, bool direct, struct sweep *sweep,
+                       struct chunk chunk)
 {
     const struct program_tables tables = tables_of(&sweep->inputs);
-    const struct term_routine *routine = &sweep->inputs.routines[tables.rows[row].routine];
-    run_terms(traits, routine, tables.numbers + tables.rows[row].numbers, sweep->slots,
-              chunk->vectors);
-
-    const struct delta_slots own = delta_slots(traits, sweep->slots, own_slots);
-    const struct delta_slots results = delta_slots(traits, sweep->slots, routine->results);
-    const struct number quiet = quiet_at(traits, tables, direct ? row : row + 1);
-    unsigned any = 0;
-    for (size_t i = 0; i < chunk->vectors; i++) {
-        size_t at = chunk->first + i * LANES;
-        struct delta delta = get_delta(traits, results, i);
-        word count = r_bits(pool_load(chunk->pool, COLUMN_COUNT, at)) + taken;
-        unsigned rest =
-            chunk->alive[i] & ~m_bits(direct ? goes_on_directly(tables, delta.d, count)
-                                             : goes_on(traits, tables, quiet, delta.d, count));
-        if (__builtin_expect(rest != 0, false)) {
-            struct group group = {sweep, pool_load(chunk->pool, COLUMN_ELEMENT, at)};
-            struct sample sample = pool_sample(traits, chunk->pool, at);
-            sample.base = count;
-            sample.delta = delta;
-            if (direct)
-                finish_directly(traits, tables, &group, rest, get_delta(traits, own, i), sample);
-            chunk->alive[i] ^=
-                direct ? rest : arrive(traits, tables, &group, rest, row + 1, sample);
-        }
-        set_delta(traits, own, i, delta);
-        any |= chunk->alive[i];
+    for (size_t i = 0; i < CHUNK_VECTORS; i++) {
+        struct sample sample =
+            pool_sample(traits, chunk.pool, chunk.first + MIN(i, chunk.vectors - 1) * LANES);
+        if (held != traits)
+            sample.delta = delta_to_ordinary(sample.delta);
+        burst_load(held, &sweep->burst, i, terms_of(held, direct, tables, sample), sample.delta);
     }
-    sweep->steps += chunk->vectors * LANES;
-    sweep->cost +=
-        (chunk->vectors + 2) * (routine->slot_counts[(traits & DERIVATIVE) != 0] + PASS_COST);
-    return any != 0;
 }
 
-INLINE void keep_survivors(unsigned traits, bool direct, struct sweep *sweep,
-                           const struct chunk *chunk, uint32_t steps, struct pool *kept)
+/* Whether the ordinary states from `first` to `last` can stand for extended ones. */
+INLINE bool states_have_room(unsigned held, const struct burst *burst, struct chunk chunk,
+                             size_t first, size_t last)
+{
+    unsigned cramped = 0;
+    for (size_t i = 0; i < chunk.vectors; i++)
+        for (size_t step = first; step <= last; step++)
+            cramped |= pool_lanes(chunk.pool, chunk.first + i * LANES) &
+                       ~m_bits(needs_no_extension(
+                           held, get_delta(held, state_after(held, burst, step), i)));
+    return !cramped;
+}
+
+INLINE struct delta delta_after(unsigned traits, unsigned held, const struct burst *burst,
+                                size_t steps, size_t i)
+{
+    struct delta delta = get_delta(held, state_after(held, burst, steps), i);
+    return held == traits ? delta : delta_to_extended(delta);
+}
+
+/* Each of these three looks at vector i of the burst, whose first state is the sample's. */
+
+INLINE mask went_on(unsigned held, bool direct, const struct sweep *sweep,
+                    const struct number *quiets, size_t i, struct sample sample)
 {
     const struct program_tables tables = tables_of(&sweep->inputs);
-    const struct delta_slots own = delta_slots(traits, sweep->slots, own_slots);
-    uint32_t age = sweep->age + steps;
-    bool looks = direct && age % tables.params->stride == 0;
-    for (size_t i = 0; i < chunk->vectors; i++) {
-        size_t at = chunk->first + i * LANES;
-        struct group group = {sweep, pool_load(chunk->pool, COLUMN_ELEMENT, at)};
-        struct sample sample = pool_sample(traits, chunk->pool, at);
+    const struct burst *burst = &sweep->burst;
+    word last = sample.base + burst->steps;
+    mask calm = w_eq(last, last);
+    for (size_t step = 0; step < burst->steps; step++) {
+        struct pair d = get_delta(held, state_after(held, burst, step + 1), i).d;
+        calm = m_and(calm, direct ? goes_on_directly(tables, d, last)
+                                  : goes_on(held, tables, quiets[step], d, last));
+    }
+    return calm;
+}
+
+/* Returns the lanes that leave. */
+INLINE unsigned follow_arrivals(unsigned traits, unsigned held, struct group *group, unsigned lanes,
+                                const struct number *quiets, size_t i, struct sample sample)
+{
+    const struct program_tables tables = tables_of(&group->sweep->inputs);
+    const struct burst *burst = &group->sweep->burst;
+    unsigned staying = lanes;
+    for (uint32_t step = 0; step < burst->steps && staying; step++) {
+        struct pair d = get_delta(held, state_after(held, burst, step + 1), i).d;
+        sample.base += 1;
+        unsigned rest = staying & ~m_bits(goes_on(held, tables, quiets[step], d, sample.base));
+        if (!rest)
+            continue;
+        sample.delta = delta_after(traits, held, burst, step + 1, i);
+        staying ^= arrive(traits, tables, group, rest, group->sweep->row + step + 1, sample);
+    }
+    return lanes ^ staying;
+}
+
+/* The lanes have no reference, and each has ended at one of the steps. */
+INLINE void finish_ended(unsigned traits, struct group *group, unsigned lanes, size_t i,
+                         struct sample sample)
+{
+    const struct program_tables tables = tables_of(&group->sweep->inputs);
+    const struct burst *burst = &group->sweep->burst;
+    const word first = sample.base;
+    struct delta before = sample.delta,
+                 now = get_delta(traits, state_after(traits, burst, burst->steps), i);
+    for (uint32_t step = burst->steps; step > 0; step--) {
+        struct delta earlier = get_delta(traits, state_after(traits, burst, step - 1), i);
+        mask on = goes_on_directly(tables, now.d, first + step);
+        sample.base = w_select(on, sample.base, first + step);
+        sample.delta = delta_select(on, sample.delta, now);
+        before = delta_select(on, before, earlier);
+        now = earlier;
+    }
+    finish_directly(traits, tables, group, lanes, before, sample);
+}
+
+INLINE void examine_chunk(unsigned traits, unsigned held, bool direct, struct sweep *sweep,
+                          struct chunk chunk, struct pool *kept)
+{
+    const struct program_tables tables = tables_of(&sweep->inputs);
+    const uint32_t steps = sweep->burst.steps, age = sweep->age + steps;
+    const bool looks = direct && age % tables.params->stride == 0;
+    struct number quiets[BURST_STEPS];
+    for (uint32_t step = 0; step < steps && !direct; step++)
+        quiets[step] = quiet_at(held, tables, sweep->row + step + 1);
+
+    for (size_t i = 0; i < chunk.vectors; i++) {
+        size_t at = chunk.first + i * LANES;
+        struct group group = {sweep, pool_load(chunk.pool, COLUMN_ELEMENT, at)};
+        struct sample sample = pool_sample(traits, chunk.pool, at);
+        unsigned lanes = pool_lanes(chunk.pool, at);
+        unsigned rest = lanes & ~m_bits(went_on(held, direct, sweep, quiets, i, sample));
+        if (rest && direct)
+            finish_ended(traits, &group, rest, i, sample);
+        else if (rest)
+            rest = follow_arrivals(traits, held, &group, rest, quiets, i, sample);
+        lanes ^= rest;
         sample.base += steps;
-        sample.delta = get_delta(traits, own, i);
-        unsigned lanes = chunk->alive[i];
+        sample.delta = delta_after(traits, held, &sweep->burst, steps, i);
         if (looks)
             lanes ^= look_for_cycles(traits, tables, &group, lanes, age, &sample);
         pool_add(traits, kept, lanes, group.elements, sample);
     }
+}
+
+/* Returns whether it took extended steps. */
+INLINE bool step_chunk(unsigned traits, bool direct, struct sweep *sweep, struct chunk chunk,
+                       struct pool *kept)
+{
+    const unsigned plain = traits & ~EXTENDED;
+    struct burst *burst = &sweep->burst;
+    load_chunk(traits, plain, direct, sweep, chunk);
+    if (plain == traits || states_have_room(plain, burst, chunk, 0, 0)) {
+        burst_run(plain, burst, &sweep->inputs, chunk.vectors);
+        if (plain == traits || states_have_room(plain, burst, chunk, 1, burst->steps)) {
+            examine_chunk(traits, plain, direct, sweep, chunk, kept);
+            return false;
+        }
+    }
+    load_chunk(traits, traits, direct, sweep, chunk);
+    burst_run_extended(traits, burst, &sweep->inputs, chunk.vectors);
+    examine_chunk(traits, traits, direct, sweep, chunk, kept);
+    return true;
 }
 
 static bool is_parked_at(const struct sweep *sweep, uint32_t row)
@@ -203,8 +276,8 @@ static uint32_t steps_in_pass(const struct sweep *sweep, bool direct)
 {
     uint32_t stride = sweep->inputs.params->stride, steps = 1;
     if (direct)
-        return MIN(RUN, stride - sweep->age % stride);
-    for (; steps < RUN; steps++) {
+        return MIN(BURST_STEPS, stride - sweep->age % stride);
+    for (; steps < BURST_STEPS; steps++) {
         const struct program_row *row = &sweep->inputs.rows[sweep->row + steps];
         if (row->segment != NO_SEGMENT || row->exit != EXIT_NONE ||
             is_parked_at(sweep, sweep->row + steps))
@@ -224,27 +297,29 @@ static void go_to(struct sweep *sweep, uint32_t row)
 
 INLINE void pass_steps(unsigned traits, bool direct, struct sweep *sweep)
 {
-    const struct program_tables tables = tables_of(&sweep->inputs);
-    const uint32_t steps = steps_in_pass(sweep, direct);
+    const struct deep_program_inputs *inputs = &sweep->inputs;
+    struct burst *burst = &sweep->burst;
+    uint32_t row = sweep->row;
+    uint64_t cost = 0;
+    burst->steps = steps_in_pass(sweep, direct);
+    for (uint32_t step = 0; step < burst->steps; step++) {
+        burst->rows[step] = &inputs->rows[row];
+        cost += inputs->routines[inputs->rows[row].routine].slot_counts[(traits & DERIVATIVE) != 0];
+        row = row + 1 == inputs->params->period ? 0 : row + 1;
+    }
+    burst_prepare(traits, burst, inputs);
+
     struct chunk chunk = {.pool = sweep->pools[ACTIVE]};
     struct pool kept = {chunk.pool.columns, 0};
     for (; chunk.first < chunk.pool.count; chunk.first += CHUNK_SAMPLES) {
         chunk.vectors = MIN(CHUNK_VECTORS, howmany(chunk.pool.count - chunk.first, LANES));
-        for (size_t i = 0; i < chunk.vectors; i++) {
-            size_t at = chunk.first + i * LANES;
-            chunk.alive[i] = (uint8_t)pool_lanes(chunk.pool, at);
-            set_terms(traits, sweep->slots, i,
-                      terms_of(traits, direct, tables, pool_sample(traits, chunk.pool, at)));
-        }
-        uint32_t row = sweep->row, taken = 1;
-        for (; taken <= steps && step_chunk(traits, direct, sweep, &chunk, row, taken); taken++)
-            row = next_row(sweep, row);
-        if (taken > steps)
-            keep_survivors(traits, direct, sweep, &chunk, steps, &kept);
+        bool extended = step_chunk(traits, direct, sweep, chunk, &kept);
+        sweep->cost += CHUNK_VECTORS * (cost + PASS_COST) * (extended ? EXTENDED_COST : 1);
     }
+    sweep->steps += (uint64_t)chunk.pool.count * burst->steps;
     sweep->pools[ACTIVE] = kept;
-    sweep->age += steps;
-    go_to(sweep, direct ? (sweep->row + steps) % tables.params->period : sweep->row + steps);
+    sweep->age += burst->steps;
+    go_to(sweep, row);
 }
 
 /* Each pass is compiled apart for each set of traits. */
@@ -322,9 +397,17 @@ static unsigned traits_for(const struct deep_program_inputs *inputs, const struc
            (block->channels & CHANNELS_GRADIENT ? DERIVATIVE : 0);
 }
 
-static size_t slots_for(const struct deep_program_inputs *inputs, unsigned traits)
+static size_t routine_slots(const struct deep_program_inputs *inputs, unsigned traits)
 {
     return inputs->slot_counts[(traits & DERIVATIVE) != 0] * columns_per_term(traits);
+}
+
+/* Extended samples take ordinary steps too. */
+static size_t slots_for(const struct deep_program_inputs *inputs, unsigned traits)
+{
+    unsigned plain = traits & ~EXTENDED;
+    return routine_slots(inputs, plain) + burst_state_slots(plain) +
+           (plain == traits ? 0 : routine_slots(inputs, traits) + burst_state_slots(traits));
 }
 
 static size_t state_bytes(const struct deep_program_inputs *inputs, const struct block *block)
@@ -339,11 +422,19 @@ static void begin(void *state, const struct deep_program_inputs *inputs, const s
     struct sweep *sweep = state;
     unsigned traits = traits_for(inputs, block);
     size_t slots = slots_for(inputs, traits), pool_size = column_count(traits) * COLUMN_LENGTH;
-    memset(sweep, 0, sizeof *sweep);
+    memset(sweep, 0, offsetof(struct sweep, burst));
     sweep->inputs = *inputs;
     sweep->block = block;
     sweep->traits = traits;
-    sweep->batch = MAX(CHUNK_SAMPLES, MIN(POOL_SAMPLES, ADVANCE_COST * LANES / slots));
+    sweep->batch =
+        MAX(CHUNK_SAMPLES, MIN(POOL_SAMPLES, ADVANCE_COST / routine_slots(inputs, traits)));
+    struct slot *next = sweep->slots;
+    for (unsigned kind = 0; kind < columns_per_term(traits); kind++) {
+        unsigned held = kind ? traits : traits & ~EXTENDED;
+        sweep->burst.slots[kind] = next;
+        sweep->burst.states[kind] = next + routine_slots(inputs, held);
+        next = sweep->burst.states[kind] + burst_state_slots(held);
+    }
     for (size_t i = 0; i < POOL_COUNT; i++)
         sweep->pools[i].columns = (scalar *)&sweep->slots[slots] + i * pool_size;
 }

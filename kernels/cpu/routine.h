@@ -11,7 +11,8 @@
 #include "kernels/program.h"
 
 enum {
-    SLOT_BYTES = 512,         /* a slot holds one real for each sample of a chunk */
+    SLOT_BYTES = 512, /* a slot holds one real for each sample of a chunk */
+    WIDEST_VECTOR_BYTES = 64,
     ROUTINE_MAX_VALUES = 512, /* held at once, beside its inputs and a step's results */
     ROUTINE_MAX_SLOTS = INPUT_COUNT + ROUTINE_MAX_VALUES + PART_COUNT,
 };

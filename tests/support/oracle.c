@@ -142,13 +142,21 @@ struct oracle_sample oracle_sample(const struct view *view, double column, doubl
     return sample;
 }
 
+/* Whether orbits may wander chaotically for ever, or nearly, over a whole area of the view. */
+static bool may_be_chaotic(const struct view *view)
+{
+    static const char *const words[] = {"burning_ship", "re(", "im(", "norm(", "conj("};
+    for (size_t i = 0; view->formula && i < COUNT_OF(words); i++)
+        if (strstr(view->formula, words[i]))
+            return true;
+    return false;
+}
+
 bool oracle_stable(const struct view *view, uint32_t column, uint32_t row, uint32_t *count)
 {
     static const double shifts[][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
     *count = oracle_count(view, column, row);
-    bool folds =
-        view->formula && (strstr(view->formula, "burning_ship") || strstr(view->formula, "abs"));
-    if (*count == 0 && folds)
+    if (*count == 0 && may_be_chaotic(view))
         return false;
     for (size_t i = 0; i < COUNT_OF(shifts); i++)
         if (oracle_count(view, column + shifts[i][0] / 16, row + shifts[i][1] / 16) != *count)

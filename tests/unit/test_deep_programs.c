@@ -113,11 +113,13 @@ static void random_programs_are_right(void **state)
     for (uint64_t number = first_program; number < first_program + program_count; number++) {
         struct place place;
         place_init(&place, number);
-        const struct view *view = &place.descent.view;
+        struct view *view = &place.descent.view;
         uint64_t seed = number;
         struct verdict counts = judge(view, 24), measures = {0};
+        bool right = is_right(view, "counts", counts);
+        view->escape_radius = fmin(view->escape_radius, 256); /* so that the last z fits in f32 */
         judge_measures(&measures, view, cpu, &seed, 3);
-        if (!is_right(view, "counts", counts) || !is_right(view, "measures", measures)) {
+        if (!right || !is_right(view, "measures", measures)) {
             print_error("That was program %lu.\n", (unsigned long)number);
             failures++;
         }

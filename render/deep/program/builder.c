@@ -1,6 +1,7 @@
 #include "render/deep/program/builder.h"
 
 #include "render/deep/program/reference.h"
+#include "render/formula/backend/native.h"
 
 enum { SLICE_WORK = 1 << 16 }; /* in products of limbs */
 
@@ -26,6 +27,8 @@ static void clear(void *memory, bool keep)
     array_clear(&work->contents.numbers);
     array_clear(&work->contents.segments);
     array_clear(&work->contents.anchor_rows);
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++)
+        native_free(work->contents.native[isa]);
     memset(work, 0, sizeof *work);
 }
 
@@ -51,6 +54,10 @@ static enum status complete(struct work *work, const struct deep_view *view, str
         .stride = roundup(DEEP_RUN, view->form->period),
         .first_count = view->form->has_start ? UINT32_MAX : 0,
     };
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++)
+        if (isa_supported(isa))
+            contents->native[isa] = native_compile_terms(
+                view->form->routines, (size_t)view->form->step_count * PATH_COUNT, isa);
     references_clear(&work->references);
     return STATUS_OK;
 }

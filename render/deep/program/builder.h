@@ -1,12 +1,13 @@
 /* render/deep/program/builder.h: the tables of a program: a reference for each anchor that samples
  * may come to, with its segments. */
 #pragma once
-#include "kernels/deep_program_tables.h"
+#include "kernels/cpu/deep_program.h"
 #include "render/deep/tables.h"
 
 struct program_contents {
     struct program_params params;
     struct array rows, numbers, segments, anchor_rows;
+    struct native_terms *native[ISA_COUNT];
 };
 
 extern const struct builder program_builder;

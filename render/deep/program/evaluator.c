@@ -215,7 +215,7 @@ static void compute(struct evaluator *evaluator, term result)
     case TERM_SIGNED:
         mpfr_setsign(v[result], b, !mpfr_signbit(b) == (mpfr_sgn(a) < 0), MPFR_RNDN);
         break;
-    default: /* TERM_RECIPROCAL, since a fold always varies */
+    default: /* TERM_RECIPROCAL, since a reflection always varies */
         mpfr_ui_div(v[result], 1, a, MPFR_RNDN);
     }
 }

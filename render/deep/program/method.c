@@ -67,7 +67,7 @@ static enum status prepare(const struct plan *plan, uint32_t budget_us, double *
 }
 
 /* It has no tables until the plan is prepared. */
-static struct deep_program_inputs inputs_of(const struct plan *plan)
+static struct deep_program_inputs inputs_of(const struct plan *plan, enum isa isa)
 {
     const struct program_plan *deep = plan->method_data;
     const struct deep_form *form = plan->form;
@@ -78,6 +78,7 @@ static struct deep_program_inputs inputs_of(const struct plan *plan)
             inputs.slot_counts[k] = MAX(inputs.slot_counts[k], form->routines[i].slot_counts[k]);
     const struct program_contents *contents = tables_contents(deep->tables);
     if (contents) {
+        inputs.native = contents->native[isa];
         inputs.params = &contents->params;
         inputs.rows = contents->rows.items;
         inputs.numbers = contents->numbers.items;
@@ -90,7 +91,7 @@ static struct deep_program_inputs inputs_of(const struct plan *plan)
 /* Every instruction set needs the same. */
 static size_t state_bytes(const struct plan *plan, const struct block *block)
 {
-    struct deep_program_inputs inputs = inputs_of(plan);
+    struct deep_program_inputs inputs = inputs_of(plan, ISA_SCALAR);
     return sizeof(struct program_state) +
            PICK_VARIANT(deep_program_kernel, f64, ISA_SCALAR)->state_bytes(&inputs, block);
 }
@@ -98,7 +99,7 @@ static size_t state_bytes(const struct plan *plan, const struct block *block)
 static void begin(const struct plan *plan, enum isa isa, const struct block *block, void *state)
 {
     struct program_state *deep = state;
-    struct deep_program_inputs inputs = inputs_of(plan);
+    struct deep_program_inputs inputs = inputs_of(plan, isa);
     deep->kernel = PICK_VARIANT(deep_program_kernel, f64, isa);
     deep->kernel->begin(deep->sweep, &inputs, block);
 }
@@ -158,9 +159,9 @@ const struct method deep_program_method = {
 enum status deep_program_trace(const struct plan *plan, uint32_t column, uint32_t row,
                                size_t *steps, double (*z)[2], struct error *err)
 {
-    struct deep_program_inputs inputs = inputs_of(plan);
-    inputs.extended = true;
     enum isa isa = isa_best(ISA_AVX2);
+    struct deep_program_inputs inputs = inputs_of(plan, isa);
+    inputs.extended = true;
     size_t bytes =
         PICK_VARIANT(deep_program_kernel, f64, isa)->state_bytes(&inputs, &(struct block){0});
     void *memory = aligned_alloc(64, roundup(bytes, 64));

@@ -13,15 +13,17 @@ enum {
 
 /* One mapping, of which only the pages in use are ever touched. */
 struct image {
-    struct native_step native;
-    _Alignas(64) uint8_t literals[LITERAL_COUNT][64];
+    union {
+        struct native_step step;
+        struct native_terms terms;
+    };
+    _Alignas(WIDEST_VECTOR_BYTES) uint8_t literals[LITERAL_COUNT][WIDEST_VECTOR_BYTES];
     uint8_t code[60 << 10];
 };
 
 /* Gives registers to the primitives of one vector, in their order. */
 struct allocator {
     struct x86_code *code;
-    const struct routine *step;
     const struct primitives *primitives;
     int32_t offset; /* of the vector in each slot */
     size_t now;
@@ -31,18 +33,12 @@ struct allocator {
     uint16_t last_use[MAX_PRIMITIVES];
 };
 
-/* The pointers are the arguments of struct native_step. */
+/* The first three pointers lead to slots, and the others to what all vectors share. */
 static struct x86_place memory_of(const struct allocator *at, const struct primitive *primitive)
 {
-    if (primitive->is_literal)
-        return (struct x86_place){true, X86_RCX, 64 * primitive->slot};
-    if (primitive->slot == INPUT_N)
-        return (struct x86_place){true, X86_RDX, at->offset};
-    struct step_slot slot = step_slot(at->step, primitive->slot);
-    if (slot.state == NO_STATE)
-        return (struct x86_place){true, X86_RDI, primitive->slot * SLOT_BYTES + at->offset};
-    int index = slot.state * (int)at->step->result_count + slot.part;
-    return (struct x86_place){true, X86_RSI, index * SLOT_BYTES + at->offset};
+    struct x86_place place = primitive->memory;
+    place.offset += place.number == X86_RCX || place.number == X86_R8 ? 0 : at->offset;
+    return place;
 }
 
 static unsigned take_register(struct allocator *at)
@@ -88,7 +84,8 @@ static unsigned in_register(struct allocator *at, uint16_t value)
 static unsigned emit_binary(struct allocator *at, enum x86_operation operation, uint16_t a,
                             uint16_t b)
 {
-    bool swaps = operation != X86_SUBTRACT && operation != X86_DIVIDE && !is_loaded(at, a);
+    bool swaps = operation != X86_SUBTRACT && operation != X86_DIVIDE && operation != X86_LARGER &&
+                 !is_loaded(at, a);
     unsigned second = in_register(at, swaps ? b : a);
     unsigned result = take_register(at);
     x86_vector(at->code, operation, result, second, place_of(at, swaps ? a : b));
@@ -128,10 +125,9 @@ static void emit_primitive(struct allocator *at, const struct primitive *primiti
     at->register_of[at->now] = (int8_t)result;
 }
 
-static bool emit_step(const struct routine *step, const struct primitives *primitives,
-                      struct x86_code *code)
+static bool emit_step(const struct primitives *primitives, struct x86_code *code)
 {
-    struct allocator at = {.code = code, .step = step, .primitives = primitives};
+    struct allocator at = {.code = code, .primitives = primitives};
     for (size_t i = 0; i < primitives->count; i++)
         for (unsigned k = 0; primitives->list[i].is_needed && k < primitives->list[i].operand_count;
              k++)
@@ -154,12 +150,11 @@ static bool emit_branches(const struct routine *step, struct x86_code *code,
         struct primitives primitives;
         native->branches[branch] = (void *)&code->bytes[code->size];
         if (!primitives_expand(step, branch, &primitives, &native->conditions) ||
-            !emit_step(step, &primitives, code))
+            !emit_step(&primitives, code))
             return false;
         for (size_t i = 0; i < primitives.count; i++) {
             const struct primitive *primitive = &primitives.list[i];
-            native->reads_n |=
-                primitive->is_needed && !primitive->is_literal && primitive->slot == INPUT_N;
+            native->reads_n |= primitive->is_needed && primitive->memory.number == X86_RDX;
         }
     }
     return true;
@@ -175,7 +170,8 @@ static void fill_literals(struct image *image, unsigned real_bits)
                    real_bits / 8);
 }
 
-struct native_step *native_compile(const struct routine *step, enum isa isa, unsigned real_bits)
+/* NULL if the instruction set or the system does not allow it. */
+static struct image *image_create(enum isa isa, unsigned real_bits, struct x86_code *code)
 {
     if (isa != ISA_AVX2 && isa != ISA_AVX512)
         return NULL;
@@ -184,19 +180,55 @@ struct native_step *native_compile(const struct routine *step, enum isa isa, uns
     if (image == MAP_FAILED)
         return NULL;
     fill_literals(image, real_bits);
-    image->native = (struct native_step){.literals = image->literals, .conditions.branches = 1};
-    struct x86_code code = {.vector_bytes = isa == ISA_AVX512 ? 64 : 32,
-                            .real_bits = real_bits,
-                            .capacity = sizeof image->code,
-                            .bytes = image->code};
-    if (emit_branches(step, &code, &image->native) &&
-        mprotect(image, sizeof *image, PROT_READ | PROT_EXEC) == 0)
-        return &image->native;
-    native_free(&image->native);
+    *code = (struct x86_code){.vector_bytes = isa == ISA_AVX512 ? 64 : 32,
+                              .real_bits = real_bits,
+                              .capacity = sizeof image->code,
+                              .bytes = image->code};
+    return image;
+}
+
+/* Makes it executable, or else frees it and returns NULL. */
+static void *image_finish(struct image *image, bool complete)
+{
+    if (complete && mprotect(image, sizeof *image, PROT_READ | PROT_EXEC) == 0)
+        return image;
+    native_free(image);
     return NULL;
 }
 
-void native_free(struct native_step *native)
+struct native_step *native_compile(const struct routine *step, enum isa isa, unsigned real_bits)
+{
+    struct x86_code code;
+    struct image *image = image_create(isa, real_bits, &code);
+    if (!image)
+        return NULL;
+    image->step = (struct native_step){.literals = image->literals, .conditions.branches = 1};
+    return image_finish(image, emit_branches(step, &code, &image->step));
+}
+
+struct native_terms *native_compile_terms(const struct term_routine *routines, size_t count,
+                                          enum isa isa)
+{
+    struct x86_code code;
+    struct image *image = image_create(isa, 64, &code);
+    if (!image)
+        return NULL;
+    image->terms.literals = image->literals;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const struct term_routine *routine = &routines[i % count];
+        bool derivative = i >= count;
+        struct primitives primitives;
+        size_t start = code.size;
+        if (routine->number_counts[derivative] <= NATIVE_MAX_NUMBERS &&
+            primitives_of_terms(routine, derivative, &primitives) && emit_step(&primitives, &code))
+            image->terms.routines[derivative][i % count] = (void *)&code.bytes[start];
+        else
+            code.size = start;
+    }
+    return image_finish(image, true);
+}
+
+void native_free(void *native)
 {
     if (native)
         munmap(native, sizeof(struct image));

@@ -1,4 +1,5 @@
-/* Each operation rounds exactly as it does in kernels/operations.h, to which the tests hold it. */
+/* Each operation rounds exactly as it does in kernels/operations.h or deep_program_terms.h, to
+ * which the tests hold it. */
 #include "render/formula/backend/primitives.h"
 
 #include "render/formula/ir/ir.h"
@@ -16,9 +17,24 @@ static uint16_t append(struct primitives *out, struct primitive primitive)
     return (uint16_t)out->count++;
 }
 
+static struct x86_place in_memory(enum x86_pointer pointer, int offset)
+{
+    return (struct x86_place){true, pointer, offset};
+}
+
+static uint16_t load(struct primitives *out, struct x86_place from)
+{
+    return append(out, (struct primitive){X86_LOAD, .memory = from});
+}
+
+static void store(struct primitives *out, struct x86_place to, uint16_t value)
+{
+    append(out, (struct primitive){X86_STORE, 1, {value}, .is_needed = true, .memory = to});
+}
+
 static uint16_t literal(struct primitives *out, enum literal which)
 {
-    return append(out, (struct primitive){X86_LOAD, .is_literal = true, .slot = which});
+    return load(out, in_memory(X86_RCX, (int)which * WIDEST_VECTOR_BYTES));
 }
 
 static uint16_t binary(struct primitives *out, enum x86_operation operation, uint16_t a, uint16_t b)
@@ -150,6 +166,17 @@ static struct complex_index expand_complex(struct primitives *out, enum operatio
     }
 }
 
+/* The pointers are the arguments of struct native_step. */
+static struct x86_place place_of_slot(const struct routine *step, uint16_t number)
+{
+    if (number == INPUT_N)
+        return in_memory(X86_RDX, 0);
+    struct step_slot slot = step_slot(step, number);
+    if (slot.state == NO_STATE)
+        return in_memory(X86_RDI, number * SLOT_BYTES);
+    return in_memory(X86_RSI, (slot.state * (int)step->result_count + slot.part) * SLOT_BYTES);
+}
+
 /* What a slot holds. */
 struct content {
     uint16_t primitive;
@@ -167,8 +194,9 @@ static unsigned bit_of(struct conditions *conditions, struct content condition)
     return condition.bit ? *condition.bit : 0;
 }
 
-static void expand(const struct instruction *instruction, unsigned branch, struct content *slots,
-                   struct primitives *out, struct conditions *conditions)
+static void expand(const struct routine *step, const struct instruction *instruction,
+                   unsigned branch, struct content *slots, struct primitives *out,
+                   struct conditions *conditions)
 {
     const struct operation_info *info = &operations[instruction->operation];
     uint16_t in[MAX_OPERAND_PARTS] = {0};
@@ -176,8 +204,7 @@ static void expand(const struct instruction *instruction, unsigned branch, struc
     for (unsigned k = 0; k < info->operands * info->operand_parts; k++) {
         struct content *operand = &slots[instruction->in[k]];
         if (operand->primitive == UNLOADED)
-            operand->primitive =
-                append(out, (struct primitive){X86_LOAD, .slot = instruction->in[k]});
+            operand->primitive = load(out, place_of_slot(step, instruction->in[k]));
         in[k] = operand->primitive;
         is_shared &= operand->is_shared;
     }
@@ -229,14 +256,67 @@ bool primitives_expand(const struct routine *step, unsigned branch, struct primi
         if (out->count + MOST_FOR_ONE > MAX_PRIMITIVES)
             return false;
         const struct instruction *instruction = &step->instructions[i];
-        expand(instruction, branch, slots, out, conditions);
+        expand(step, instruction, branch, slots, out, conditions);
         for (unsigned k = 0; k < operations[instruction->operation].result_parts; k++) {
             uint16_t slot = instruction->out[k];
             if (step_slot(step, slot).state == 1)
-                append(out,
-                       (struct primitive){
-                           X86_STORE, 1, {slots[slot].primitive}, .is_needed = true, .slot = slot});
+                store(out, place_of_slot(step, slot), slots[slot].primitive);
         }
     }
+    return mark_needed(out);
+}
+
+/* The pointers are the arguments of struct native_terms. */
+static void expand_term(struct primitives *out, const struct term_instruction *instruction,
+                        uint16_t *slots)
+{
+    uint16_t *result = &slots[instruction->out], in[TERM_MAX_OPERANDS];
+    if (instruction->operation == TERM_INPUT) {
+        *result = load(out, in_memory(X86_R8, instruction->in[0] * WIDEST_VECTOR_BYTES));
+        return;
+    }
+    for (size_t k = 0; k < TERM_MAX_OPERANDS; k++)
+        in[k] = slots[instruction->in[k]];
+    switch (instruction->operation) {
+    case TERM_ADD:
+    case TERM_SUBTRACT:
+        *result =
+            binary(out, instruction->operation == TERM_ADD ? X86_ADD : X86_SUBTRACT, in[0], in[1]);
+        break;
+    case TERM_FMA:
+        *result = plus_product(out, in[2], in[0], in[1]);
+        break;
+    case TERM_SIGNED:
+        *result = expand_real(out, in[0] == in[1] ? OP_ABS : OP_TIMES_SIGN, in[1], in[0]);
+        break;
+    case TERM_REFLECT:
+        *result = binary(out, X86_LARGER, binary(out, X86_SUBTRACT, in[1], in[0]), in[0]);
+        break;
+    default: {
+        struct complex_index a = {in[0], in[1]}, b = {in[2], in[3]}, c = {in[4], in[5]};
+        c = product_plus(out, b, a, c);
+        result[0] = c.x;
+        result[1] = c.y;
+    }
+    }
+}
+
+bool primitives_of_terms(const struct term_routine *routine, bool derivative,
+                         struct primitives *out)
+{
+    uint16_t slots[MAX_PRIMITIVES];
+    out->count = 0;
+    for (int k = 0; k < SAMPLE_TERMS; k++) {
+        bool renewed = k >= D_TERMS && k < DC_TERMS;
+        slots[k] = load(out, renewed ? in_memory(X86_RSI, (k - D_TERMS) * SLOT_BYTES)
+                                     : in_memory(X86_RDI, k * SLOT_BYTES));
+    }
+    for (uint32_t i = 0; i < routine->instruction_counts[derivative]; i++) {
+        if (out->count + MOST_FOR_ONE > MAX_PRIMITIVES)
+            return false;
+        expand_term(out, &routine->instructions[i], slots);
+    }
+    for (int k = 0; k < (derivative ? RENEWED_TERMS : 2); k++)
+        store(out, in_memory(X86_RDX, k * SLOT_BYTES), slots[routine->results[k]]);
     return mark_needed(out);
 }

@@ -1,6 +1,7 @@
 /* render/formula/backend/primitives.h: a polynomial step as single machine operations. */
 #pragma once
 #include "kernels/cpu/routine.h"
+#include "kernels/terms.h"
 #include "render/formula/backend/x86.h"
 
 enum { MAX_PRIMITIVES = 512 };
@@ -13,8 +14,8 @@ struct primitive {
     enum x86_operation operation;
     unsigned operand_count;
     uint16_t operands[3];
-    bool is_literal, is_unknown, is_needed;
-    uint16_t slot; /* that is loaded or stored, or else the literal */
+    bool is_unknown, is_needed;
+    struct x86_place memory; /* that is loaded or stored, for the first vector of a chunk */
 };
 
 struct primitives {
@@ -27,3 +28,7 @@ struct primitives {
  * arithmetic and signs. */
 bool primitives_expand(const struct routine *step, unsigned branch, struct primitives *out,
                        struct conditions *conditions);
+
+/* The same for a routine of a deep form, with its derivatives or without. */
+bool primitives_of_terms(const struct term_routine *routine, bool derivative,
+                         struct primitives *out);

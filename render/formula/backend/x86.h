@@ -14,6 +14,7 @@ enum x86_operation {
     X86_MULTIPLY = 0x59,
     X86_SUBTRACT = 0x5c,
     X86_DIVIDE = 0x5e,
+    X86_LARGER = 0x5f,        /* a if a > b, or else b */
     X86_PRODUCT_PLUS = 0x98,  /* a b + c */
     X86_PRODUCT_MINUS = 0x9a, /* a b - c */
     X86_LESS_PRODUCT = 0x9c,  /* c - a b */
@@ -22,8 +23,8 @@ enum x86_operation {
 /* Whether the result replaces a, with c as the last operand, or c, with b as the last. */
 enum { X86_FORM_213 = 0x10, X86_FORM_231 = 0x20 };
 
-/* The registers of a function's first four arguments, which are its pointers. */
-enum x86_pointer { X86_RDI = 7, X86_RSI = 6, X86_RDX = 2, X86_RCX = 1 };
+/* The registers of a function's first five arguments, which are its pointers. */
+enum x86_pointer { X86_RDI = 7, X86_RSI = 6, X86_RDX = 2, X86_RCX = 1, X86_R8 = 8 };
 
 /* A vector register, or a vector in memory. */
 struct x86_place {

@@ -11,7 +11,7 @@
 struct step_formula;
 
 enum {
-    FORM_MAX_STEPS = 32,
+    FORM_MAX_STEPS = MAX_TERM_ROUTINES / PATH_COUNT - 1,
     FORM_MAX_DEGREE = 1024,
     START_STEP = 0, /* gives the first z, whatever came before */
 };
@@ -39,8 +39,8 @@ struct deep_form {
     struct graph graph;
 
     /* Indexed by routine_index(). The terms are those that each takes from the reference. */
-    struct term_routine routines[(1 + FORM_MAX_STEPS) * PATH_COUNT];
-    struct row_terms row_terms[(1 + FORM_MAX_STEPS) * PATH_COUNT];
+    struct term_routine routines[MAX_TERM_ROUTINES];
+    struct row_terms row_terms[MAX_TERM_ROUTINES];
     char *opencl; /* defines program_step() */
 };
 

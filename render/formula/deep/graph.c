@@ -81,9 +81,9 @@ term graph_signed(struct graph *graph, term sign, term a)
     return a == ZERO_TERM ? a : apply(graph, TERM_SIGNED, sign, a, ZERO_TERM);
 }
 
-term graph_fold(struct graph *graph, term a, term difference, term linear)
+term graph_reflect(struct graph *graph, term a, term b)
 {
-    return difference == ZERO_TERM ? ZERO_TERM : apply(graph, TERM_FOLD, a, difference, linear);
+    return apply(graph, TERM_REFLECT, a, b, ZERO_TERM);
 }
 
 term graph_reciprocal(struct graph *graph, term a)

@@ -52,7 +52,7 @@ term graph_add(struct graph *graph, term a, term b);
 term graph_subtract(struct graph *graph, term a, term b);
 term graph_fma(struct graph *graph, term a, term b, term c);
 term graph_signed(struct graph *graph, term sign, term a);
-term graph_fold(struct graph *graph, term a, term difference, term linear);
+term graph_reflect(struct graph *graph, term a, term b);
 term graph_reciprocal(struct graph *graph, term a);
 struct terms graph_complex_add(struct graph *graph, struct terms a, struct terms b);
 struct terms graph_complex_fma(struct graph *graph, struct terms a, struct terms b, struct terms c);

@@ -60,6 +60,7 @@ static void add_results(struct scheduler *s, const struct terms *results, size_t
     }
     s->routine->instruction_counts[first > 0] = s->instructions;
     s->routine->slot_counts[first > 0] = s->slots;
+    s->routine->number_counts[first > 0] = s->row->count;
 }
 
 enum status routine_of_terms(const struct graph *graph,

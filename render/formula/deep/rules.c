@@ -13,7 +13,7 @@ struct pass {
 
 struct rules {
     struct terms (*fma)(struct pass *pass, const struct definition *of);
-    term (*sign)(struct pass *pass, const struct definition *of); /* SIGNED or FOLD */
+    term (*sign)(struct pass *pass, const struct definition *of); /* SIGNED or REFLECT */
 };
 
 static void set_pair(term *made, term first, struct terms pair)
@@ -42,7 +42,7 @@ static struct terms run(struct pass *pass, const struct rules *rules, struct ter
             made[i] = rules->fma(pass, of).re;
         else if (of->operation == TERM_COMPLEX_FMA)
             set_pair(made, i, rules->fma(pass, of));
-        else if (of->operation == TERM_SIGNED || of->operation == TERM_FOLD)
+        else if (of->operation == TERM_SIGNED || of->operation == TERM_REFLECT)
             made[i] = rules->sign(pass, of);
     }
     return (struct terms){made[value.re], made[value.im]};
@@ -60,18 +60,15 @@ static struct terms product_rule(struct pass *pass, const struct definition *of)
     return graph_complex_fma(graph, left, b, graph_complex_fma(graph, a, right, c));
 }
 
-/* A fold of a by b is |a + b| - |a| + sign(a) (c - b), in which a is of the reference. */
+/* A reflection's mirror is of the reference, and so does not change. */
 static term sign_derivative(struct pass *pass, const struct definition *of)
 {
     struct graph *graph = pass->graph;
-    term a = of->in[0], b = pass->made[of->in[1]], c = pass->made[of->in[2]];
+    term a = of->in[0], b = of->in[1];
     if (of->operation == TERM_SIGNED)
-        return graph_signed(graph, a, b);
-    term folded = graph_signed(graph, graph_add(graph, a, of->in[1]), b);
-    if (b == c)
-        return folded;
-    term crossing = graph_subtract(graph, folded, graph_signed(graph, a, b));
-    return graph_add(graph, crossing, graph_signed(graph, a, c));
+        return graph_signed(graph, a, pass->made[b]);
+    term side = graph_fma(graph, b, graph_constant(graph, -0.5), a);
+    return graph_signed(graph, side, pass->made[a]);
 }
 
 struct terms derivative_of(struct graph *graph, struct terms value, struct change first,
@@ -83,6 +80,26 @@ struct terms derivative_of(struct graph *graph, struct terms value, struct chang
     return run(&pass, &(struct rules){product_rule, sign_derivative}, value);
 }
 
+static bool is_square_of(const struct graph *graph, struct terms square, struct terms root)
+{
+    const struct definition *of = &graph->terms[square.re];
+    return of->operation == TERM_COMPLEX_FMA && square.im == square.re + 1 &&
+           terms_equal(graph_operand(of, 0, NULL), root) &&
+           terms_equal(graph_operand(of, 1, NULL), root) &&
+           terms_equal(graph_operand(of, 2, NULL), ZERO_TERMS);
+}
+
+/* ((3B + b) b + 3B^2) b + c, which is shorter than the rule for a product makes it. */
+static struct terms cube_difference(struct graph *graph, struct terms square, struct terms root,
+                                    struct terms b, struct terms c)
+{
+    struct terms three = {graph_constant(graph, 3), ZERO_TERM};
+    struct terms sum =
+        graph_complex_add(graph, graph_complex_fma(graph, root, three, ZERO_TERMS), b);
+    sum = graph_complex_fma(graph, sum, b, graph_complex_fma(graph, square, three, ZERO_TERMS));
+    return graph_complex_fma(graph, sum, b, c);
+}
+
 /* (A + a)(B + b) - AB = A b + a (B + b), and a square's is (2A + a) a. */
 static struct terms product_difference(struct pass *pass, const struct definition *of)
 {
@@ -90,6 +107,8 @@ static struct terms product_difference(struct pass *pass, const struct definitio
     struct terms left = graph_operand(of, 0, NULL), a = graph_operand(of, 0, pass->made);
     struct terms right = graph_operand(of, 1, NULL), b = graph_operand(of, 1, pass->made);
     struct terms c = graph_operand(of, 2, pass->made);
+    if (is_square_of(graph, left, right))
+        return cube_difference(graph, left, right, b, c);
     if (terms_equal(left, right))
         right = graph_complex_add(graph, right, right);
     else
@@ -97,11 +116,24 @@ static struct terms product_difference(struct pass *pass, const struct definitio
     return graph_complex_fma(graph, a, graph_complex_add(graph, right, b), c);
 }
 
-/* In a step, the only use of SIGNED is an absolute value. */
+/* a times the sign of A, which is of the reference. */
+static term with_sign_of(struct graph *graph, term reference, term a)
+{
+    return graph_fma(graph, graph_signed(graph, reference, ONE_TERM), a, ZERO_TERM);
+}
+
+/* In a step, the only use of SIGNED is an absolute value. With t = sign(A) a, |A + a| - |A| is t
+ * until A + a crosses 0, and then -2|A| - t, so nothing large cancels. */
+static term fold_of(struct graph *graph, term reference, term a)
+{
+    term size = graph_signed(graph, reference, reference);
+    term mirror = graph_fma(graph, size, graph_constant(graph, -2), ZERO_TERM);
+    return a == ZERO_TERM ? a : graph_reflect(graph, with_sign_of(graph, reference, a), mirror);
+}
+
 static term abs_difference(struct pass *pass, const struct definition *of)
 {
-    term a = pass->made[of->in[0]];
-    return graph_fold(pass->graph, of->in[0], a, a);
+    return fold_of(pass->graph, of->in[0], pass->made[of->in[0]]);
 }
 
 static struct terms run_differences(struct pass *pass, struct terms step)
@@ -126,8 +158,10 @@ static struct terms product_remainder(struct pass *pass, const struct definition
 
 static term abs_remainder(struct pass *pass, const struct definition *of)
 {
-    term a = of->in[0];
-    return graph_fold(pass->graph, a, pass->differences[a], pass->made[a]);
+    struct graph *graph = pass->graph;
+    term a = of->in[0], change = pass->differences[a];
+    term crossed = graph_subtract(graph, fold_of(graph, a, change), with_sign_of(graph, a, change));
+    return graph_add(graph, crossed, with_sign_of(graph, a, pass->made[a]));
 }
 
 struct terms remainder_of(struct graph *graph, struct terms step)
