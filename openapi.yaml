@@ -457,7 +457,7 @@ paths:
           schema: { type: string, enum: [queued, running, done, cancelled, failed] }
         - { name: request_hash, in: query, schema: { $ref: "#/components/schemas/Hash" } }
         - { name: warmup, in: query, schema: { type: boolean } }
-        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video, find] } }
+        - { name: kind, in: query, schema: { type: string, enum: [render, tile, benchmark, compare, video, find, pyramid] } }
         - name: since
           in: query
           description: Started at or after this RFC 3339 time, or date. Without an offset it is UTC.
@@ -633,6 +633,43 @@ paths:
             video/mp4: {}
             video/webm: {}
             video/x-yuv4mpeg: {}
+        "202": { $ref: "#/components/responses/Job" }
+        "4XX": { $ref: "#/components/responses/Problem" }
+        "5XX": { $ref: "#/components/responses/Problem" }
+
+  /v1/pyramids:
+    post:
+      operationId: renderPyramid
+      summary: Every tile of some zooms, in one file
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Also any field of a tile's request, but `crop`.
+              required: [maxzoom]
+              properties:
+                minzoom: { type: [integer, string], minimum: 0, maximum: 15, default: 0 }
+                maxzoom: { type: [integer, string], minimum: 0, maximum: 15 }
+                scale: { type: [integer, string], minimum: 1, maximum: 4, default: 1 }
+                archive: { type: string, enum: [pmtiles, mbtiles], default: pmtiles }
+                format:
+                  type: string
+                  description: Of the tiles. The name of an archive means that one, with PNG tiles.
+                  enum: [png, jpeg, jpg, webp, pmtiles, mbtiles]
+                  default: png
+      responses:
+        "200":
+          description: PMTiles 3 or MBTiles 1.3, sent once every tile is rendered.
+          headers:
+            Fractile-Run: { $ref: "#/components/headers/Run" }
+            Fractile-Warning: { $ref: "#/components/headers/Warning" }
+          content:
+            application/vnd.pmtiles: {}
+            application/vnd.sqlite3: {}
         "202": { $ref: "#/components/responses/Job" }
         "4XX": { $ref: "#/components/responses/Problem" }
         "5XX": { $ref: "#/components/responses/Problem" }
@@ -1148,7 +1185,7 @@ components:
          warnings, error, request_hash, warmup, release, driver]
       properties:
         id: { $ref: "#/components/schemas/RunId" }
-        kind: { type: string, enum: [render, tile, benchmark, compare, video, find] }
+        kind: { type: string, enum: [render, tile, benchmark, compare, video, find, pyramid] }
         host: { type: string }
         fingerprint: { $ref: "#/components/schemas/Hash", description: Of the hardware. }
         started: { type: string, format: date-time }

@@ -1,5 +1,5 @@
 # Run at install time by package.cmake: writes ${page}.gz from ${template} and the program's help.
-foreach(command serve render zoom bench)
+foreach(command serve render zoom pyramid bench)
   execute_process(COMMAND ${program} ${command} --help OUTPUT_VARIABLE help
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\\" "\\e" help "${help}")

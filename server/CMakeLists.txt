@@ -7,6 +7,8 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(server STATIC ${sources})
 target_link_libraries(server PUBLIC render PkgConfig::SERVER_LIBS m)
 target_compile_definitions(server PUBLIC FRACTILE_VERSION="${PROJECT_VERSION}")
+embed_files(server pyramid_files ${CMAKE_CURRENT_SOURCE_DIR}/pyramids
+            ${CMAKE_CURRENT_SOURCE_DIR}/pyramids/index.html)
 embed_files(server api_files ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/openapi.yaml)
 embed_files(server selftest_files ${CMAKE_CURRENT_SOURCE_DIR}/selftest
             ${CMAKE_CURRENT_SOURCE_DIR}/selftest/cases.json)

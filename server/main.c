@@ -11,7 +11,7 @@
 enum { EXIT_USAGE = 2 };
 
 static const struct command *const commands[] = {
-    &serve_command,   &render_command, &zoom_command,     &find_command,
+    &serve_command,   &render_command, &zoom_command,     &pyramid_command, &find_command,
     &devices_command, &bench_command,  &selftest_command, &health_command};
 
 static void print_usage(FILE *out)

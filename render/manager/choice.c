@@ -107,7 +107,8 @@ void choice_init(struct job_choice *choice, struct engines *engines,
     *choice = (struct job_choice){.engines = engines,
                                   .plan = plan,
                                   .output = params->encoder->input,
-                                  .single = is_named(params->engine, "single")};
+                                  .single = is_named(params->engine, "single"),
+                                  .one_of_many = params->one_of_many};
     choice->threads = choice->single ? 1 : MIN(params->threads ?: pool, pool);
     choice->workload = (struct workload){
         .precision = plan->view.precision,
@@ -307,7 +308,7 @@ uint64_t choice_piece_pixels(const struct job_choice *choice, size_t engine, uin
     unsigned workers = workers_on(choice, engine);
     double share = choice->share[engine] / total_share(choice);
     double samples = engine_at(choice, engine)->task_samples;
-    if (workers > 1 || share < 1) {
+    if ((workers > 1 && !choice->one_of_many) || share < 1) {
         uint64_t pixels = share < 1 ? MIN(unstarted, window) : unstarted;
         double least = MAX(samples * share / MIN_SHARE_OF_TASK, MIN_PIECE_SAMPLES);
         double fair = (double)pixels * samples_per_pixel(choice) * share / (2 * workers);

@@ -16,7 +16,8 @@ struct job_choice {
     enum output output;
 
     enum sharing sharing;
-    bool single;               /* it asked for one thread by that name */
+    bool single; /* it asked for one thread by that name */
+    bool one_of_many;
     unsigned threads;          /* of the pool that may work on it at once */
     double share[MAX_ENGINES]; /* of the work that each engine should do; 0 keeps it away */
     char reason[256];

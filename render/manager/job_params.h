@@ -41,6 +41,7 @@ struct job_params {
 
     bool stream;          /* render only a little ahead of job_read(), so memory stays bounded */
     bool urgent;          /* a tile: it overtakes other work of its priority */
+    bool one_of_many;     /* others follow it at once, so its last pieces need not be small */
     bool exclusive;       /* a benchmark: once it starts, nothing else runs until it ends */
     double time_limit_ms; /* from submission, less what a stream waits for its reader; 0: none */
 

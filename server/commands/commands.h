@@ -10,8 +10,8 @@ struct command {
     void (*print_help)(FILE *out); /* what follows the summary, or NULL */
 };
 
-extern const struct command serve_command, render_command, zoom_command, find_command,
-    devices_command, bench_command, selftest_command, health_command;
+extern const struct command serve_command, render_command, zoom_command, pyramid_command,
+    find_command, devices_command, bench_command, selftest_command, health_command;
 
 /* Our folder below an XDG base, such as ("XDG_STATE_HOME", ".local/state"). The caller frees it;
  * NULL where the user has no home. */

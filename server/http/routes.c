@@ -19,6 +19,7 @@ const struct route routes[] = {
     {"/v1/runs/*", VERB_GET, route_run, .blocks = true},
     {"/v1/runs/*", VERB_DELETE, route_cancel_run, .blocks = true},
     {"/v1/videos", VERB_POST, route_work, .kind = &video_kind},
+    {"/v1/pyramids", VERB_POST, route_work, .kind = &pyramid_kind},
     {"/v1/compare", VERB_POST, route_work, .kind = &compare_kind},
     {"/v1/benchmarks", VERB_POST, route_work, .kind = &benchmark_kind},
     {"/v1/formulas/check", VERB_POST, route_work, .kind = &formula_check_kind},

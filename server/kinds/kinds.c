@@ -6,10 +6,7 @@
 
 /* Those that can have a record, and so can be jobs. */
 static const struct run_kind *const kinds[] = {
-    &benchmark_kind,
-    &compare_kind,
-    &video_kind,
-    &find_kind,
+    &benchmark_kind, &compare_kind, &video_kind, &find_kind, &pyramid_kind,
 };
 
 const struct run_kind *run_kind_named(const char *name)

@@ -10,6 +10,9 @@ extern const struct run_kind formula_check_kind, orbit_kind, save_kind; /* which
 
 extern const struct run_kind render_kind; /* only for a picture that is stored */
 
+/* The second is for the command alone, since its parameter `folder` says where to write. */
+extern const struct run_kind pyramid_kind, pyramid_folder_kind;
+
 /* The kind that can be a job under this name, or NULL. */
 const struct run_kind *run_kind_named(const char *name);
 

@@ -6,9 +6,11 @@
 #include "render/util.h"
 #include "server/runs/run.h"
 
-static void wake(void *semaphore)
+static void wake(void *pointer)
 {
-    sem_post(semaphore);
+    const struct run_part *part = pointer;
+    if (part->awaited)
+        sem_post(&part->work->run->wake);
 }
 
 /* Then to try again would not help. */
@@ -33,7 +35,7 @@ enum status part_start(struct run_part *part, struct work *work, const struct jo
                        const char *kind, const struct request *request, struct error *err)
 {
     struct run *parent = work->run;
-    *part = (struct run_part){work, .watcher = {work->client, wake, &parent->wake}};
+    *part = (struct run_part){work, .watcher = {work->client, wake, part}, .awaited = true};
     struct job_params unlimited = *job;
     unlimited.time_limit_ms = 0;
     TRY(work_check(work, err));
@@ -51,6 +53,15 @@ enum status part_start(struct run_part *part, struct work *work, const struct jo
     LIST_INSERT_HEAD(&parent->parts, part->watcher.run, sibling);
     pthread_mutex_unlock(&parent->runs->lock);
     return STATUS_OK;
+}
+
+bool part_has_ended(const struct run_part *part)
+{
+    struct run *run = part->watcher.run;
+    pthread_mutex_lock(&run->runs->lock);
+    bool ended = run_update(run);
+    pthread_mutex_unlock(&run->runs->lock);
+    return ended;
 }
 
 enum status part_next(struct run_part *part, const void **data, size_t *size, struct error *err)

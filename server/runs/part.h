@@ -9,6 +9,7 @@ struct run_part {
     struct watcher watcher;
     const char *data; /* what part_read() has yet to copy */
     size_t size;
+    atomic_bool awaited; /* its news ends work_wait(), as it does at first */
 };
 
 /* The job's priority, time limit and notification are the work's. With a kind and a request, which
@@ -16,6 +17,8 @@ struct run_part {
 MUST_USE enum status part_start(struct run_part *part, struct work *work,
                                 const struct job_params *job, const char *kind,
                                 const struct request *request, struct error *err);
+
+bool part_has_ended(const struct run_part *part);
 
 /* Waits for the next bytes of the output, as run_read() gives them. */
 MUST_USE enum status part_next(struct run_part *part, const void **data, size_t *size,

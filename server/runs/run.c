@@ -209,7 +209,8 @@ void run_leave_parent(struct run *run)
         return;
     const struct job_report *report = &run->record.report;
     struct job_report *past = &run->parent->past;
-    run_update(run->parent); /* so that its progress keeps this part's */
+    if (run->parent->progress_parts > 0)
+        run_update(run->parent); /* so that its progress keeps this part's */
     add_part(past, report);
     if (report->state == JOB_DONE)
         past->checksum =

@@ -48,7 +48,7 @@ enum status work_check_size(const struct work *work, uint64_t bytes, struct erro
 
 enum status work_copy_file(struct work *work, int fd, struct error *err)
 {
-    char buffer[64 << 10];
+    char buffer[256 << 10];
     ssize_t size;
     while ((size = read(fd, buffer, sizeof buffer)) > 0)
         TRY(work_write(work, buffer, size, err));

@@ -1,26 +1,30 @@
 // Runs the lines that docs/maps.md gives for web maps, on its own example of layers.
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { after, before } from "node:test";
+import { pathToFileURL } from "node:url";
 import {
   assertSamePicture,
   eventually,
   pageTest,
   pixelsOf,
   saved,
+  scratch,
   shared,
   useViewer,
 } from "./support.js";
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
-function example(heading) {
-  const pattern = new RegExp(`^#+ ${heading}\n[^]*?^\`\`\`\\w+\n([^]*?)^\`\`\``, "m");
+function example(heading, language = "js") {
+  const pattern = new RegExp(`^#+ ${heading}\n[^]*?^\`\`\`${language}\n([^]*?)^\`\`\``, "m");
   return pattern.exec(read("docs/maps.md"))[1];
 }
 
-useViewer("--no-opencl", "--layers", saved("layers.json", example("Layers")));
+useViewer("--no-opencl", "--layers", saved("layers.json", example("Layers", "json")));
 
 const SQUARE = { viewport: { width: 512, height: 512 } };
 const CLIENTS = {
@@ -31,11 +35,21 @@ const CLIENTS = {
   OpenSeadragon: `<script src="openseadragon/build/openseadragon/openseadragon.js"></script>
     <script>OpenSeadragon.DEFAULT_SETTINGS.minPixelRatio = 0.9;`,
 };
+const PAGES = {
+  ...CLIENTS,
+  Pyramids: `<script src="pmtiles/dist/pmtiles.js"></script>${CLIENTS["MapLibre GL"]}`,
+};
 
 /** Another origin, with a page for each client and the files of node_modules. */
 const site = createServer((request, response) => {
   const name = decodeURIComponent(request.url.slice(1));
-  if (!CLIENTS[name])
+  if (name === "set.pmtiles") {
+    const [first, last] = request.headers.range.match(/\d+/g).map(Number);
+    const file = readFileSync(join(scratch, name));
+    response.writeHead(206, { "Content-Range": `bytes ${first}-${last}/${file.length}` });
+    return response.end(file.subarray(first, last + 1));
+  }
+  if (!PAGES[name])
     return response
       .setHeader("Content-Type", name.endsWith(".css") ? "text/css" : "text/javascript")
       .end(read(`node_modules/${name}`));
@@ -43,7 +57,7 @@ const site = createServer((request, response) => {
     <link rel="icon" href="data:,">
     <style>.ol-control, .maplibregl-control-container { display: none }</style>
     <div id="map" style="position: fixed; inset: 0"></div>
-    ${CLIENTS[name]}
+    ${PAGES[name]}
     ${example(name).replaceAll("http://localhost:8080/", shared.server.url)}
     window.shown = ${name === "OpenSeadragon" ? "viewer" : "map"}</script>`);
 });
@@ -97,3 +111,32 @@ for (const name of Object.keys(CLIENTS))
     },
     SQUARE,
   );
+
+function pyramid(name) {
+  const flags = ["--maxzoom=2", "--palette=fire", "--engine=cpu", "-o", join(scratch, name)];
+  execFileSync(process.env.FRACTILE_BIN, ["pyramid", ...flags]);
+}
+
+pageTest(
+  "MapLibre GL opens a pyramid in PMTiles",
+  async (page) => {
+    pyramid("set.pmtiles");
+    await page.goto(`http://localhost:${site.address().port}/Pyramids`);
+    await expectTiles(page, 1, 0, 0);
+  },
+  SQUARE,
+);
+
+pageTest(
+  "a pyramid's folder shows itself, even from the disk",
+  async (page) => {
+    pyramid("folder");
+    await page.goto(pathToFileURL(join(scratch, "folder/index.html")).href);
+    await page.addStyleTag({ content: ".leaflet-control { display: none }" });
+    await expectTiles(page, 1, 0, 0);
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Equal");
+    await expectTiles(page, 2, 1, 1);
+  },
+  SQUARE,
+);
