@@ -1,7 +1,9 @@
 """Each limit lets through what is just within it, and refuses the rest by name."""
 
+from pathlib import Path
+
 import pytest
-from support import ENDLESS, receive, wait_until
+from support import ENDLESS, FRACTILE, receive, wait_until
 
 TINY = {"width": 10, "height": 10, "iterations": 50}
 
@@ -81,6 +83,17 @@ def test_memory_in_flight(serve):
     holder.close()
     wait_until(lambda: server.metric("fractile_memory_in_flight_bytes") == 0)
     server.render(width=4000, height=3000, iterations=2, stream=True)
+
+
+@pytest.mark.skipif(b"__asan_init" in FRACTILE.read_bytes(), reason="ASan keeps freed memory")
+def test_resident_memory_stays_within_the_limit(serve):
+    """Long orbits grow on several threads at once, and most are then refused and freed."""
+    server = serve("--threads", 8, "--max-memory-mb", 128, "--cache-mb", 0)
+    cusp = {"re": "0.25", "span": "1e-30", "iterations": 16_000_000, "width": 2, "height": 2}
+    clients = [server.send("POST", "/v1/render", {**cusp, "im": f"{n}e-28"}) for n in range(8)]
+    assert {receive(client).status for client in clients} <= {200, 413, 503}
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) / 1024 < 128 + 100
 
 
 def test_connections(serve):

@@ -155,7 +155,7 @@ def cached() -> None:
             show(name, f"{result['rate']:.0f}/s", f"{result['cpu_us']:.1f} us of CPU each")
         for name, ours in zip(("  ratio to each", "    with --max-url-kb 8"), results):
             ratios = [f"{ours['rate'] / theirs['rate']:.2f}" for theirs in results[2:]]
-            show(name, " ".join(ratios), "at least 0.70")
+            show(name, " ".join(ratios), "at least 0.90")
         for connections in (128, 256):
             busy = wrk(*fractile, SCREEN, connections, 1)
             show(f"  {connections} connections", f"{busy['rate']:.0f}/s", "no stall")
