@@ -18,8 +18,7 @@ static const char *scratch_dir(const struct work *work)
 enum status work_temporary_file(struct work *work, int *fd, struct error *err)
 {
     char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/" FOLDER_TEMPORARY "XXXXXX",
-             work->stored ? work->folder.path : scratch_dir(work));
+    snprintf(path, sizeof path, "%s/" FOLDER_TEMPORARY "XXXXXX", scratch_dir(work));
     int file = mkostemp(path, O_CLOEXEC);
     if (file < 0)
         return fail_to_store(err);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -57,7 +58,7 @@ static int spawn(struct ffmpeg *ffmpeg, const struct ffmpeg_params *params, char
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, its_input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, params->output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, params->messages, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, ffmpeg->messages, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
     if (params->folder)
         posix_spawn_file_actions_addchdir_np(&files, params->folder);
@@ -84,8 +85,9 @@ enum status ffmpeg_start(struct ffmpeg *ffmpeg, const struct ffmpeg_params *para
     *next = "file:/dev/stdout";
 
     int ends[2]; /* a socket, since writing to a pipe that has no reader raises a signal */
-    ffmpeg->messages = params->messages;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    ffmpeg->messages =
+        memfd_create("messages", MFD_CLOEXEC); /* which may say that the disk is full */
+    if (ffmpeg->messages < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_to_start(errno, err);
     ffmpeg->input = ends[0];
     int error = spawn(ffmpeg, params, (char **)arguments, ends[1]);
@@ -135,7 +137,7 @@ void ffmpeg_close(struct ffmpeg *ffmpeg)
     }
     if (ffmpeg->input)
         close(ffmpeg->input);
-    if (ffmpeg->messages)
+    if (ffmpeg->messages > 0)
         close(ffmpeg->messages);
     *ffmpeg = (struct ffmpeg){0};
 }

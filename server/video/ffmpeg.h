@@ -14,8 +14,7 @@ struct ffmpeg {
 struct ffmpeg_params {
     const char *const *arguments[4]; /* lists that end with NULL; the output's name follows them */
     const char *folder;              /* to run in, or NULL */
-    int output;   /* a file, since a container gets its index and length last; it is borrowed */
-    int messages; /* an empty file, which is taken, even on failure */
+    int output; /* a file, since a container gets its index and length last; it is borrowed */
     bool background;
 };
 

@@ -92,7 +92,6 @@ static enum status start_ffmpeg(struct video_writer *writer, const char *const *
         .output = writer->file,
         .background = work->client.priority == PRIORITY_BACKGROUND,
     };
-    TRY(work_temporary_file(work, &params.messages, err));
     return ffmpeg_start(&writer->ffmpeg, &params, err);
 }
 
