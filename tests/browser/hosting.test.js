@@ -9,6 +9,7 @@ import {
   assertMapIsRight,
   assertSamePicture,
   button,
+  downloaded,
   drop,
   eventually,
   expectNoNotice,
@@ -69,7 +70,7 @@ async function unlock(page, token) {
 }
 
 pageTest(
-  "the lab races and measures behind the shipped nginx front, with three replicas",
+  "the lab and jobs work behind the shipped nginx front, with three replicas",
   async (page, t) => {
     const replicas = await Promise.all([1, 2, 3].map(() => ownServer(t)));
     const servers = replicas.map(({ url }) => `server ${new URL(url).host} max_fails=0;`);
@@ -85,6 +86,11 @@ pageTest(
     await expectText(page, "#runs", /auto[^]*cpu[^]*single/);
     await page.click("#engines-measure");
     await page.waitForSelector("#engines-chart canvas");
+    await openPanel(page, "Export");
+    await page.fill("#export [name=samples]", "1");
+    await page.click("#start-job");
+    const poster = readFileSync(await downloaded(page, () => button(page, "Save").click()));
+    assertSamePicture(await pixelsOf(page, poster), await pixelsOf(page));
     await expectNoNotice(page);
   },
   { refusals: /404/ },

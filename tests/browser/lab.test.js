@@ -130,6 +130,34 @@ pageTest("the charts show cores, sizes and this host's history", async (page) =>
 });
 
 pageTest(
+  "a sweep lists each combination, or says which value is wrong",
+  async (page) => {
+    await open(page, { ...SEAHORSES, iterations: 50 });
+    await openPanel(page, "Lab");
+    await page.fill("#lab [name=samples]", "1");
+    await page.selectOption("#lab [name=second]", "engine");
+    await page.fill("#lab [name=second-values]", "single cpu");
+    await page.fill("#lab [name=first-values]", "f32, f46");
+    await page.keyboard.press("Enter");
+    await expectText(page, "#sweep-note", /precision/);
+
+    await page.fill("#lab [name=first-values]", "f32, f64,");
+    await page.click("#sweep-measure");
+    const rows = ["f32, single", "f32, cpu", "f64, single", "f64, cpu"].map(
+      (values) => `${values}\\s+[\\d.]+ m?s\\s+[\\d.]+×\\s+[\\d.]+[KMBT]`,
+    );
+    await expectText(
+      page,
+      "#sweep-chart",
+      new RegExp(`^precision, engine[^]*${rows.join("\\s+")}$`),
+    );
+    const [{ precision, engine }] = await runs({ kind: "benchmark", status: "done" });
+    assert.deepEqual([precision, engine], ["f64", "cpu"]);
+  },
+  { refusals: /400/ },
+);
+
+pageTest(
   "the lab runs with the screen's limit, and its bars count each moment once",
   async (page) => {
     await open(page, { re: "-0.7499", im: "0.0017", zoom: 12.4, samples: 1 });

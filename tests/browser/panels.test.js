@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import axe from "axe-core";
 import {
+  PHONE,
   SEAHORSES,
   SIZE,
   api,
@@ -108,6 +109,7 @@ pageTest(
     await openPanel(page, "Editor");
     const newton = await change(page, () => button(page, "Newton").click());
     assert.deepEqual([newton.start, newton.re], ["c", "0"]);
+    await expectText(page, "#deep-note", /^No deep zoom: \w/);
     await open(page, { ...newton, zoom: 2 });
     await assertMapIsRight(page);
     await page.fill("#editor [name=stop]", "abs(z - previous)");
@@ -147,6 +149,18 @@ pageTest("the Julia preview follows the pointer, and a click opens its set", asy
   assert.deepEqual([opened.julia_re, opened.julia_im], ["-0.75", "0.125"]);
   assert(await page.locator("#julia-preview").isHidden());
 });
+
+pageTest(
+  "on a phone the preview is of the centre, and a tap opens that",
+  async (page) => {
+    await open(page, SEAHORSES);
+    await page.tap("#julia-button");
+    await page.waitForSelector("#julia-preview");
+    const opened = await change(page, () => page.touchscreen.tap(100, 200));
+    assert.deepEqual([opened.julia_re, opened.julia_im], [SEAHORSES.re, SEAHORSES.im]);
+  },
+  PHONE,
+);
 
 pageTest("undo brings back a draft that an example replaced", async (page) => {
   await open(page, { ...SEAHORSES, engine: "cpu" });
@@ -312,12 +326,22 @@ pageTest(
     await page.click("#help-button");
     await assertAccessible();
     await page.keyboard.press("Escape");
+    await page.click("#julia-button");
     await page.keyboard.press("o");
     await page.waitForSelector("#orbit-steps");
     await assertAccessible();
     for (const tab of await page.locator("#toolbar [aria-controls]").all()) {
       await tab.click();
-      if (await page.isVisible("#lab")) await runInLab(page);
+      if (await page.isVisible("#lab")) {
+        await runInLab(page);
+        await page.click("#sweep-measure");
+        await page.waitForSelector("#sweep-chart table");
+        await page.locator("#history-list [aria-expanded]").first().click();
+      } else if (await page.isVisible("#export")) {
+        await page.fill("#export [name=samples]", "1");
+        await page.click("#start-job");
+        await page.waitForSelector("#jobs li");
+      }
       await assertAccessible();
     }
   },

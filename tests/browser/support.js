@@ -46,7 +46,7 @@ export function startProcess(program, args) {
 export async function startServer(...flags) {
   assert(process.env.FRACTILE_BIN, "FRACTILE_BIN must name the fractile binary");
   const port = flags.includes("--port") ? [] : ["--port", "0"];
-  const data = mkdtempSync(join(scratch, "data-"));
+  const data = mkdtempSync(join(scratch, "data-")); // a later --data-dir wins
   const child = startProcess(process.env.FRACTILE_BIN, [
     "serve",
     "--quiet",
@@ -56,7 +56,7 @@ export async function startServer(...flags) {
     ...flags,
   ]);
   for await (const line of createInterface(child.stdout))
-    return { url: `${line.replace("listening on ", "")}/`, stop: child.stop, child };
+    return { url: `${line.replace("listening on ", "")}/`, stop: child.stop, child, data };
   assert.fail("the server did not start");
 }
 
@@ -272,18 +272,24 @@ export async function drag(page, x, y) {
   await restThenRelease(page, () => page.mouse.up());
 }
 
+/** Changes what the page posts to a route. Playwright cannot read a request's body in Firefox. */
+export function overrideFields(page, route, fields) {
+  return page.addInitScript(
+    ([ending, changes]) => {
+      const send = fetch;
+      window.fetch = (url, init) =>
+        url.endsWith(ending)
+          ? send(url, { ...init, body: JSON.stringify({ ...JSON.parse(init.body), ...changes }) })
+          : send(url, init);
+    },
+    [route, fields],
+  );
+}
+
 /** Opens a view whose renders give their top rows at once, and never the rest. Tiles are quick. */
-export async function openHalfEndless(page) {
-  // Playwright cannot read a request's body in Firefox, so the page changes it.
-  await page.addInitScript(() => {
-    const endless = { shortcuts: false, iterations: 2e9, engine: "single" };
-    const send = fetch;
-    window.fetch = (url, init) =>
-      url.endsWith("/v1/render")
-        ? send(url, { ...init, body: JSON.stringify({ ...JSON.parse(init.body), ...endless }) })
-        : send(url, init);
-  });
-  await open(page, { re: 0, im: 1.5, zoom: 1, samples: 1 });
+export async function openHalfEndless(page, base) {
+  await overrideFields(page, "/v1/render", { shortcuts: false, iterations: 2e9, engine: "single" });
+  await open(page, { re: 0, im: 1.5, zoom: 1, samples: 1 }, base);
 }
 
 export function button(page, name) {

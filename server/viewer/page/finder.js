@@ -26,7 +26,7 @@ async function search(signal) {
     body: { ...pictureRequest(), id },
     signal,
   });
-  const iterations = String(request.iterations);
+  const iterations = view.style.iterations === "auto" ? "auto" : String(request.iterations);
   setView({ camera: viewOf(request).camera, style: { ...view.style, iterations } });
   // The exponent may be past a double's.
   const scale = size.replace(/^[\d.]+/, (digits) => Number(digits).toPrecision(3));

@@ -1,5 +1,4 @@
 import { startAddress } from "./address.js";
-import { pointAt } from "./camera.js";
 import { startColour } from "./colour/panel.js";
 import { startJobs } from "./export/jobs.js";
 import { startExport } from "./export/panel.js";
@@ -8,11 +7,12 @@ import { startKeys } from "./keys.js";
 import { startBenchmarks } from "./lab/benchmarks.js";
 import { startHistory } from "./lab/history.js";
 import { startRace } from "./lab/race.js";
+import { startSweep } from "./lab/sweep.js";
 import { startHistogram } from "./map/histogram.js";
-import { isPreviewingJulia, startJuliaPreview } from "./map/julia.js";
+import { isPreviewingJulia, openPreviewedJulia, startJuliaPreview } from "./map/julia.js";
 import { startMap } from "./map/map.js";
 import { startMessages } from "./messages.js";
-import { showJulia, startAdjust } from "./panels/adjust.js";
+import { startAdjust } from "./panels/adjust.js";
 import { startEditor } from "./panels/editor.js";
 import { startFiles } from "./panels/files.js";
 import { showOrbit, startOrbit } from "./panels/orbit.js";
@@ -20,7 +20,6 @@ import { startPanels } from "./panels/panels.js";
 import { startPlaces } from "./panels/places.js";
 import { startServer } from "./server.js";
 import { startStatus } from "./status.js";
-import { view } from "./view.js";
 
 // The address goes first, so that no tile of another view is asked for.
 startAddress();
@@ -28,9 +27,7 @@ startMessages();
 startServer();
 startStatus();
 const map = startMap();
-map.onClick((offset) =>
-  isPreviewingJulia() ? showJulia(pointAt(view.camera, offset)) : showOrbit(offset),
-);
+map.onClick((offset) => (isPreviewingJulia() ? openPreviewedJulia(offset) : showOrbit(offset)));
 startHistogram();
 startJuliaPreview();
 startFinder();
@@ -47,4 +44,5 @@ startExport();
 startJobs();
 startRace();
 startBenchmarks();
+startSweep();
 startHistory();

@@ -12,9 +12,9 @@ import { saveAnswer } from "./save.js";
  * @typedef {object} JobRecord
  * @property {string} status
  * @property {number} progress
- * @property {number} [eta_seconds]
+ * @property {number | null} [eta_seconds]
  * @property {string | null} error
- * @property {{bytes: number} | null} [result]
+ * @property {{bytes: number}} [result]
  */
 
 const JOBS_KEY = `fractile-jobs:${location.pathname}`;
@@ -68,11 +68,15 @@ class JobRow {
   #save = make("button", { type: "button", hidden: true }, "Save");
   #remove = make("button", { type: "button" }, "Remove");
   #element;
-  #underWay = false;
+  #underWay;
 
-  /** @param {Job} job */
-  constructor(job) {
+  /**
+   * @param {Job} job
+   * @param {boolean} underWay as far as is known
+   */
+  constructor(job, underWay) {
     this.#job = job;
+    this.#underWay = underWay;
     this.#save.onclick = () => save(job);
     this.#remove.onclick = () => this.#discard();
     const about = make("div", {}, make("span", {}, job.name), this.#state, this.#bar);
@@ -136,9 +140,9 @@ class JobRow {
 export async function submitJob(path, body, name, signal) {
   const { id } = await callJson(path, { body, signal, headers: { Prefer: "respond-async" } });
   storeJobs([...storedJobs(), { id, name }]);
-  new JobRow({ id, name }).watch();
+  new JobRow({ id, name }, true).watch();
 }
 
 export function startJobs() {
-  for (const job of storedJobs()) new JobRow(job).watch();
+  for (const job of storedJobs()) new JobRow(job, false).watch();
 }

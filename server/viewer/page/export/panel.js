@@ -97,7 +97,9 @@ function refresh() {
   // A disabled control is hidden, and cannot make the form invalid.
   for (const name of Object.values(FORMATS).flatMap((format) => format.controls))
     control(form, name).disabled = !controls.includes(name);
-  find("download").hidden = find("picture-note").hidden = video;
+  find("start-job").hidden = find("job-note").hidden = !server.history;
+  find("download").hidden = video && server.history;
+  find("picture-note").hidden = video;
   find("video-note").hidden = !video;
   find("start-job").classList.toggle("primary", video);
   showCommand();
@@ -106,7 +108,8 @@ function refresh() {
 /** @param {AbortSignal} signal */
 async function download(signal) {
   const { path, body, name } = order();
-  const response = await call(path, { body: { ...body, stream: true }, signal });
+  const stream = !chosenFormat().video || undefined;
+  const response = await call(path, { body: { ...body, stream }, signal });
   showProgress(response.headers.get("Fractile-Run") ?? "", bar, signal);
   await saveAnswer(response, name, signal);
 }
@@ -170,7 +173,8 @@ export function startExport() {
   };
   find("copy-curl").onclick = copyCommand;
   find("save-location").onclick = () => carryOut(saveLocation);
+  // Enter presses the form's first button, even if that is hidden.
   onSubmit(form, ({ submitter }) =>
-    carryOut(submitter === find("start-job") || chosenFormat().video ? startJob : download),
+    carryOut(submitter === find("download") && !submitter.hidden ? download : startJob),
   );
 }

@@ -1,4 +1,4 @@
-// The two charts that the server measures on request, drawn row by row as it does.
+// The benchmarks that the server measures on request, drawn row by row as it does.
 import { call, cutShort, whole } from "../api.js";
 import { find, formatTime } from "../dom.js";
 import { Failure } from "../failure.js";
@@ -8,7 +8,16 @@ import { LOGARITHMIC, linesBy, plot } from "./plot.js";
 import { labRequest } from "./race.js";
 
 /** @import { Line } from "./plot.js" */
-/** @typedef {{engine: string, threads: number, width: number, compute_ms: number, speedup: number}} Row */
+/**
+ * @typedef {object} Row
+ * @property {string} engine
+ * @property {number} threads
+ * @property {number} width
+ * @property {number} compute_ms
+ * @property {number} speedup
+ * @property {number | null} steps_per_second
+ * @property {import("../view.js").Fields} [values] of the fields that a sweep varies
+ */
 /** @typedef {{rows: Row[], crossover?: number | null, warnings: string[]}} Result */
 
 const REPEATS = 3;
@@ -111,15 +120,16 @@ async function* eventsOf(body, signal) {
  * @param {string} kind the benchmark's, and the start of its elements' ids
  * @param {() => import("../view.js").Size} size
  * @param {(chart: HTMLElement, rows: Row[]) => void} draw
+ * @param {() => object} [more] what else this kind takes
  */
-function startBenchmark(kind, size, draw) {
+export function startBenchmark(kind, size, draw, more) {
   const [button, note, chart] = ["measure", "note", "chart"].map((part) => find(`${kind}-${part}`));
   /** @type {AbortController | null} */
   let running = null;
 
   /** @param {AbortSignal} signal */
   async function measure(signal) {
-    const body = { kind, request: await labRequest(size(), signal), repeats: REPEATS };
+    const body = { kind, ...more?.(), request: await labRequest(size(), signal), repeats: REPEATS };
     const rows = [];
     for await (const event of eventsOf(body, signal)) {
       if (event.event === "progress")

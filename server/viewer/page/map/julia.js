@@ -5,6 +5,7 @@ import * as decimal from "../decimal.js";
 import { contextOf, find } from "../dom.js";
 import { LatestOnly } from "../latest.js";
 import { showError } from "../messages.js";
+import { showJulia } from "../panels/adjust.js";
 import { JULIA_PLACE, onViewChange, view, viewOf } from "../view.js";
 import { tileFields } from "./grid.js";
 import { offsetOfEvent } from "./grip.js";
@@ -46,6 +47,14 @@ function refresh() {
   find("julia-preview").hidden = !isPreviewingJulia();
   if (isPreviewingJulia()) drawing.request();
   else drawing.cancel();
+}
+
+/**
+ * A finger cannot hover, so its tap opens the centre's set, which is the one on show.
+ * @param {import("../camera.js").Offset} click
+ */
+export function openPreviewedJulia(click) {
+  showJulia(pointAt(view.camera, pointer === MIDDLE ? MIDDLE : click));
 }
 
 export function toggleJuliaPreview() {

@@ -26,7 +26,7 @@ export const EXAMPLES = {
   Newton: {
     programs: formula("z - (z^3 - 1)/(3*z^2)", { start: "c", stop: "abs(z - previous) < 1e-5" }),
     place: { re: 0, span: 3.4 },
-    style: { ...NO_JULIA, escape_radius: "1e6", shading: "none" },
+    style: { ...NO_JULIA, escape_radius: "1e6" },
   },
   Phoenix: {
     programs: formula("z^2 + 0.5667 - 0.5*previous", { start: "c" }),
