@@ -21,7 +21,7 @@ static void multiply_scalar(const float matrix[16], const float *in, float *out,
 /* One component of each four-vector, in all four of its lanes. */
 INLINE real spread(real vectors, int component)
 {
-    real result = {0};
+    real result = vectors;
 #pragma GCC unroll 16
     for (int lane = 0; lane < LANES; lane++)
         result[lane] = vectors[lane / 4 * 4 + component];
