@@ -1223,7 +1223,7 @@ components:
         error: { type: [string, "null"], description: Why it failed or was cancelled. }
         eta_seconds:
           type: [number, "null"]
-          description: The time left, while it is unfinished. Null until it has made some progress.
+          description: The time left, while it is unfinished. Null while it shows no progress.
         result:
           type: object
           description: Of a job that is done, while its result is kept.

@@ -85,17 +85,25 @@ void run_settle(struct run *run, const struct plan *plan)
     run->record.warnings = plan_warnings(plan);
 }
 
-/* The rest is taken to go as fast as the part that was `gained` in `ms`. */
-static void estimate(struct run_record *record, double gained, double ms)
+/* From the pace since a mark in the first half of the time. Progress often begins with a leap, as
+ * when a reference orbit is short, and that is soon left out. */
+static void estimate(struct run *run, double ms)
 {
-    record->eta_seconds = gained > 0 ? (1 - record->report.progress) / gained * ms / 1e3 : 0;
+    struct progress_mark now = {ms, run->record.report.progress}, *marks = run->marks;
+    if (ms > 2 * marks[1].ms) {
+        marks[0] = marks[1];
+        marks[1] = now;
+    }
+    double gained = now.progress - marks[0].progress;
+    run->record.eta_seconds =
+        gained > 0 ? (1 - now.progress) / gained * (ms - marks[0].ms) / 1e3 : 0;
 }
 
 static void follow_job(struct run *run)
 {
     struct job_report *report = &run->record.report;
     job_report(run->job, report);
-    estimate(&run->record, report->progress, report->timing.total - report->timing.queue);
+    estimate(run, report->timing.total - report->timing.queue);
     if (!run->plan->provisional)
         return;
     struct plan *plan = job_plan(run->job);
@@ -157,7 +165,7 @@ static void sum_parts(struct run *run)
     sum.progress = MAX(MIN(progress, 1), run->record.report.progress);
     sum.timing.total += now_ms() - run->began_ms;
     run->record.report = sum;
-    estimate(&run->record, sum.progress - run->began_progress, now_ms() - run->began_ms);
+    estimate(run, now_ms() - run->began_ms);
 }
 
 static const char *driver_of(const struct manager *manager, const char *id)

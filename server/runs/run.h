@@ -12,13 +12,18 @@
 
 LIST_HEAD(run_list, run);
 
+struct progress_mark {
+    double ms, progress;
+};
+
 struct run {
     struct runs *runs;
     atomic_uint references; /* of its watchers and its thread */
     bool listed;
     LIST_ENTRY(run) link;
 
-    struct run_record record; /* which no longer changes by itself once it has ended */
+    struct run_record record;      /* which no longer changes by itself once it has ended */
+    struct progress_mark marks[2]; /* for its eta_seconds, the older first */
     char id[RUN_ID_SIZE];
     char *label, *request; /* the record's text */
     char *settled_request; /* or NULL; the first stays, since a watcher may have borrowed it */
@@ -44,7 +49,6 @@ struct run {
     double began_ms;                      /* 0 until its thread has begun */
     struct chunk unread;                  /* of a stream */
     sem_t wake;                           /* of its thread */
-    double began_progress;                /* which an earlier process made */
 
     /* Its watcher stores its record (held.h), and until then it is `finished` rather than done. */
     bool held, finished;

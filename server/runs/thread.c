@@ -22,7 +22,7 @@ static enum status begin(struct work *work, struct error *err)
         status = registry_add(run, err);
     if (!run->began_ms) {
         run->began_ms = now_ms();
-        run->began_progress = run->record.report.progress;
+        run->marks[1].progress = run->record.report.progress;
     }
     pthread_mutex_unlock(&run->runs->lock);
     return status;
@@ -95,7 +95,8 @@ static enum status perform(struct work *work, struct error *err)
     return work->stored ? folder_finish(&work->folder, err) : STATUS_OK;
 }
 
-static void work_free(struct work *work)
+/* The watcher of a work that never began would only try again at once. */
+static void work_free(struct work *work, bool began)
 {
     struct run *run = work->run;
     struct runs *runs = run->runs;
@@ -108,7 +109,7 @@ static void work_free(struct work *work)
 
     pthread_mutex_lock(&runs->lock);
     run->working = false;
-    if (run->held)
+    if (run->held && began)
         run_notify(run);
     pthread_mutex_unlock(&runs->lock);
     run_release(run);
@@ -124,13 +125,12 @@ static void *work_main(void *work)
     struct error err;
     end(work, perform(work, &err) == STATUS_OK ? NULL : &err);
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* which planning fills */
-    work_free(work);
+    work_free(work, true);
     return NULL;
 }
 
 /* `threads` counts this one. */
-static enum status launch(struct work *work, unsigned threads, const char *folder,
-                          struct error *err)
+static enum status admit(struct work *work, unsigned threads, const char *folder, struct error *err)
 {
     const struct options *options = work->service->options;
     if (options && threads > MAX(options->max_queue, FREE_THREADS))
@@ -138,13 +138,7 @@ static enum status launch(struct work *work, unsigned threads, const char *folde
                     threads - 1);
     if (threads > FREE_THREADS)
         TRY(reservation_set(&work->thread_memory, THREAD_BYTES, "the run", err));
-    if (folder)
-        TRY(folder_open(&work->folder, folder, err));
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, work_main, work))
-        return fail(err, STATUS_BUSY, NULL, "the system allows no more threads: try again shortly");
-    pthread_detach(thread);
-    return STATUS_OK;
+    return folder ? folder_open(&work->folder, folder, err) : STATUS_OK;
 }
 
 /* The time that earlier processes gave the run counts against its limit. */
@@ -178,10 +172,16 @@ enum status thread_start(struct run *run, const struct run_kind *kind, json_t *p
     run->progress_parts = 1;
     unsigned threads = ++run->runs->threads;
     pthread_mutex_unlock(&run->runs->lock);
-    enum status status = launch(work, threads, folder, err);
-    if (status != STATUS_OK)
-        work_free(work);
-    return status;
+    pthread_t thread;
+    enum status status = admit(work, threads, folder, err);
+    if (status == STATUS_OK && pthread_create(&thread, NULL, work_main, work) == 0) {
+        pthread_detach(thread);
+        return STATUS_OK;
+    }
+    work_free(work, false);
+    return status
+               ?: fail(err, STATUS_BUSY, NULL,
+                       "the system allows no more threads: try again shortly");
 }
 
 enum status thread_read_only(struct run *run, const struct run_kind *kind, json_t *parameters,

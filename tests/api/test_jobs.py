@@ -242,7 +242,7 @@ def test_finished_rows_are_not_drawn_again(serve, tmp_path, unbroken, damaged):
     server = serve(directory=tmp_path)
     name = server.submit({**SLOW, "format": "rgba"})
     checkpoint = await_checkpoint(server.data_dir)
-    assert server.get(f"/v1/runs/{name}").json()["eta_seconds"] > 0
+    assert wait_until(lambda: server.get(f"/v1/runs/{name}").json()["eta_seconds"]) > 0
     server.kill()
     with checkpoint.with_name("output").open("r+b") as output:
         output.write(b"mark")
