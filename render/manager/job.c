@@ -11,6 +11,12 @@
 
 enum { POOL_SLICE_US = 2000, DEVICE_SLICE_US = 8000 };
 
+/* Whoever comes next waits for a slice to end, and a guest should not make others wait. */
+static uint32_t pool_slice_us(const struct job *job)
+{
+    return job->params.priority == PRIORITY_GUEST ? GUEST_SLICE_US : POOL_SLICE_US;
+}
+
 const char *const job_state_names[] = {"queued", "running", "done", "cancelled", "failed", NULL};
 
 static void check_invariants(const struct job *job)
@@ -194,13 +200,14 @@ static enum status settle(struct job *job, struct error *err)
 {
     struct plan *first = job->params.plan, *settled = NULL;
     double progress = 0;
+    uint32_t slice_us = pool_slice_us(job);
     pthread_mutex_unlock(&job->engines->lock);
     enum status status = job->probe
                              ? STATUS_OK
                              : probe_create(first, job->engines->states[POOL].engine,
                                             job->params.reuse != REUSE_NEVER, &job->probe, err);
     if (status == STATUS_OK)
-        status = probe_advance(job->probe, POOL_SLICE_US, &progress, &settled, err);
+        status = probe_advance(job->probe, slice_us, &progress, &settled, err);
     pthread_mutex_lock(&job->engines->lock);
     job->prepared = MAX(job->prepared, progress);
     job->prepares_long = status != STATUS_OK;
@@ -327,11 +334,11 @@ static enum status advance_piece(struct job *job, size_t engine, struct piece *p
     struct job_times *times = &job->times;
     double start = now_ms();
     struct task_params whole = whole_task(job);
+    uint32_t slice_us = engine == POOL ? pool_slice_us(job) : DEVICE_SLICE_US;
     if (job->piece_workers++ == 0)
         times->busy_since_ms = start;
     pthread_mutex_unlock(&job->engines->lock);
-    enum status status = piece_advance(piece, &whole, &job->bands,
-                                       engine == POOL ? POOL_SLICE_US : DEVICE_SLICE_US, err);
+    enum status status = piece_advance(piece, &whole, &job->bands, slice_us, err);
     double end = now_ms();
     pthread_mutex_lock(&job->engines->lock);
     times->worked_ms += end - start;

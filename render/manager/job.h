@@ -10,7 +10,7 @@
 #include "render/manager/kept.h"
 #include "render/manager/pieces.h"
 
-enum { POLL_MS = 1 };
+enum { POLL_MS = 1, GUEST_SLICE_US = 250 };
 
 /* A job only moves forwards, and may skip some. */
 enum phase {

@@ -1,6 +1,7 @@
 #include "render/manager/queue.h"
 
 #include <math.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "render/util.h"
@@ -9,7 +10,8 @@ enum {
     FAIR_TURN = 16,
     ORBIT_TURN = 4,
     QUICK_MS = 32,
-    GATHER_MS = 12,       /* just over the longest poll */
+    HEAD_START_MS = 8, /* of a guest that has been idle, which is enough for a few ordinary tiles */
+    GATHER_MS = 12,    /* just over the longest poll */
     SHARED_TURN_MS = 100, /* for other work, between two turns of having the engines alone */
 };
 
@@ -176,11 +178,14 @@ static bool reap(struct queue *queue)
     return true;
 }
 
-/* Time that a client did not use is not saved up, as in start-time fair queueing. */
+/* Time that a client did not use is not saved up, as in start-time fair queueing, but for a
+ * head start. Guests are compared only with each other. */
 static double client_service_ms(const struct job *job)
 {
     const struct queue_entry *entry = &job->entry;
-    return entry->client ? MAX(entry->client->service_ms, entry->queue->client_service_ms) : 0;
+    return entry->client
+               ? MAX(entry->client->service_ms, entry->queue->client_service_ms - HEAD_START_MS)
+               : 0;
 }
 
 /* 0 for a quick job, and one more for each fourfold of service. */
@@ -380,6 +385,15 @@ static double poll_ms(const struct job *job)
     return MIN(POLL_MS + (now_ms() - job->times.submitted_ms) / 32, 10 * POLL_MS);
 }
 
+/* While a guest keeps every core busy, a thread that has an answer to send would wait out the
+ * kernel's own slice, of milliseconds. */
+static void yield_core(struct queue *queue)
+{
+    pthread_mutex_unlock(&queue->engines->lock);
+    sched_yield();
+    pthread_mutex_lock(&queue->engines->lock);
+}
+
 static void serve(struct queue *queue, struct job *job, size_t engine)
 {
     struct queue_entry *entry = &job->entry;
@@ -387,7 +401,7 @@ static void serve(struct queue *queue, struct job *job, size_t engine)
     if (entry->client) {
         entry->client->service_ms = client_service_ms(job);
         if (queue->turns[engine] % FAIR_TURN != 0)
-            queue->client_service_ms = entry->client->service_ms;
+            queue->client_service_ms = MAX(queue->client_service_ms, entry->client->service_ms);
     }
     bool alone = queue->count == 1 || queue->exclusive;
     if (!alone)
@@ -401,13 +415,17 @@ static void serve(struct queue *queue, struct job *job, size_t engine)
     enum status status = job_work(job, engine, alone, queue_ms, &err);
     queue->workers--;
 
-    charge(job, engine, now_ms() - start);
+    double spent_ms = now_ms() - start;
+    bool yields = engine == POOL && entry->client && spent_ms * 1e3 >= GUEST_SLICE_US;
+    charge(job, engine, spent_ms);
     if (status == STATUS_WAIT)
         entry->wake_ms = now_ms() + poll_ms(job);
     else if (status != STATUS_AGAIN)
         queue_end(job, status == STATUS_OK ? NULL : &err);
     if (queue->exclusive && queue->exclusive != job)
         engines_wake_all(queue->engines); /* it waits for this worker to leave */
+    if (yields)
+        yield_core(queue);
 }
 
 bool queue_work(struct queue *queue, size_t engine, double *wake_ms)

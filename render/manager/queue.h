@@ -22,7 +22,7 @@ struct queue {
     double yield_until_ms[MAX_ENGINES]; /* till then the engine leaves its cores to members */
 
     LIST_HEAD(, client) clients;
-    double client_service_ms; /* of the last one served: none starts from less */
+    double client_service_ms; /* the most of any that was served in its turn */
 
     struct job *exclusive;  /* it has the engines to itself */
     bool paused;            /* queue_run_alone() has them */
