@@ -12,7 +12,7 @@
 
 enum { OUTPUT, RESUME, ARCHIVE, MINZOOM, MAXZOOM, SCALE, OWN_FLAGS };
 
-/* The page comes last, so a folder that has one is whole. */
+/* The kind writes the tiles itself, and its output is the page. */
 static enum status write_folder(struct local_run run, struct error *err)
 {
     const char *folder = run.output;
@@ -37,9 +37,10 @@ static enum status archive_of(const char *output, const char **archive, struct e
 {
     const char *dot = strrchr(basename(output), '.');
     struct stat file;
-    if (strcmp(output, "-") == 0)
+    bool exists = stat(output, &file) == 0;
+    if (strcmp(output, "-") == 0 || (exists && (S_ISCHR(file.st_mode) || S_ISFIFO(file.st_mode))))
         *archive = "pmtiles";
-    else if (stat(output, &file) == 0 && S_ISDIR(file.st_mode))
+    else if (exists && S_ISDIR(file.st_mode))
         *archive = NULL;
     else if (dot && (strcasecmp(dot, ".pmtiles") == 0 || strcasecmp(dot, ".mbtiles") == 0))
         *archive = dot + 1;

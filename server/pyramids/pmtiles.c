@@ -34,8 +34,9 @@ struct writer {
     struct entry leaves[MOST_LEAVES];
     size_t leaf_count;
     uint64_t total_entries, leaf_bytes;
-    uint8_t *plain;
-    struct chunk packed;
+    const char *metadata;
+    uint8_t *plain, *packed; /* a directory or the metadata, before and after gzip */
+    size_t packed_size, packed_room;
 };
 
 static size_t leaf_entries(uint32_t tiles)
@@ -49,18 +50,18 @@ size_t pmtiles_memory(uint32_t tiles)
            leaf_entries(tiles) * (sizeof(struct entry) + 2 * (size_t)MOST_ENTRY_BYTES);
 }
 
-static enum status gzip(const void *data, size_t size, struct chunk *out, struct error *err)
+static enum status pack(struct writer *writer, const void *data, size_t size, struct error *err)
 {
     enum { GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
-    z_stream stream = {.next_in = (Bytef *)data, .avail_in = size};
-    chunk_free(out);
+    z_stream stream = {.next_in = (Bytef *)data,
+                       .avail_in = size,
+                       .next_out = writer->packed,
+                       .avail_out = writer->packed_room};
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return fail_memory(err);
-    stream.avail_out = deflateBound(&stream, size);
-    stream.next_out = out->data = malloc(stream.avail_out);
-    bool done = out->data && deflate(&stream, Z_FINISH) == Z_STREAM_END;
-    out->size = stream.total_out;
+    bool done = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    writer->packed_size = stream.total_out;
     deflateEnd(&stream);
     return done ? STATUS_OK : fail_memory(err);
 }
@@ -87,7 +88,7 @@ static enum status pack_directory(struct writer *writer, const struct entry *ent
         bool follows = i && entries[i].offset == entries[i - 1].offset + entries[i - 1].size;
         end = put_varint(end, follows ? 0 : entries[i].offset + 1);
     }
-    return gzip(writer->plain, end - writer->plain, &writer->packed, err);
+    return pack(writer, writer->plain, end - writer->plain, err);
 }
 
 static uint64_t leaves_start(const struct writer *writer)
@@ -97,7 +98,7 @@ static uint64_t leaves_start(const struct writer *writer)
 
 static enum status append_packed(const struct writer *writer, struct error *err)
 {
-    return write_at(writer->tiles->spool.data, writer->packed.data, writer->packed.size,
+    return write_at(writer->tiles->spool.data, writer->packed, writer->packed_size,
                     leaves_start(writer) + writer->leaf_bytes)
                ? STATUS_OK
                : fail_to_store(err);
@@ -108,8 +109,8 @@ static enum status end_leaf(struct writer *writer, struct error *err)
     TRY(pack_directory(writer, writer->entries, writer->count, err));
     TRY(append_packed(writer, err));
     writer->leaves[writer->leaf_count++] =
-        (struct entry){writer->leaf_bytes, writer->entries[0].id, writer->packed.size, 0};
-    writer->leaf_bytes += writer->packed.size;
+        (struct entry){writer->leaf_bytes, writer->entries[0].id, writer->packed_size, 0};
+    writer->leaf_bytes += writer->packed_size;
     writer->count = 0;
     return STATUS_OK;
 }
@@ -135,7 +136,7 @@ static enum status pack_root(struct writer *writer, struct error *err)
 {
     if (writer->leaf_count == 0) {
         TRY(pack_directory(writer, writer->entries, writer->count, err));
-        if (HEADER_BYTES + writer->packed.size < SPOOL_HEAD_BYTES)
+        if (HEADER_BYTES + writer->packed_size < SPOOL_HEAD_BYTES)
             return STATUS_OK;
     }
     TRY(end_leaf(writer, err));
@@ -183,29 +184,35 @@ static enum status complete(struct work *work, struct writer *writer, struct err
     }
     uint8_t head[SPOOL_HEAD_BYTES] = {0};
     TRY(pack_root(writer, err));
-    size_t root_size = writer->packed.size;
-    memcpy(head + HEADER_BYTES, writer->packed.data, root_size);
+    size_t root_size = writer->packed_size;
+    memcpy(head + HEADER_BYTES, writer->packed, root_size);
 
-    char *text = json_to_text(json_incref(writer->tiles->metadata));
-    enum status status = text ? gzip(text, strlen(text), &writer->packed, err) : fail_memory(err);
-    free(text);
-    TRY(status);
+    TRY(pack(writer, writer->metadata, strlen(writer->metadata), err));
     TRY(append_packed(writer, err));
-    put_header(head, writer, root_size, writer->packed.size);
+    put_header(head, writer, root_size, writer->packed_size);
     return write_at(writer->tiles->spool.data, head, sizeof head, 0) ? STATUS_OK
                                                                      : fail_to_store(err);
 }
 
 enum status write_pmtiles(struct work *work, struct tileset *tiles, struct error *err)
 {
-    struct writer writer = {tiles, .room = leaf_entries(tiles->count)};
-    writer.entries = malloc(writer.room * sizeof *writer.entries);
-    writer.plain = malloc((writer.room + 1) * MOST_ENTRY_BYTES);
+    enum { GZIP_FRAME_BYTES = 18 };
+    size_t room = leaf_entries(tiles->count), plain_room = (room + 1) * MOST_ENTRY_BYTES;
+    char *metadata = json_to_text(json_incref(tiles->metadata));
+    size_t packed_room = compressBound(MAX(plain_room, strlen(metadata ?: ""))) + GZIP_FRAME_BYTES;
+    struct entry *entries = malloc(room * sizeof *entries);
+    uint8_t *bytes = malloc(plain_room + packed_room);
     enum status status =
-        writer.entries && writer.plain ? complete(work, &writer, err) : fail_memory(err);
-    free(writer.entries);
-    free(writer.plain);
-    chunk_free(&writer.packed);
+        metadata && entries && bytes
+            ? complete(work,
+                       &(struct writer){tiles, entries, .room = room, .metadata = metadata,
+                                        .plain = bytes, .packed = bytes + plain_room,
+                                        .packed_room = packed_room},
+                       err)
+            : fail_memory(err);
+    free(metadata);
+    free(entries);
+    free(bytes);
     TRY(status);
     work_begin_output(work, "application/vnd.pmtiles", true);
     return work_write_file(work, tiles->spool.path, err);

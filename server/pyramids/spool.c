@@ -119,7 +119,7 @@ bool spool_recover(struct spool *spool)
     if (place(spool, &tile, &slot, &ignored) != STATUS_OK || tile.offset != found.offset ||
         tile.size != found.size || tile.original != found.original)
         return false;
-    const void *data;
+    const void *data = NULL;
     if (tile.original == spool->count &&
         (spool_read(spool, &tile, &data, &ignored) != STATUS_OK ||
          !XXH128_isEqual(XXH3_128bits(data, tile.size), tile.hash)))

@@ -173,7 +173,7 @@ def test_a_small_queue_only_delays_it_and_warnings_are_passed_on(serve):
 
 
 # Its tiles take a while, and the same ones come quickly with shortcuts.
-STEADY = {"re": "-0.5", "span": "1", "iterations": 3000}
+STEADY = {"re": "-0.5", "span": "1", "iterations": 10000}
 
 
 def test_a_job_keeps_its_whole_tiles_and_renders_damaged_ones_again(serve, server, tmp_path):

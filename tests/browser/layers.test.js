@@ -24,7 +24,7 @@ function example(heading, language = "js") {
   return pattern.exec(read("docs/maps.md"))[1];
 }
 
-useViewer("--no-opencl", "--layers", saved("layers.json", example("Layers", "json")));
+useViewer("--no-opencl", "--layers", saved("layers.json", example("Layers", "json layers.json")));
 
 const SQUARE = { viewport: { width: 512, height: 512 } };
 const CLIENTS = {
