@@ -156,14 +156,16 @@ def test_layers_are_cached_and_one_address_has_a_rate(start, tmp_path):
     assert states == ["MISS", "HIT"]
     assert cluster.ask("GET", "/v1/layers").ok().json()["layers"][0]["name"] == "set"
 
-    with (
-        socket.create_connection(("127.0.0.1", cluster.port)) as one,
-        one.makefile("rb") as answers,
-    ):
-        one.sendall(f"HEAD {path} HTTP/1.1\r\nHost: a\r\n\r\n".encode() * 1000)
-        assert answers.read().count(b"HTTP/1.1 200") >= 990  # the burst
-    flood = (cluster.ask("HEAD", path) for _ in range(5000))
-    assert next(each for each in flood if each.status == 429).headers["Retry-After"] == "1"
+    def burst():
+        """Sent all at once, so that the rate is nginx's and not this client's."""
+        request = f"HEAD {path} HTTP/1.1\r\nHost: a\r\n".encode()
+        with socket.create_connection(("127.0.0.1", cluster.port)) as one:
+            one.sendall((request + b"\r\n") * 899 + request + b"Connection: close\r\n\r\n")
+            with one.makefile("rb") as answers:
+                return answers.read()
+
+    assert burst().count(b"HTTP/1.1 200") == 900
+    assert b"Retry-After: 1\r\n" in wait_until(lambda: burst().partition(b"HTTP/1.1 429")[2])
     cluster.ask("GET", path, source="127.0.0.2").ok()
 
 
