@@ -7,6 +7,7 @@
 enum {
     REPORT_COST = 1 << 19, /* in products of limbs */
     GUARD_BITS = 64,
+    AUTO_TIMES = 16, /* a render's probe would raise an automatic limit too */
 };
 
 static struct ext_matrix view_matrix(const struct plan *plan)
@@ -75,10 +76,12 @@ enum status finder_init(struct finder *finder, const struct find_params *params,
     precise_init(&finder->centre);
     precise_init(&finder->critical);
     precise_copy(&finder->centre, &(struct precise){{*g->re}, {*g->im}});
+    uint64_t times = params->plan->asked.iterations ? 1 : AUTO_TIMES;
+    finder->most_period = (uint32_t)MIN(params->plan->view.iterations * times, INT32_MAX);
     finder->view = view_matrix(params->plan);
     finder->view_depth = MAX(0, -ext_log2(matrix_least(finder->view)));
     TRY(finder_form(params->plan, &finder->form, err));
-    TRY(stepper_init(&finder->stepper, finder->form, false, err));
+    TRY(trial_init(&finder->trial, params->plan, finder->form, err));
     TRY(evaluator_init(&finder->evaluator, finder->form, true, err));
 
     struct orbit_point start;
@@ -91,7 +94,7 @@ enum status finder_init(struct finder *finder, const struct find_params *params,
 void finder_clear(struct finder *finder)
 {
     evaluator_clear(&finder->evaluator);
-    stepper_clear(&finder->stepper);
+    trial_clear(&finder->trial);
     form_release(finder->form);
     precise_clear(&finder->centre);
     precise_clear(&finder->critical);
@@ -123,12 +126,12 @@ static enum status follow_critical_point(struct finder *finder, const struct pre
 enum status finder_begin(struct finder *finder, const struct precise *c, long depth,
                          struct orbit_point *origin, struct error *err)
 {
-    TRY(stepper_aim(&finder->stepper, c, depth, err));
+    TRY(stepper_aim(&finder->trial.stepper, c, depth, err));
     mpfr_set_zero(origin->z.re, 1);
     mpfr_set_zero(origin->z.im, 1);
     origin->derivative = MATRIX_ZERO;
     if (finder->start_is_origin) {
-        stepper_take(&finder->stepper, START_STEP, EXTENT_DERIVATIVES, origin);
+        stepper_take(&finder->trial.stepper, START_STEP, EXTENT_DERIVATIVES, origin);
         return STATUS_OK;
     }
     struct precise scratch[2];
@@ -140,12 +143,11 @@ enum status finder_begin(struct finder *finder, const struct precise *c, long de
     return status;
 }
 
-enum status finder_step(struct finder *finder, uint32_t taken, struct orbit_point *at,
+enum status finder_step(struct finder *finder, uint32_t taken, enum extent extent,
                         struct error *err)
 {
-    unsigned step = finder->form->step_at[taken % finder->form->period];
-    stepper_take(&finder->stepper, step, EXTENT_DERIVATIVES, at);
-    finder->cost += evaluator_cost(&finder->stepper.evaluator, step);
+    finder->cost += trial_step(&finder->trial, taken, extent);
+    finder->steps++;
     if (finder->cost < REPORT_COST)
         return STATUS_OK;
     finder->cost = 0;
@@ -155,7 +157,7 @@ enum status finder_step(struct finder *finder, uint32_t taken, struct orbit_poin
 struct ext finder_bound(const struct finder *finder)
 {
     struct ext c = precise_size(&finder->centre),
-               added = ext_mul(c, matrix_most(finder->stepper.by_c));
+               added = ext_mul(c, trial_stretch_of_c(&finder->trial));
     return ext_scale(ext_max(ext_of(0.5), ext_max(c, added)), 4);
 }
 

@@ -1,8 +1,8 @@
 /* render/find/finder.h: what the stages of a search share. A miniature set's centre, its nucleus,
  * is a c at which the orbit of a critical point returns to that point, the origin. */
 #pragma once
-#include "render/deep/program/stepper.h"
 #include "render/find/find.h"
+#include "render/find/trial.h"
 
 #define SEARCH_SHARE 0.2 /* of the progress, before Newton's method begins */
 
@@ -13,10 +13,12 @@ struct finder {
     /* From the view's coordinates, which are -1 to 1 each way, to the offset from its centre. */
     struct ext_matrix view;
     long view_depth; /* its narrow way is about 2^-this */
-    struct stepper stepper;
+    uint32_t most_period;
+    struct trial trial;
     struct evaluator evaluator; /* all precise */
     bool start_is_origin;
     double progress;
+    uint64_t steps; /* that all its orbits have taken */
 
     /* The rest is its own. */
     struct precise critical; /* the last origin, if that is not the start */
@@ -33,12 +35,12 @@ MUST_USE enum status finder_init(struct finder *finder, const struct find_params
                                  struct error *err);
 void finder_clear(struct finder *finder);
 
-/* Aims the stepper as stepper_aim() does, and gives the origin at that c. */
+/* Aims the trial's stepper as stepper_aim() does, and gives the origin at that c. */
 MUST_USE enum status finder_begin(struct finder *finder, const struct precise *c, long depth,
                                   struct orbit_point *origin, struct error *err);
 
-/* Takes the step that follows `taken` others. Fails only as the parameters' report() does. */
-MUST_USE enum status finder_step(struct finder *finder, uint32_t taken, struct orbit_point *at,
+/* As trial_step(). Fails only as the parameters' report() does. */
+MUST_USE enum status finder_step(struct finder *finder, uint32_t taken, enum extent extent,
                                  struct error *err);
 
 /* The distance from 0 past which an orbit is on its way out, whatever the escape radius. */

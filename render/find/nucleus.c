@@ -5,6 +5,7 @@
 
 #include "render/deep/program/matrix.h"
 #include "render/deep/program/newton.h"
+#include "render/formula/formula.h"
 
 enum {
     MOST_ROUNDS = 64,
@@ -17,10 +18,13 @@ enum {
     CAPTURE_PERIODS = 8,
 };
 
+#define BULB_STEP 0x1p-6
+#define BULB_RATE 0.4
+
 struct refiner {
     struct finder *finder;
     struct nucleus *nucleus;
-    struct orbit_point at;
+    struct orbit_point origin;
     struct precise trial, misses[NEWTON_VALUES], step;
     unsigned order;
     bool lost; /* an orbit escaped, or Newton's method had no direction */
@@ -37,6 +41,13 @@ void nucleus_init(struct nucleus *nucleus)
     precise_init(&nucleus->origin);
 }
 
+void nucleus_swap(struct nucleus *a, struct nucleus *b)
+{
+    struct nucleus held = *a;
+    *a = *b;
+    *b = held;
+}
+
 void nucleus_clear(struct nucleus *nucleus)
 {
     precise_clear(&nucleus->c);
@@ -44,18 +55,17 @@ void nucleus_clear(struct nucleus *nucleus)
 }
 
 /* As the picture sees it. Only the exponents are read, since this comes at every step. */
-static bool has_escaped(const struct refiner *refiner)
+static bool has_escaped(const struct finder *finder)
 {
-    const struct precise *z = &refiner->at.z;
-    long outside = ilogb(refiner->finder->params->plan->view.escape_radius) + 4;
-    return (!mpfr_zero_p(z->re) && mpfr_get_exp(z->re) > outside) ||
-           (!mpfr_zero_p(z->im) && mpfr_get_exp(z->im) > outside);
+    const struct ext *z = finder->trial.z;
+    long outside = exponent_of(finder->params->plan->view.escape_radius) + 4;
+    return MAX(ext_log2(z[0]), ext_log2(z[1])) >= outside;
 }
 
 static void note_divisor(struct refiner *refiner, uint32_t steps, struct ext_matrix by_c)
 {
     struct ext miss[2], stretch = matrix_most(by_c);
-    precise_apart(miss, &refiner->at.z, &refiner->nucleus->origin);
+    trial_apart(&refiner->finder->trial, &refiner->origin.z, miss);
     struct ext distance = stretch.mantissa != 0 ? ext_div(vector_size(miss), stretch) : ext_of(1);
     /* A multiple of the true period is about as near. */
     if (!refiner->divisor || ext_less(distance, ext_scale(refiner->divisor_distance, 0x1p-8))) {
@@ -70,20 +80,22 @@ static enum status go_round(struct refiner *refiner, const struct precise *c, lo
 {
     struct finder *finder = refiner->finder;
     struct nucleus *nucleus = refiner->nucleus;
-    struct orbit_point *at = &refiner->at;
-    TRY(finder_begin(finder, c, depth, at, err));
-    precise_copy(&nucleus->origin, &at->z);
-    struct ext_matrix against_origin = matrix_scale(at->derivative, ext_of(-1)), later = MATRIX_ONE;
+    struct trial *trial = &finder->trial;
+    TRY(finder_begin(finder, c, depth, &refiner->origin, err));
+    TRY(trial_begin(trial, &refiner->origin, err));
+    precise_copy(&nucleus->origin, &refiner->origin.z);
+    struct ext_matrix against_origin = matrix_scale(trial->derivative, ext_of(-1)),
+                      later = MATRIX_ONE;
     refiner->divisor = 0;
     for (uint32_t taken = 0; taken < nucleus->period && !refiner->lost; taken++) {
         if (taken && nucleus->period % taken == 0 && taken % finder->form->period == 0)
-            note_divisor(refiner, taken, matrix_add(at->derivative, against_origin));
-        TRY(finder_step(finder, taken, at, err));
-        later = taken ? matrix_mul(finder->stepper.by_z, later) : later;
-        refiner->lost = has_escaped(refiner);
+            note_divisor(refiner, taken, matrix_add(trial->derivative, against_origin));
+        TRY(finder_step(finder, taken, EXTENT_DERIVATIVES, err));
+        later = taken ? matrix_mul(trial->by_z, later) : later;
+        refiner->lost = has_escaped(finder);
     }
-    nucleus->cycle = (struct cycle){matrix_add(at->derivative, against_origin), later};
-    precise_copy(miss, &at->z);
+    nucleus->cycle = (struct cycle){matrix_add(trial->derivative, against_origin), later};
+    trial_get(trial, miss);
     newton_take(miss, &nucleus->origin, 1, 0);
     return STATUS_OK;
 }
@@ -105,10 +117,13 @@ static void step_roughly(struct refiner *refiner)
 static enum status find_step(struct refiner *refiner, long known, long gain, struct error *err)
 {
     long depth = known + gain + GUARD_BITS;
-    for (unsigned k = gain > ROUGH_GAIN ? NEWTON_VALUES : 1; k-- > 0;) {
+    bool holomorphic = refiner->finder->params->plan->formula->holomorphic;
+    for (unsigned k = gain > ROUGH_GAIN ? NEWTON_VALUES - holomorphic : 1; k-- > 0;) {
         newton_point(&refiner->trial, &refiner->nucleus->c, k, known);
         TRY(go_round(refiner, &refiner->trial, depth, &refiner->misses[k], err));
     }
+    if (gain > ROUGH_GAIN && holomorphic)
+        newton_turn(refiner->misses, gain + 4 * GUARD_BITS);
     if (gain <= ROUGH_GAIN)
         step_roughly(refiner);
     else if (!refiner->lost)
@@ -148,7 +163,7 @@ static enum status converge(struct refiner *refiner, bool *converged, struct err
     long view = finder->view_depth, known = view, last = view + ROUGH_GAIN;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         long gain = MIN(known - view, last + LAST_GAIN - known);
-        gain = gain > NEWTON_VALUES * ROUGH_GAIN ? gain : ROUGH_GAIN;
+        gain = gain > 2 * ROUGH_GAIN ? gain : ROUGH_GAIN;
         TRY(find_step(refiner, known, gain, err));
         if (refiner->lost)
             break;
@@ -163,6 +178,7 @@ static enum status converge(struct refiner *refiner, bool *converged, struct err
             TRY(check_depth(finder, nucleus, size, err));
         last = MAX(MAX(view, -ext_log2(size)) + LAST_STEP_OF_SIZE, LAST_STEP);
         nucleus->depth = last + LAST_GAIN;
+        nucleus->least_size = size;
         if ((*converged = step >= last))
             break;
         known = MAX(view, MIN(MIN(2 * step - view, step + gain), last));
@@ -179,12 +195,47 @@ static enum status check_capture(struct refiner *refiner, bool *captured, struct
 {
     struct finder *finder = refiner->finder;
     const struct nucleus *nucleus = refiner->nucleus;
-    TRY(stepper_aim(&finder->stepper, &nucleus->c, nucleus->depth, err));
-    refiner->at.derivative = MATRIX_ZERO;
-    stepper_take(&finder->stepper, START_STEP, EXTENT_DERIVATIVES, &refiner->at);
-    uint64_t steps = MIN((uint64_t)CAPTURE_PERIODS * nucleus->period + 256, VIEW_MAX_ITERATIONS);
-    for (uint32_t taken = 0; taken < steps && (*captured = !has_escaped(refiner)); taken++)
-        TRY(finder_step(finder, taken, &refiner->at, err));
+    struct orbit_point *start = &refiner->origin;
+    TRY(stepper_aim(&finder->trial.stepper, &nucleus->c, nucleus->depth, err));
+    start->derivative = MATRIX_ZERO;
+    stepper_take(&finder->trial.stepper, START_STEP, EXTENT_DERIVATIVES, start);
+    TRY(trial_begin(&finder->trial, start, err));
+    uint64_t steps = MIN((uint64_t)CAPTURE_PERIODS * nucleus->period + 256, INT32_MAX);
+    for (uint32_t taken = 0; taken < steps && (*captured = !has_escaped(finder)); taken++)
+        TRY(finder_step(finder, taken, EXTENT_DERIVATIVES, err));
+    return STATUS_OK;
+}
+
+/* How much a matrix changed over a share of the set's size, per size. */
+static double rate_of_change(struct ext_matrix from, struct ext_matrix to)
+{
+    if (matrix_determinant(from).mantissa == 0)
+        return 0;
+    struct ext_matrix change = matrix_add(to, matrix_scale(from, ext_of(-1)));
+    return ext_to_double(ext_div(mean_stretch(change), mean_stretch(from))) / BULB_STEP;
+}
+
+/* A period scales the plane by much the same all across a miniature set. Across a bulb, which grows
+ * on the set of a lower period, that scale changes by about as much as it is. */
+static enum status check_bulb(struct refiner *refiner, struct error *err)
+{
+    struct nucleus *nucleus = refiner->nucleus;
+    const struct cycle cycle = nucleus->cycle;
+    struct ext offset[2] = {ext_of(0.6 * BULB_STEP), ext_of(0.8 * BULB_STEP)};
+    struct ext_matrix frame;
+    if (nucleus->period == refiner->finder->form->period ||
+        !shape_rough_frame(&cycle, refiner->order, &frame))
+        return STATUS_OK;
+    matrix_apply(offset, frame, offset);
+    precise_copy(&refiner->trial, &nucleus->c);
+    precise_move(&refiner->trial, offset[0], offset[1], nucleus->depth + GUARD_BITS);
+    precise_copy(&refiner->step, &nucleus->origin);
+    TRY(go_round(refiner, &refiner->trial, nucleus->depth, &refiner->misses[0], err));
+    double rate = rate_of_change(cycle.later, nucleus->cycle.later) / (refiner->order - 1) +
+                  rate_of_change(cycle.by_c, nucleus->cycle.by_c) / 2;
+    nucleus->is_bulb = !refiner->lost && rate > BULB_RATE;
+    nucleus->cycle = cycle;
+    precise_copy(&nucleus->origin, &refiner->step);
     return STATUS_OK;
 }
 
@@ -198,15 +249,17 @@ static enum status refine(struct refiner *refiner, bool *found, struct error *er
         nucleus->period = refiner->divisor;
         return refine(refiner, found, err);
     }
-    return *found && !refiner->finder->start_is_origin ? check_capture(refiner, found, err)
-                                                       : STATUS_OK;
+    if (*found && !refiner->finder->start_is_origin)
+        TRY(check_capture(refiner, found, err));
+    nucleus->is_bulb = false;
+    return *found ? check_bulb(refiner, err) : STATUS_OK;
 }
 
 enum status nucleus_refine(struct finder *finder, struct nucleus *nucleus, bool *found,
                            struct error *err)
 {
     struct refiner refiner = {.finder = finder, .nucleus = nucleus};
-    struct precise *points[] = {&refiner.at.z,      &refiner.trial,     &refiner.step,
+    struct precise *points[] = {&refiner.origin.z,  &refiner.trial,     &refiner.step,
                                 &refiner.misses[0], &refiner.misses[1], &refiner.misses[2]};
     for (size_t i = 0; i < COUNT_OF(points); i++)
         precise_init(points[i]);

@@ -96,9 +96,7 @@ struct ext mean_stretch(struct ext_matrix m)
     return ext_power(ext_abs(matrix_determinant(m)), 0.5);
 }
 
-/* All of the frame but its angle and B. False for the whole set itself, whose later steps, if it
- * has any, are at critical points too. */
-static bool scaled_frame(const struct cycle *cycle, unsigned order, struct ext_matrix *frame)
+bool shape_rough_frame(const struct cycle *cycle, unsigned order, struct ext_matrix *frame)
 {
     struct ext stretch = mean_stretch(cycle->later);
     if (stretch.mantissa == 0 || matrix_determinant(cycle->by_c).mantissa == 0)
@@ -111,7 +109,8 @@ static bool scaled_frame(const struct cycle *cycle, unsigned order, struct ext_m
 struct ext shape_least_size(const struct cycle *cycle, unsigned order)
 {
     struct ext_matrix frame;
-    return scaled_frame(cycle, order, &frame) ? ext_min(matrix_least(frame), ext_of(1)) : ext_of(1);
+    return shape_rough_frame(cycle, order, &frame) ? ext_min(matrix_least(frame), ext_of(1))
+                                                   : ext_of(1);
 }
 
 struct matching {
@@ -183,7 +182,7 @@ struct shape shape_measure(struct finder *finder, const struct precise *c,
                                           ext_to_double(mean_stretch(by_c))};
 
     struct ext_matrix frame;
-    if (scaled_frame(cycle, core.order, &frame)) {
+    if (shape_rough_frame(cycle, core.order, &frame)) {
         struct ext scale = ext_div(ext_of(1), mean_stretch(cycle->later));
         memcpy(matching.later, matrix_with_exponent(matrix_scale(cycle->later, scale), 0).entries,
                sizeof matching.later);

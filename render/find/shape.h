@@ -20,6 +20,10 @@ struct shape {
 /* The order m of the origin at this c. */
 unsigned shape_order(struct finder *finder, const struct precise *c, const struct precise *origin);
 
+/* All of the frame but its angle and B. False for the whole set itself, whose later steps, if it
+ * has any, are at critical points too. */
+bool shape_rough_frame(const struct cycle *cycle, unsigned order, struct ext_matrix *frame);
+
 /* Roughly how wide the set is, the narrow way; at most 1. */
 struct ext shape_least_size(const struct cycle *cycle, unsigned order);
 

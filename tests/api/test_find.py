@@ -1,14 +1,15 @@
 """/v1/find and `fractile find`."""
 
 import json
-import struct
+import random
 
 import gmpy2
+import numpy as np
 import pytest
 from support import receive, run, wait_until
 
 SMALL = {"width": 48, "height": 48}
-SHIP = "complex(abs(re(z)), abs(im(z)))"
+CELTIC = "let w = z^2; complex(abs(re(w)), im(w)) + c"
 HYBRID = "if n - 3*floor(n/3) == 0 then burning_ship else mandelbrot"
 
 
@@ -22,7 +23,7 @@ STEPS = {
     "tricorn": lambda z, c, _: z.conjugate() ** 2 + c,
     "z^3 + c": lambda z, c, _: z**3 + c,
     "z^5 + c": lambda z, c, _: z**5 + c,
-    f"{SHIP}^3 + c": lambda z, c, _: fold(z) ** 3 + c,
+    CELTIC: lambda z, c, _: gmpy2.mpc(abs((z * z).real), (z * z).imag) + c,
     HYBRID: lambda z, c, n: (z if n % 3 else fold(z)) ** 2 + c,
 }
 
@@ -32,8 +33,8 @@ def find(server, **fields):
 
 
 def unescaped(server, request):
-    body = server.render(**{**request, **SMALL, "format": "iterations"}).body
-    return [count == 0 for (count,) in struct.iter_unpack("<I", body)]
+    body = server.render(**{**request, **SMALL, "format": "iterations", "engine": "cpu"}).body
+    return np.frombuffer(body, "<u4").reshape(SMALL["height"], -1) == 0
 
 
 def assert_returns_to_zero(found, formula):
@@ -59,32 +60,92 @@ def test_the_set_of_period_three(server):
     assert (found["request"]["rotate"], found["request"]["flip"]) == (0, False)
 
 
+def nuclei(period):
+    """Every centre of this period in the Mandelbrot set, by Newton's method from all round it, and
+    whether it is a bulb's, by the shape estimate of Dolotin and Morozov."""
+    c = 2.1 * np.exp(2j * np.pi * np.arange(8 << period) / (8 << period))
+    for _ in range(4 << period):
+        z, dc, dz, dcdc, dcdz, least = c, 1, 1, 0, 0, np.inf
+        for _ in range(period - 1):
+            least = np.minimum(least, abs(z))
+            dcdc, dcdz = 2 * (z * dcdc + dc * dc), 2 * (z * dcdz + dc * dz)
+            z, dc, dz = z * z + c, 2 * z * dc + 1, 2 * z * dz
+        c = c - z / dc
+    with np.errstate(all="ignore"):
+        bulb = abs((dcdc / (2 * dc) + dcdz / dz) / (dc * dz)) > 0.5
+    exact = (abs(z) < 1e-9) & (least > 1e-6)
+    return dict(zip(np.round(c[exact], 9), (bulb & exact)[exact], strict=True))
+
+
 def test_the_lowest_period_in_the_view_wins(server):
-    periods = [
-        find(server, re=re, im="0", span=span)["period"]
-        for re, span in [("-0.9", "2"), ("-1.5", "1.2"), ("-1.6", "0.7"), ("-1.95", "0.08")]
-    ]
-    assert periods == [1, 2, 3, 4]
+    known = {period: nuclei(period) for period in range(1, 9)}
+    assert [len(each) for each in known.values()] == [1, 1, 3, 6, 15, 27, 63, 120]
+    sets = [(period, c) for period in known for c, bulb in known[period].items() if not bulb]
+    chance = random.Random(1)
+    for _ in range(60):
+        span = 10 ** chance.uniform(-2.5, 0.3)
+        offset = complex(chance.uniform(-0.5, 0.5), chance.uniform(-0.5, 0.5))
+        centre = chance.choice(sets)[1] + span * offset
+        inside = [
+            (period, c)
+            for period, c in sets
+            if max(abs((c - centre).real), abs((c - centre).imag)) < span / 2
+        ]
+        found = find(server, re=str(centre.real), im=str(centre.imag), span=str(span), **SMALL)
+        at = complex(float(found["re"]), float(found["im"]))
+        assert found["period"] == inside[0][0], (centre, span)
+        assert any(abs(at - c) < 1e-8 for _, c in inside)
+
+
+def test_a_bulb_is_the_answer_only_where_there_is_nothing_else(server):
+    assert find(server, re="-1", im="0", span="0.2")["period"] == 2
+    valley = find(server, re="-0.7453", im="0.1127", span="0.0104")
+    assert float(valley["size"]) < 1e-4
+    assert_returns_to_zero(valley, "mandelbrot")
 
 
 @pytest.mark.parametrize(
-    ("formula", "re", "im"),
+    ("formula", "re", "im", "like"),
     [
-        ("mandelbrot", "0", "1"),
-        ("z^3 + c", "0.3406250193166066401943942", "1.2712298784187062391356130"),
-        ("z^5 + c", "0.6811427258340048821126356", "0.0929357311269776115193022"),
+        ("mandelbrot", "0", "1", ["mandelbrot"]),
+        ("burning_ship", "-2", "0", []),
+        ("burning_ship", "-1.9", "1e-11", []),
+        (CELTIC, "-0.8089085136540643052", "-0.1618060754877891096", []),
+        ("tricorn", "-2", "0", ["mandelbrot", "tricorn"]),
+        ("z^3 + c", "0.3406250193166066401943942", "1.2712298784187062391356130", ["z^3 + c"]),
+        ("z^5 + c", "0.6811427258340048821126356", "0.0929357311269776115193022", ["z^5 + c"]),
+        (HYBRID, "-0.8684030225020353245", "-0.7024553063845471961", ["mandelbrot", "tricorn"]),
     ],
 )
-def test_a_miniature_is_framed_as_the_whole_set_is(server, formula, re, im):
+def test_a_miniature_is_framed_as_the_whole_set_is(server, formula, re, im, like):
+    """A period of a hybrid is like its first step alone, or that mirrored. One that begins with a
+    fold is like no set that has a name."""
     found = find(server, formula=formula, re=re, im=im, span="1e-10", iterations=5000, **SMALL)
     assert_returns_to_zero(found, formula)
     assert max(abs(float(found["re"]) - float(re)), abs(float(found["im"]) - float(im))) <= 5.1e-11
 
     request = found["request"]
-    whole = {"formula": formula, "re": "0", "im": "0", "iterations": 256}
+    assert "transform" in request or formula not in (HYBRID, CELTIC)
+    ours = unescaped(server, request)
+    assert 0.02 < ours.mean() < 0.5
+    assert ours.sum() == ours[1:-1, 1:-1].sum()
+    whole = {"re": "0", "im": "0", "iterations": 256}
     whole["span"] = str(float(gmpy2.mpfr(request["span"]) / gmpy2.mpfr(found["size"])))
-    ours, theirs = unescaped(server, request), unescaped(server, whole)
-    assert sum(a != b for a, b in zip(ours, theirs, strict=True)) < 0.15 * sum(theirs)
+    differences = [(ours != unescaped(server, {**whole, "formula": each})).sum() for each in like]
+    assert min(differences, default=0) < 0.15 * ours.sum()
+
+
+def test_the_critical_point_need_not_be_0(server):
+    """z -> c z (1 - z) is z^2 + c/2 - c^2/4 in other coordinates."""
+    found = find(server, formula="c*z*(1 - z)", start="0.5", re="3.83", im="0", span="0.05")
+    c = float(found["re"]) / 2 - float(found["re"]) ** 2 / 4
+    assert (found["period"], c**3 + 2 * c**2 + c + 1) == (3, pytest.approx(0, abs=1e-13))
+
+
+def test_a_deep_one_is_found(server):
+    found = find(server, re="0", im="1", span="1e-400")
+    assert -805 < gmpy2.log10(gmpy2.mpfr(found["size"])) < -795
+    assert_returns_to_zero(found, "mandelbrot")
 
 
 def test_depth_goes_part_of_the_way(server):

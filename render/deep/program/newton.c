@@ -16,6 +16,18 @@ static void subtract_at(mpfr_t from, const mpfr_t part, long bits)
     mpfr_sub(from, from, part, MPFR_RNDN);
 }
 
+void newton_turn(struct precise values[NEWTON_VALUES], long bits)
+{
+    const struct precise *f = &values[0], *x = &values[1];
+    struct precise *y = &values[2];
+    mpfr_set_prec(y->re, MAX(bits, mpfr_get_prec(f->re)));
+    mpfr_set_prec(y->im, MAX(bits, mpfr_get_prec(f->im)));
+    mpfr_sub(y->re, f->im, x->im, MPFR_RNDN);
+    mpfr_sub(y->im, x->re, f->re, MPFR_RNDN);
+    mpfr_add(y->re, y->re, f->re, MPFR_RNDN);
+    mpfr_add(y->im, y->im, f->im, MPFR_RNDN);
+}
+
 bool newton_step(struct precise *step, struct precise values[NEWTON_VALUES], long depth, long bits)
 {
     const struct precise *f = &values[0], *x = &values[1], *y = &values[2];

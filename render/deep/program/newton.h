@@ -8,6 +8,9 @@ enum { NEWTON_VALUES = 3 };
 /* Sets *out to the point at which value k is wanted. h is 2^-depth. */
 void newton_point(struct precise *out, const struct precise *point, unsigned k, long depth);
 
+/* For a holomorphic function, sets the last value from the other two. */
+void newton_turn(struct precise values[NEWTON_VALUES], long bits);
+
 /* Sets *step to what the point must lose to make the function 0, with so many bits. The later
  * values are overwritten. False if the derivative is singular. */
 bool newton_step(struct precise *step, struct precise values[NEWTON_VALUES], long depth, long bits);

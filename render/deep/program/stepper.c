@@ -28,7 +28,7 @@ void stepper_clear(struct stepper *stepper)
 /* A rounding error need only be small beside the distance between samples, which is their first
  * distance times the derivative. The nearest that they come to a critical point is that distance,
  * and the next step raises it to the formula's degree at most. */
-static long bits_for(const struct stepper *stepper, struct ext derivative)
+long stepper_bits(const struct stepper *stepper, struct ext derivative)
 {
     long most = MIN((stepper->depth + GUARD_BITS) * stepper->evaluator.form->degree, MOST_BITS);
     long needed = MIN(MAX(0, stepper->depth - ext_log2(derivative)), MAX(most, stepper->depth));
@@ -45,9 +45,9 @@ enum status stepper_aim(struct stepper *stepper, const struct precise *c, long d
                         struct error *err)
 {
     stepper->depth = depth;
-    TRY(evaluator_reserve(&stepper->evaluator, bits_for(stepper, ext_of(0)), err));
+    TRY(evaluator_reserve(&stepper->evaluator, stepper_bits(stepper, ext_of(0)), err));
     precise_copy(&stepper->c, c);
-    set_bits(stepper, bits_for(stepper, ext_of(1)));
+    set_bits(stepper, stepper_bits(stepper, ext_of(1)));
     return STATUS_OK;
 }
 
@@ -70,11 +70,11 @@ void stepper_take(struct stepper *stepper, unsigned step, enum extent extent,
                   struct orbit_point *at)
 {
     struct evaluator *evaluator = &stepper->evaluator;
-    long bits = bits_for(stepper, matrix_size(at->derivative));
+    long bits = stepper_bits(stepper, matrix_size(at->derivative));
     if (bits > evaluator->bits || bits < evaluator->bits - GMP_NUMB_BITS)
         set_bits(stepper, bits);
     struct ext_matrix derivative = attempt(stepper, step, extent, at);
-    while ((bits = bits_for(stepper, matrix_size(derivative))) > evaluator->bits) {
+    while ((bits = stepper_bits(stepper, matrix_size(derivative))) > evaluator->bits) {
         set_bits(stepper, bits);
         derivative = attempt(stepper, step, extent, at);
     }

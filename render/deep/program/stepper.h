@@ -13,8 +13,9 @@ struct stepper {
     struct evaluator evaluator;   /* has every term of the last step */
     struct ext_matrix by_z, by_c; /* that step's derivatives; the second is 0 for a Julia set */
 
-    /* The rest is its own. */
     struct precise c;
+
+    /* The rest is its own. */
     struct term_bounds *scratch;
     long depth;
     bool julia;
@@ -28,6 +29,9 @@ void stepper_clear(struct stepper *stepper);
 /* The steps that follow have this c, and tell apart samples that are 2^-depth apart. */
 MUST_USE enum status stepper_aim(struct stepper *stepper, const struct precise *c, long depth,
                                  struct error *err);
+
+/* The precision of a step that leads to a derivative of this size. */
+long stepper_bits(const struct stepper *stepper, struct ext derivative);
 
 /* `step` is an index into the form's steps. The extent is EXTENT_DERIVATIVES or more. */
 void stepper_take(struct stepper *stepper, unsigned step, enum extent extent,
