@@ -42,7 +42,8 @@ INLINE real sample_scale(const frame_t *frame, real row)
 {
     if (frame->sampler != SAMPLER_EXPONENTIAL)
         return r_splat(1);
-    return half_to_the(r_fma(row, r_splat(frame->halvings_per_row), r_splat(frame->first_halvings)));
+    return half_to_the(
+        r_fma(row, r_splat(frame->halvings_per_row), r_splat(frame->first_halvings)));
 }
 
 /* Columns go round the centre, anticlockwise from the left, and rows are circles whose radii fall
@@ -63,6 +64,15 @@ SELDOM struct point exponential_offset(const frame_t *frame, real column, real r
     return offset;
 }
 
+INLINE struct point point_at_offset(const frame_t *frame, struct point offset)
+{
+    real x = r_fma(offset.y, r_splat(frame->re_v), r_splat(frame->re_low));
+    real y = r_fma(offset.y, r_splat(frame->im_v), r_splat(frame->im_low));
+    struct point point = {r_fma(offset.x, r_splat(frame->re_u), x) + frame->re,
+                          r_fma(offset.x, r_splat(frame->im_u), y) + frame->im};
+    return point;
+}
+
 INLINE struct point sample_point(const frame_t *frame, real column, real row)
 {
     struct point offset = grid_offset(frame, column, row);
@@ -71,9 +81,5 @@ INLINE struct point sample_point(const frame_t *frame, real column, real row)
         offset = function(frame, column, row);
     OTHER_SAMPLERS(AS_CHOICE)
 #undef AS_CHOICE
-    real x = r_fma(offset.y, r_splat(frame->re_v), r_splat(frame->re_low));
-    real y = r_fma(offset.y, r_splat(frame->im_v), r_splat(frame->im_low));
-    struct point point = {r_fma(offset.x, r_splat(frame->re_u), x) + frame->re,
-                          r_fma(offset.x, r_splat(frame->im_u), y) + frame->im};
-    return point;
+    return point_at_offset(frame, offset);
 }

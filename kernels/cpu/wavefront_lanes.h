@@ -2,6 +2,7 @@
 #pragma once
 #include <math.h>
 
+#include "kernels/cpu/attractor.h"
 #include "kernels/cpu/block_lanes.h"
 #include "kernels/cpu/wavefront.h"
 #include "kernels/iterate.h"
@@ -45,8 +46,10 @@ struct flight {
     struct lanes lanes[WIDE_VECTORS];
     struct point earlier[WIDE_VECTORS]; /* a past z, to recognise a cycle by */
     word index[WIDE_VECTORS];
-    uint32_t run; /* steps taken so far, or by the last group */
-    int vectors;  /* 0 between groups */
+    uint32_t run;    /* steps taken so far, or by the last group */
+    int vectors;     /* 0 between groups */
+    bool was_inside; /* nearly all of the last group proved not to escape */
+    bool has_lasted; /* a whole slice, since it was last searched for a cycle */
 };
 
 struct wavefront {
@@ -57,6 +60,9 @@ struct wavefront {
     uint32_t column, row;  /* of the next patch */
     uint32_t all_survived; /* steps that every sample of the last patch survived */
     bool all_escaped;      /* the last patch did so, with no leap but its first */
+    struct cycle cycle;    /* which the next patch may share */
+    uint32_t search_debt;  /* steps of the live stage until it may look for another */
+    uint32_t fruitless;    /* searches since the last that found one */
     uint64_t steps;
 };
 _Static_assert(sizeof(struct wavefront) <= WAVEFRONT_STATE_BYTES, "the state must fit");

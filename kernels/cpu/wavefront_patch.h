@@ -1,15 +1,35 @@
 /* kernels/cpu/wavefront_patch.h: the wavefront's first stage, on neighbours in place. */
 #pragma once
-#include "kernels/cpu/wavefront_lanes.h"
+#include "kernels/cpu/wavefront_interior.h"
+
+/* For any sampler, and for a list. */
+SELDOM void place_patch(const struct wavefront *w, struct point *samples)
+{
+    for (uint32_t v = 0, row = w->row; v < PATCH_VECTORS; v++, row++)
+        samples[v] =
+            block_row_points(&w->frame, &w->block, w->column, row < w->block.height ? row : 0);
+}
 
 INLINE void load_patch(const struct wavefront *w, struct lanes *group)
 {
     const frame_t *frame = &w->frame;
     const struct block *block = &w->block;
     mask inside = first_lanes((int)(block->width - w->column));
+    struct point samples[PATCH_VECTORS];
+    if (frame->sampler == SAMPLER_GRID && !block->columns) {
+        real column = r_iota() + (scalar)(block->column + w->column);
+        real row = r_splat((scalar)(block->row + w->row));
+        EACH (v, PATCH_VECTORS)
+            samples[v] = point_at_offset(frame, grid_offset(frame, column, row + (scalar)v));
+    } else {
+        struct point placed[PATCH_VECTORS];
+        place_patch(w, placed);
+        EACH (v, PATCH_VECTORS)
+            samples[v] = placed[v];
+    }
     EACH (v, PATCH_VECTORS) {
         bool in_block = w->row + v < block->height;
-        struct point sample = block_row_points(frame, block, w->column, in_block ? w->row + v : 0);
+        struct point sample = samples[v];
         struct point julia = {r_splat(frame->julia_re), r_splat(frame->julia_im)};
         group[v].c = frame->julia ? julia : sample;
         group[v].now = group[v].good = iterate_first(frame, sample);
@@ -46,11 +66,15 @@ INLINE void store_patch(unsigned folds, struct wavefront *w, const struct lanes 
     const struct block block = w->block;
     uint32_t rows = block.height - w->row;
     size_t at = (size_t)w->row * block.out.stride + w->column;
+    struct result results[PATCH_VECTORS]; /* before any store, so that they share their constants */
+    EACH (v, PATCH_VECTORS) {
+        word count = w_select(escaped[v], group[v].count, w_splat(0));
+        results[v] = iterate_result(folds, &w->frame, count, group[v].good);
+    }
     EACH (v, PATCH_VECTORS) {
         if ((uint32_t)v >= rows)
             break;
-        word count = w_select(escaped[v], group[v].count, w_splat(0));
-        planes_store(&block.out, GIVEN, at, iterate_result(folds, &w->frame, count, group[v].good));
+        planes_store(&block.out, GIVEN, at, results[v]);
         at += block.out.stride;
     }
     w->column += LANES;
@@ -78,9 +102,14 @@ INLINE uint32_t run_patch(unsigned folds, struct wavefront *w)
     load_patch(w, group);
     /* The test is wasted beside a patch that has just escaped whole, as the cycles are found
      * anyway. */
-    if (folds == FOLD_NONE && frame->shortcuts && !frame->julia && !w->all_escaped)
+    uint32_t tried = 0;
+    if (has_attractors(folds, frame) && !w->all_escaped) {
         EACH (v, PATCH_VECTORS)
             group[v].alive = m_and(group[v].alive, m_not(in_main_bulbs(group[v].c)));
+        tried = w->cycle.period * PROOF_PERIODS;
+        if (__builtin_expect(tried, 0) && !drop_attracted(&w->cycle, group, PATCH_VECTORS))
+            w->cycle.period = 0;
+    }
     EACH (v, PATCH_VECTORS)
         escaped[v] = group[v].alive;
 
@@ -125,5 +154,6 @@ INLINE uint32_t run_patch(unsigned folds, struct wavefront *w)
     store_patch(folds, w, group, escaped);
     w->all_survived = all_survived;
     w->steps += (uint64_t)run * all;
-    return run + PATCH_LEAP;
+    w->steps += (uint64_t)tried * LANES * PATCH_VECTORS;
+    return tried + run + PATCH_LEAP;
 }

@@ -1,6 +1,6 @@
 /* kernels/cpu/wavefront_pools.h: the wavefront's live and ending stages, on packed samples. */
 #pragma once
-#include "kernels/cpu/wavefront_lanes.h"
+#include "kernels/cpu/wavefront_interior.h"
 
 /* The ending stage: each sample escapes or reaches the limit within one leap. */
 INLINE void run_ending(unsigned folds, struct wavefront *w)
@@ -115,6 +115,7 @@ INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int e
     bool careful = must_test_every_step(frame, group, vectors);
     int alive = count_alive(group, vectors);
     const uint32_t start = flight->run;
+    const uint32_t slice = has_attractors(folds, frame) ? steps_until_search(w) : SLICE_STEPS;
     uint32_t run = start;
     do {
         uint32_t before = run;
@@ -128,20 +129,28 @@ INLINE uint32_t run_live(unsigned folds, struct wavefront *w, int vectors, int e
             EACH (v, vectors)
                 flight->earlier[v] = group[v].now.z;
         alive = count_alive(group, vectors);
-    } while (alive > enough && run - start < SLICE_STEPS);
+    } while (alive > enough && run - start < slice);
 
+    w->search_debt -= MIN(w->search_debt, run - start);
     flight->run = run;
     flight->vectors = alive > enough ? vectors : 0;
+    flight->has_lasted = alive > enough;
     if (flight->vectors) {
         EACH (v, vectors)
             flight->lanes[v] = group[v];
         return run - start;
     }
+    int inside = 0;
     EACH (v, vectors) {
         /* A cycling sample already has the 0 that its patch stored. */
         mask resolved = w_eq(group[v].count, w_splat(0));
+        /* One that left without escaping has leapt past the limit. */
+        if (frame->shortcuts && !careful)
+            resolved = m_or(resolved, point_within(group[v].now.z, r_splat(frame->radius2)));
+        inside += __builtin_popcount(m_bits(m_and(resolved, m_not(group[v].alive))));
         push(folds, &w->live, &group[v], flight->index[v], group[v].alive);
         push(folds, &w->ending, &group[v], flight->index[v], m_not(m_or(group[v].alive, resolved)));
     }
+    flight->was_inside = inside > vectors * LANES * 7 / 8;
     return run - start;
 }

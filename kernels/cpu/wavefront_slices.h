@@ -9,7 +9,8 @@
  *     live     The survivors are packed into full vectors, which are topped up as samples leave.
  *     ending   Those that left are packed again, to repeat their last leap.
  *
- * Every sample takes exactly the steps of the plain loop, so grouping never changes a count. */
+ * A group that lasts is searched for an attracting cycle, which then clears the patches beside it.
+ * Every other sample takes the steps of the plain loop, so grouping never changes a count. */
 #pragma once
 #include "kernels/cpu/wavefront_patch.h"
 #include "kernels/cpu/wavefront_pools.h"
@@ -41,6 +42,8 @@ INLINE bool run_slice(unsigned folds, struct wavefront *w)
             run_ending(folds, w);
         } else if (!vectors) {
             work += run_patch(folds, w);
+        } else if (has_attractors(folds, &w->frame) && w->flight.has_lasted && !w->search_debt) {
+            work += search_flight(w);
         } else if (vectors == TAIL_VECTORS) {
             work += run_live(folds, w, TAIL_VECTORS, 0);
         } else if (BRISK_VECTORS < WIDE_VECTORS && vectors == BRISK_VECTORS) {

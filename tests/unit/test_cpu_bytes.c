@@ -175,6 +175,47 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
     }
 }
 
+static bool stays_inside(double re, double im, uint32_t limit)
+{
+    struct frame_f64 one = {
+        .re = re, .im = im, .radius2 = 4, .columns = 1, .rows = 1, .limit = limit};
+    return plain_f64(&one, 0, 0).count == 0;
+}
+
+/* Bisection from a random point of the set ends on the rim of a bulb or a miniature set. Its
+ * attracting cycle is found on one side of the view, and tried on the other. */
+static void attracting_cycles_clear_no_sample_that_escapes(void **state)
+{
+    (void)state;
+    enum { LIMIT = 4000 };
+    uint64_t seed = 5;
+    for (int i = 0; i < views / 10; i++) {
+        double re, im;
+        do {
+            re = random_between(&seed, -1.8, 0.4);
+            im = random_between(&seed, 0, 1.1);
+        } while (hypot(re + 0.15, im) < 0.58 || hypot(re + 1, im) < 0.24 ||
+                 !stays_inside(re, im, LIMIT));
+        double angle = random_between(&seed, 0, 2 * M_PI), reach = 0.2;
+        for (int halving = 0; halving < 40; halving++, reach /= 2) {
+            if (stays_inside(re + reach * cos(angle), im + reach * sin(angle), LIMIT)) {
+                re += reach * cos(angle);
+                im += reach * sin(angle);
+            }
+        }
+        struct view_texts texts;
+        struct view view = view_defaults;
+        view.re = number(texts.re, re);
+        view.im = number(texts.im, im);
+        view.span = number(texts.span, exp10(random_between(&seed, -4, -1.5)));
+        view.width = 96;
+        view.height = 8;
+        view.iterations = LIMIT;
+        view.precision = i % 2 ? PRECISION_F32 : PRECISION_F64;
+        assert_plain_counts(&view);
+    }
+}
+
 /* Across the cusp, orbits creep for many slices before they escape or settle. */
 static void long_orbits_have_the_plain_counts(void **state)
 {
@@ -189,14 +230,8 @@ static void long_orbits_have_the_plain_counts(void **state)
     assert_plain_counts(&view);
 }
 
-/* The middle of the cardioid's 96/251 bulb, whose cycle takes more than a slice to show. */
-static void long_cycles_are_found_long_before_the_limit(void **state)
+static void assert_inside_within(struct view view, int most_slices)
 {
-    (void)state;
-    struct view view = view_defaults;
-    view.re = "-0.393192425432";
-    view.im = "0.585489089167";
-    view.span = "1e-6";
     view.width = view.height = 16;
     view.iterations = 2000000000;
     view.precision = PRECISION_F64;
@@ -215,11 +250,40 @@ static void long_cycles_are_found_long_before_the_limit(void **state)
         assert_int_equal(engines[i]->ops->start(engines[i], &params, &task, &err), STATUS_OK);
         /* The limit is 120,000 slices away. */
         for (int slices = 0; engines[i]->ops->advance(task, 0, &err) == STATUS_AGAIN; slices++)
-            assert_in_range(slices, 0, 2000);
+            assert_in_range(slices, 0, most_slices);
         engines[i]->ops->finish(task);
         assert_int_equal(totals.iterations, COUNT_OF(counts) * view.iterations);
     }
     plan_release(plan);
+}
+
+/* The middle of the cardioid's 96/251 bulb, whose cycle takes more than a slice to show. The Julia
+ * set of that c has the same cycle, which only an orbit's return reveals. */
+static void long_cycles_are_found_long_before_the_limit(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.julia_re = "-0.393192425432";
+    view.julia_im = "0.585489089167";
+    view.re = view.im = "0";
+    view.span = "1e-6";
+    assert_inside_within(view, 2000);
+    view.re = view.julia_re;
+    view.im = view.julia_im;
+    view.julia_re = view.julia_im = NULL;
+    assert_inside_within(view, 2000);
+}
+
+/* The period-3 cycle has the multiplier 8 m, where m^2 - (c + 2) m + c^3 + 2 c^2 + c + 1 = 0. Here
+ * that is 0.999999 exp(2 i), so an orbit takes a hundred million steps to settle. */
+static void slowly_attracting_cycles_are_found_at_once(void **state)
+{
+    (void)state;
+    struct view view = view_defaults;
+    view.re = "-0.036942144039";
+    view.im = "0.778912858218";
+    view.span = "1e-8";
+    assert_inside_within(view, 20);
 }
 
 int main(void)
@@ -235,6 +299,8 @@ int main(void)
         cmocka_unit_test(every_sample_ends_on_the_plain_z),
         cmocka_unit_test(minus_two_at_radius_two),
         cmocka_unit_test(the_bulb_tests_keep_inside_the_bulbs),
+        cmocka_unit_test(attracting_cycles_clear_no_sample_that_escapes),
+        cmocka_unit_test(slowly_attracting_cycles_are_found_at_once),
         cmocka_unit_test(long_orbits_have_the_plain_counts),
         cmocka_unit_test(long_cycles_are_found_long_before_the_limit),
     };
