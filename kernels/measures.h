@@ -31,14 +31,18 @@ INLINE real log_norm(struct point z)
 }
 
 /* What to add to the count of a sample that escaped to make it continuous: from 0 down to about -1
- * for a polynomial, and never below -2. */
-INLINE real smooth_fraction(const struct shading *shading, struct result result)
+ * for a polynomial, and never below -2. `logarithm` is its log_norm(). */
+INLINE real fraction_from_log(const struct shading *shading, struct result result, real logarithm)
 {
-    real logarithm = log_norm(result.z);
     real fraction = (shading->log_log_radius2 - rough_log2(logarithm)) * shading->degree_scale;
     mask sound = m_and(r_eq(logarithm, logarithm), r_lt(r_splat(-2), fraction));
     return r_select(r_eq(result.fraction, result.fraction), result.fraction,
                     r_select(sound, fraction, r_splat(-2)));
+}
+
+INLINE real smooth_fraction(const struct shading *shading, struct result result)
+{
+    return fraction_from_log(shading, result, log_norm(result.z));
 }
 
 /* 1 / |gradient|. It is 0 where the derivative has overflowed, which is as good as in the set. */

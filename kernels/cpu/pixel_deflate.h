@@ -13,6 +13,7 @@ enum {
     MAX_RUN = 86, /* pixels in deflate's longest match */
     DISTANCE_SYMBOLS = 30,
     MAX_CODE_BITS = 14,
+    MAX_PUT_BITS = 56,
     MAX_BLOCK_WIDTH = 10920,     /* pixels: the row above must be within deflate's window */
     MAX_BLOCK_BYTES = 900 << 10, /* of rows, as the PNG has them */
 
@@ -35,7 +36,7 @@ struct bit_writer {
     uint64_t count;
 };
 
-/* At most 56 bits. It overwrites 8 bytes. */
+/* At most MAX_PUT_BITS. It overwrites 8 bytes. */
 static inline void put_bits(struct bit_writer *writer, uint64_t bits, uint64_t length)
 {
     writer->bits |= bits << writer->count;
@@ -58,6 +59,8 @@ struct pixel_deflate_kernel {
      * `end`. */
     bool (*write)(const struct pixel_rows *rows, const uint32_t codes[TABLE_SIZE],
                   struct bit_writer *writer, const uint8_t *end);
+    /* Continues an Adler-32 checksum (RFC 1950) over the rows as the PNG has them. */
+    uint32_t (*adler)(uint32_t adler, const struct pixel_rows *rows);
 };
 
 DECLARE_VARIANTS(struct pixel_deflate_kernel, pixel_deflate_kernel, f32);

@@ -2,10 +2,12 @@
  * the stages in segments that fit the first cache. A token is one run, or one other pixel. */
 #include "kernels/cpu/pixel_deflate.h"
 
+#include <sys/param.h>
+
 #include "kernels/cpu/vector.h"
 
-#ifdef KERNEL_AVX512
-#define QUICK_SHIFTS __attribute__((target("bmi2")))
+#if defined(KERNEL_AVX2) || defined(KERNEL_AVX512)
+#define QUICK_SHIFTS __attribute__((target("bmi,bmi2,lzcnt")))
 #else
 #define QUICK_SHIFTS
 #endif
@@ -25,6 +27,8 @@ _Static_assert(WINDOW + MAX_BLOCK_BYTES + WINDOW < 1 << POSITION_BITS, "position
 /* What a run copies. */
 enum source { FROM_LEFT, FROM_ABOVE, FROM_ABOVE_RIGHT, FROM_ABOVE_LEFT, SOURCE_COUNT };
 
+#define EACH_SOURCE(s) _Pragma("GCC unroll 4") for (int s = 0; s < SOURCE_COUNT; s++)
+
 struct segment {
     const uint32_t *pixels, *above; /* `above` is NULL in the first row */
     uint32_t column, width, row_width;
@@ -35,8 +39,8 @@ struct tokens {
     /* A run's distance in bytes, or 0, above its column in the segment. One more marks the end. */
     uint32_t starts[ROOM];
     uint32_t colours[ROOM];
-    uint32_t
-        ages[ROOM]; /* bytes since a token last began with that colour; past WINDOW if unknown */
+    /* Bytes since a token last began with that colour; past WINDOW if that is unknown. */
+    uint32_t ages[ROOM];
 };
 
 INLINE word load_words(const uint32_t *from)
@@ -93,16 +97,20 @@ INLINE void find_runs(struct runs *runs, const struct segment *segment, uint32_t
         equal[FROM_ABOVE_LEFT] = equal_bits(pixels, above - 1, first, count);
     }
 
-    uint64_t before[SOURCE_COUNT], taken = 0, continued = 0;
-    for (int source = 0; source < SOURCE_COUNT; source++) {
-        before[source] = runs->of[source] >> (STRETCH - 1);
-        runs->of[source] = extend((~taken | before[source]) & equal[source], equal[source]);
-        taken |= runs->of[source];
-        for (int earlier = 0; earlier < source; earlier++)
-            runs->of[earlier] &= ~runs->of[source];
+    uint64_t of[SOURCE_COUNT], taken = 0, continued = 0;
+    EACH_SOURCE (source) {
+        of[source] =
+            extend((~taken | runs->of[source] >> (STRETCH - 1)) & equal[source], equal[source]);
+        taken |= of[source];
     }
-    for (int source = 0; source < SOURCE_COUNT; source++)
-        continued |= runs->of[source] & (runs->of[source] << 1 | before[source]);
+    uint64_t later = 0;
+    EACH_SOURCE (from_last) {
+        int source = SOURCE_COUNT - 1 - from_last;
+        uint64_t own = of[source] & ~later;
+        continued |= own & (own << 1 | runs->of[source] >> (STRETCH - 1));
+        later |= own;
+        runs->of[source] = own;
+    }
 
     uint64_t starts = ~continued;
     int overlong = runs->last_start + MAX_RUN;
@@ -127,12 +135,14 @@ INLINE void find_tokens(const struct segment *segment, struct tokens *tokens)
         const uint32_t *pixels = segment->pixels + x;
         if (count < STRETCH)
             pixels = memcpy(memset(padded, 0, sizeof padded), pixels, count * sizeof *pixels);
+#pragma GCC unroll 8
         for (uint32_t i = 0; i < STRETCH; i += LANES) {
-            word starts = lanes + x + i;
-            for (int source = 0; source < SOURCE_COUNT; source++) {
-                mask in_run = w_eq(lane_bits & (uint32_t)(runs.of[source] >> i), lane_bits);
-                starts = w_select(in_run, starts | distances[source] << COLUMN_BITS, starts);
+            word starts = w_splat(0), bits = lane_bits << i % 32;
+            EACH_SOURCE (source) {
+                mask in_run = w_eq(bits & (uint32_t)(runs.of[source] >> i / 32 * 32), bits);
+                starts = w_select(in_run, w_splat(distances[source] << COLUMN_BITS), starts);
             }
+            starts += lanes + x + i;
             unsigned chosen = runs.starts >> i & ALL_LANES;
             r_pack((scalar *)tokens->starts + found, r_from_bits(starts), chosen);
             r_pack((scalar *)tokens->colours + found, r_from_bits(load_words(pixels + i)), chosen);
@@ -213,38 +223,53 @@ INLINE word look_up(const uint32_t *table, word index)
     return w_lookup(table, index);
 }
 
+INLINE void store_pairs(uint64_t *to, word low, word high)
+{
+    typedef uint64_t pairs __attribute__((vector_size(LANES * 8)));
+    pairs both = __builtin_convertvector(high, pairs) << 32 | __builtin_convertvector(low, pairs);
+    memcpy(to, &both, sizeof both);
+}
+
 INLINE void write_tokens(const struct tokens *tokens, const uint32_t *codes,
                          struct bit_writer *writer)
 {
     enum { BITS = (1 << CODE_LENGTH_SHIFT) - 1 };
-    uint32_t low[ROOM], high[ROOM], lengths[ROOM], literals[ROOM], literal_count = 0;
+    uint64_t bits[ROOM];
+    uint32_t lengths[ROOM], literals[ROOM], literal_count = 0;
     for (uint32_t i = 0; i < tokens->count; i += LANES) {
         struct matches matches = matches_at(tokens, i);
         word run = look_up(codes + RUNS_AT, matches.run), run_length = run >> CODE_LENGTH_SHIFT;
         word code = look_up(codes + DISTANCES_AT, matches.distance_symbol);
         word distance = (code & BITS) | matches.extra << (code >> CODE_LENGTH_SHIFT);
-        store_words(low + i, (run & BITS) | distance << run_length);
-        store_words(high + i, distance >> 1 >> (31 - run_length));
+        store_pairs(bits + i, (run & BITS) | distance << run_length,
+                    distance >> 1 >> (31 - run_length));
         store_words(lengths + i, run_length + (code >> CODE_LENGTH_SHIFT) + matches.extra_length);
         unsigned literal = m_bits(m_not(matches.found)) & ALL_LANES;
         r_pack((scalar *)literals + literal_count, r_from_bits(w_truncate(r_iota()) + i), literal);
         literal_count += (uint32_t)__builtin_popcount(literal);
     }
     for (const uint32_t *i = literals; i < literals + literal_count; i++) {
-        uint64_t bits = 0, length = 0;
+        uint64_t pixel = 0, length = 0;
         for (int shift = 0; shift < 24; shift += 8) {
             uint32_t code = codes[tokens->colours[*i] >> shift & 255];
-            bits |= (uint64_t)(code & BITS) << length;
+            pixel |= (uint64_t)(code & BITS) << length;
             length += code >> CODE_LENGTH_SHIFT;
         }
-        low[*i] = (uint32_t)bits;
-        high[*i] = (uint32_t)(bits >> 32);
+        bits[*i] = pixel;
         lengths[*i] = (uint32_t)length;
     }
+    bits[tokens->count] = lengths[tokens->count] = 0;
     struct bit_writer own = *writer; /* which no byte that it writes can alias */
-#pragma GCC unroll 4
-    for (size_t i = 0, count = tokens->count; i < count; i++)
-        put_bits(&own, (uint64_t)high[i] << 32 | low[i], lengths[i]);
+#pragma GCC unroll 2
+    for (size_t i = 0, count = tokens->count; i < count; i += 2) {
+        uint64_t both = (uint64_t)lengths[i] + lengths[i + 1];
+        if (__builtin_expect(both <= MAX_PUT_BITS, true)) {
+            put_bits(&own, bits[i] | bits[i + 1] << lengths[i], both);
+        } else {
+            put_bits(&own, bits[i], lengths[i]);
+            put_bits(&own, bits[i + 1], lengths[i + 1]);
+        }
+    }
     *writer = own;
 }
 
@@ -297,4 +322,45 @@ QUICK_SHIFTS static bool write_rows(const struct pixel_rows *rows, const uint32_
     return writer->at <= end;
 }
 
-const struct pixel_deflate_kernel VARIANT(pixel_deflate_kernel) = {count_rows, write_rows};
+/* Adler-32 is 1 plus the sum of the bytes, below the sum of those sums. */
+struct sums {
+    uint64_t bytes, sums;
+};
+
+INLINE void add_pixels(struct sums *total, const uint32_t *pixels, uint32_t count)
+{
+    word bytes = {0}, sums = {0}, greens = {0}, blues = {0};
+    uint32_t whole = count - count % LANES;
+    for (uint32_t i = 0; i < whole; i += LANES) {
+        word pixel = load_words(pixels + i), green = pixel >> 8 & 255, blue = pixel >> 16 & 255;
+        greens += green;
+        blues += blue;
+        bytes += (pixel & 255) + green + blue;
+        sums += bytes;
+    }
+    /* Each byte was counted as if it were the first of its vector. */
+    sums = sums * (3 * LANES) - bytes * 3 * w_truncate(r_iota()) - greens - 2 * blues;
+    total->sums += total->bytes * 3 * whole;
+    for (int lane = 0; lane < LANES; lane++) {
+        total->bytes += bytes[lane];
+        total->sums += sums[lane];
+    }
+    for (uint32_t i = 3 * whole; i < 3 * count; i++)
+        total->sums += total->bytes += pixels[i / 3] >> i % 3 * 8 & 255;
+}
+_Static_assert(255ULL * 9 * SEGMENT * (SEGMENT + 1) / 2 <= UINT32_MAX, "a lane's sums must fit");
+
+static uint32_t adler_of_rows(uint32_t adler, const struct pixel_rows *rows)
+{
+    enum { MODULUS = 65521 };
+    struct sums total = {adler & 0xffff, adler >> 16};
+    for (size_t y = 0; y < rows->height; y++) {
+        total.sums += total.bytes; /* the filter's 0 */
+        for (uint32_t x = 0; x < rows->width; x += SEGMENT)
+            add_pixels(&total, rows->pixels + y * rows->width + x, MIN(rows->width - x, SEGMENT));
+    }
+    return (uint32_t)(total.sums % MODULUS << 16 | total.bytes % MODULUS);
+}
+
+const struct pixel_deflate_kernel VARIANT(pixel_deflate_kernel) = {count_rows, write_rows,
+                                                                   adler_of_rows};

@@ -13,11 +13,22 @@ struct column {
     int lanes;
 };
 
-/* `values` is a vector. */
-#define PUT_EACH(column, values)                      \
-    for (int lane = 0; lane < (column).lanes; lane++) \
-    memcpy((column).first + lane * (column).stride,   \
-           (const char *)&(values) + lane * sizeof(values)[0], sizeof(values)[0])
+/* `values` is a vector, whose lanes have `size` bytes. */
+INLINE void put_lanes(struct column column, const void *values, size_t size)
+{
+    if (column.lanes < LANES) {
+        for (int lane = 0; lane < column.lanes; lane++)
+            memcpy(column.first + lane * column.stride, (const char *)values + lane * size, size);
+    } else if (column.stride == size) {
+        memcpy(column.first, values, LANES * size);
+    } else {
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++)
+            memcpy(column.first + lane * column.stride, (const char *)values + lane * size, size);
+    }
+}
+
+#define PUT_EACH(column, values) put_lanes(column, &(values), sizeof(values)[0])
 
 typedef uint64_t wide_words __attribute__((vector_size(LANES * 8)));
 typedef double wide_reals __attribute__((vector_size(LANES * 8)));
@@ -65,8 +76,11 @@ PUT(slope)
     put_reals(column, result, complex_arg(sample_slope(result)));
 }
 
-static void write_records(const struct record_layout *layout, const struct shading *shading,
-                          const struct planes *planes, size_t at, size_t width, char *records)
+/* `restrict` spares loading the planes' addresses again after each store. */
+static void write_records(const struct record_layout *restrict layout,
+                          const struct shading *restrict shading,
+                          const struct planes *restrict planes, size_t at, size_t width,
+                          char *records)
 {
     for (size_t k = 0; k < layout->count; k++) {
 #define PUT_ROW(name, type, size, channels)                                        \

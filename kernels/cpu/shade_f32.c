@@ -34,7 +34,8 @@ static void scale_gradients(const frame_t *frame, const struct block *block)
     for (uint32_t j = 0; j < block->height; j++) {
         for (uint32_t i = 0; i < block->width; i += LANES) {
             size_t at = (size_t)j * block->out.stride + i;
-            real row = block->rows ? r_from_int(w_load_counts((const uint32_t *)block->rows + at)) * (ONE / LIST_UNITS)
+            real row = block->rows ? r_from_int(w_load_counts((const uint32_t *)block->rows + at)) *
+                                         (ONE / LIST_UNITS)
                                    : r_splat((scalar)(block->row + j));
             struct result result = planes_load(&block->out, CHANNELS_GRADIENT, at);
             result.gradient.x *= sample_scale(frame, row);
@@ -53,23 +54,39 @@ struct run {
     uint32_t phases[RUN], indices[RUN];
 };
 
-INLINE void place_run(const struct shading *shading, const struct palette *palette,
+INLINE void place_run(unsigned known, const struct shading *shading, const struct palette *palette,
                       const struct planes *planes, size_t at, size_t length, struct run *run)
 {
     for (size_t i = 0; i < length; i += LANES)
-        r_store(run->fractions + i,
-                smooth_fraction(shading, planes_load(planes, CHANNELS_ALL, at + i)));
+        r_store(run->fractions + i, log_norm(planes_load(planes, known, at + i).z));
+    for (size_t i = 0; i < length; i += LANES)
+        r_store(run->fractions + i, fraction_from_log(shading, planes_load(planes, known, at + i),
+                                                      r_load(run->fractions + i)));
     for (size_t i = 0; i < length; i += LANES) {
         word count = w_load_counts(planes->count + at + i);
         real fraction = r_load(run->fractions + i);
-        word phase = __builtin_expect(shading->scale == PALETTE_LINEAR, true)
-                         ? linear_phase(shading, count, fraction)
-                         : scaled_phase(shading, palette, planes_load(planes, CHANNELS_ALL, at + i),
-                                        fraction);
+        word phase =
+            __builtin_expect(shading->scale == PALETTE_LINEAR, true)
+                ? linear_phase(shading, count, fraction)
+                : scaled_phase(shading, palette, planes_load(planes, known, at + i), fraction);
         w_store_counts(run->indices + i, palette_index(count, phase));
         if (shading->fine)
             w_store_counts(run->phases + i, phase);
     }
+}
+
+INLINE bool has_escaped(const uint32_t *counts)
+{
+    return m_any(m_not(w_eq(w_load_counts(counts), w_splat(0))));
+}
+
+/* Up to where the vectors begin or cease to have escaped samples. */
+INLINE size_t run_length(const uint32_t *counts, size_t most)
+{
+    size_t length = LANES;
+    while (length < most && has_escaped(counts + length) == has_escaped(counts))
+        length += LANES;
+    return length;
 }
 
 static void shade_by_palette(const struct shade_call *call)
@@ -80,10 +97,19 @@ static void shade_by_palette(const struct shade_call *call)
     light *lights = call->lights;
     uint32_t *pixels = call->pixels;
     size_t elements = (size_t)call->block->height * planes.stride;
-    for (size_t at = 0; at < elements; at += RUN) {
-        size_t length = MIN(elements - at, RUN);
+    for (size_t at = 0, length; at < elements; at += length) {
+        length = run_length(planes.count + at, MIN(elements - at, RUN));
         struct run run;
-        place_run(&shading, palette, &planes, at, length, &run);
+        if (!has_escaped(planes.count + at)) {
+            for (size_t i = 0; i < length; i += LANES) {
+                w_store_counts(run.indices + i, w_splat(PALETTE_INTERIOR));
+                w_store_counts(run.phases + i, w_splat(0));
+            }
+        } else if (call->block->channels == CHANNELS_Z) {
+            place_run(CHANNELS_Z, &shading, palette, &planes, at, length, &run);
+        } else {
+            place_run(CHANNELS_ALL, &shading, palette, &planes, at, length, &run);
+        }
         if (pixels) {
 #pragma GCC unroll 8
             for (size_t i = 0; i < length; i++)
@@ -155,4 +181,5 @@ INLINE light sum_of_square(const light *lights, size_t stride, uint32_t side)
 EACH_RESOLVE(AS_ROW_FUNCTION)
 
 #define AS_ENTRY(name, function, type) function##_row,
-const struct shade_kernel VARIANT(shade_kernel) = {total, scale_gradients, shade_by_palette, light_samples, {EACH_RESOLVE(AS_ENTRY)}};
+const struct shade_kernel VARIANT(shade_kernel) = {
+    total, scale_gradients, shade_by_palette, light_samples, {EACH_RESOLVE(AS_ENTRY)}};

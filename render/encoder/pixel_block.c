@@ -160,10 +160,11 @@ static bool is_detailed(const uint32_t *sample)
     return (runs + literals / 3) * MAX_MEAN_RUN >= pixels + literals / 3;
 }
 
-size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *out, size_t room)
+size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *out, size_t room,
+                         uint32_t *adler)
 {
-    /* With narrower vectors it is no faster. */
-    if (isa != ISA_AVX512 || rows->width < MIN_WIDTH || rows->width > MAX_BLOCK_WIDTH ||
+    /* With narrower vectors it has not been measured. */
+    if (isa < ISA_AVX2 || rows->width < MIN_WIDTH || rows->width > MAX_BLOCK_WIDTH ||
         rows->height * (1 + 3 * (size_t)rows->width) > MAX_BLOCK_BYTES)
         return 0;
     const struct pixel_deflate_kernel *kernel = PICK_VARIANT(pixel_deflate_kernel, f32, isa);
@@ -181,5 +182,8 @@ size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *o
     put_bits(&writer, 0, -writer.count % 8);
     put_bits(&writer, 0xffff0000, 32);
     size_t size = (size_t)(writer.at - out);
-    return size <= room ? size : 0;
+    if (size > room)
+        return 0;
+    *adler = kernel->adler(*adler, rows);
+    return size;
 }

@@ -8,5 +8,6 @@
 enum { PIXEL_BLOCK_OVERRUN = 64 << 10 };
 
 /* Writes a block that refers to nothing before it and is not the last, and pads it to a whole byte.
- * Returns its size, or 0 if the rows are better left to ISA-L. */
-size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *out, size_t room);
+ * Returns its size and adds the rows to *adler, or returns 0 if they are better left to ISA-L. */
+size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *out, size_t room,
+                         uint32_t *adler);

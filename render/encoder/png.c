@@ -218,11 +218,17 @@ static void pack_8_bits(uint8_t *to, const uint8_t *pixels, const struct encoder
         PICK_VARIANT(rgb_kernel, f32, params->isa)->pack(to, pixels, params->width);
 }
 
+static uint32_t group_end(const struct encoder_params *params, const struct strip *strip,
+                          const struct deflater *deflater)
+{
+    return MIN(strip->height, deflater->row + group_rows(params, strip->height));
+}
+
 /* Returns the size of the next group. */
 static size_t pack_group(const struct encoder_params *params, const struct strip *strip,
                          struct deflater *deflater)
 {
-    uint32_t end = MIN(strip->height, deflater->row + group_rows(params, strip->height));
+    uint32_t end = group_end(params, strip, deflater);
     uint8_t *to = deflater->group;
     for (; deflater->row < end; deflater->row++, to += row_bytes(params)) {
         size_t at = (size_t)deflater->row * params->width * 4;
@@ -234,18 +240,22 @@ static size_t pack_group(const struct encoder_params *params, const struct strip
     return (size_t)(to - deflater->group);
 }
 
-/* Of the rows that were just packed, from `first` on. False if they are left for deflate_fast(). */
+/* The next group, straight from its pixels. False if it is left for deflate_bytes(). */
 static bool deflate_pixels(const struct encoder_params *params, const struct strip *strip,
-                           struct deflater *deflater, uint32_t first)
+                           struct png_strip *own)
 {
-    if (params->alpha || params->sixteen_bits)
+    if (params->alpha || params->sixteen_bits || params->compression == COMPRESSION_SMALL)
         return false;
-    struct pixel_rows rows = {(const uint32_t *)strip->rows + (size_t)first * params->width,
-                              params->width, deflater->row - first};
+    struct deflater *deflater = own->deflater;
+    struct pixel_rows rows = {(const uint32_t *)strip->rows + (size_t)deflater->row * params->width,
+                              params->width, group_end(params, strip, deflater) - deflater->row};
     size_t size = pixel_block_write(&rows, params->isa, deflater->chunk + deflater->size,
-                                    rows.height * row_bytes(params));
+                                    rows.height * row_bytes(params), &own->adler);
+    if (size == 0)
+        return false;
     deflater->size += size;
-    return size > 0;
+    deflater->row += rows.height;
+    return true;
 }
 
 static bool deflate_fast(struct deflater *deflater, size_t size)
@@ -275,6 +285,17 @@ static bool deflate_small(struct deflater *deflater, size_t size, bool last)
     int result = deflate(stream, last ? Z_SYNC_FLUSH : Z_NO_FLUSH);
     deflater->size = deflater->room - stream->avail_out;
     return result == Z_OK && stream->avail_out > 0;
+}
+
+static bool deflate_bytes(const struct encoder_params *params, const struct strip *strip,
+                          struct png_strip *own)
+{
+    struct deflater *deflater = own->deflater;
+    size_t size = pack_group(params, strip, deflater);
+    own->adler = isal_adler32(own->adler, deflater->group, size);
+    return params->compression == COMPRESSION_SMALL
+               ? deflate_small(deflater, size, deflater->row == strip->height)
+               : deflate_fast(deflater, size);
 }
 
 static bool is_last(const struct png *png, const struct strip *strip)
@@ -317,18 +338,10 @@ static enum status compress_strip(const void *state, struct strip *strip, uint32
         return fail_memory(err);
 
     struct deflater *deflater = own->deflater;
-    for (bool done = false; !done;) {
-        uint32_t first = deflater->row;
-        size_t size = pack_group(&png->params, strip, deflater);
-        own->adler = isal_adler32(own->adler, deflater->group, size);
-        done = deflater->row == strip->height;
-        bool deflated = png->params.compression == COMPRESSION_SMALL
-                            ? deflate_small(deflater, size, done)
-                            : deflate_pixels(&png->params, strip, deflater, first) ||
-                                  deflate_fast(deflater, size);
-        if (!deflated)
+    while (deflater->row < strip->height) {
+        if (!deflate_pixels(&png->params, strip, own) && !deflate_bytes(&png->params, strip, own))
             return fail(err, STATUS_FAILED, NULL, "the PNG could not be compressed");
-        if (!done && now_ms() >= end)
+        if (deflater->row < strip->height && now_ms() >= end)
             return STATUS_AGAIN;
     }
     TRY(copy_out(png, strip, deflater, err));

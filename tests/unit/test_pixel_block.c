@@ -23,11 +23,13 @@ static void paint(uint64_t *seed, uint32_t *pixels, size_t width, size_t count)
 }
 
 /* Returns whether a block was written. */
-static bool check_block(const struct pixel_rows *rows, size_t room)
+static bool check_block(const struct pixel_rows *rows, enum isa isa, size_t room)
 {
     size_t bytes = rows->height * (1 + 3 * (size_t)rows->width);
     uint8_t *block = malloc(room + PIXEL_BLOCK_OVERRUN), *got = malloc(bytes + 1), *at = got;
-    size_t size = pixel_block_write(rows, isa_best(ISA_AVX512), block, room);
+    const uint32_t earlier = 0xfff0fff0;
+    uint32_t adler = earlier;
+    size_t size = pixel_block_write(rows, isa, block, room, &adler);
     assert_true(size <= room);
     if (size > 0) {
         z_stream stream = {
@@ -37,9 +39,11 @@ static bool check_block(const struct pixel_rows *rows, size_t room)
         assert_int_equal(stream.total_out, bytes);
         assert_int_equal(stream.data_type, 128); /* between blocks, with no bit left over */
         inflateEnd(&stream);
+        assert_int_equal(adler, adler32(earlier, got, (uInt)bytes));
         for (size_t i = 0; i < (size_t)rows->width * rows->height; i++, at += 3)
             assert_true((i % rows->width || *at++ == 0) && !memcmp(at, rows->pixels + i, 3));
     }
+    assert_true(size > 0 || adler == earlier);
     free(block);
     free(got);
     return size > 0;
@@ -48,7 +52,7 @@ static bool check_block(const struct pixel_rows *rows, size_t room)
 static void blocks_inflate_to_their_rows_or_are_declined(void **state)
 {
     (void)state;
-    if (!isa_supported(ISA_AVX512))
+    if (!isa_supported(ISA_AVX2))
         skip();
     static const uint32_t widths[] = {1280, 2047, 2048, 2049, 3841, MAX_BLOCK_WIDTH};
     enum { ROUNDS = 120 };
@@ -59,8 +63,9 @@ static void blocks_inflate_to_their_rows_or_are_declined(void **state)
         uint32_t *pixels = malloc(sizeof *pixels * width * height);
         paint(&seed, pixels, width, (size_t)width * height);
         struct pixel_rows rows = {pixels, width, height};
-        written += check_block(&rows, (size_t)4 * width * height);
-        assert_false(check_block(&rows, 100));
+        enum isa isa = isa_best(round % 2 ? ISA_AVX2 : ISA_AVX512);
+        written += check_block(&rows, isa, (size_t)4 * width * height);
+        assert_false(check_block(&rows, isa, 100));
         free(pixels);
     }
     assert_true(written > ROUNDS / 2);
