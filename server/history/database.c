@@ -151,9 +151,10 @@ static enum status read_version(sqlite3 *db, int *out, struct error *err)
 static enum status check_pages(sqlite3 *db, struct error *err)
 {
     sqlite3_stmt *query;
-    TRY(sql_prepare(db, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", &query, err));
+    /* Not pragma_quick_check(1), whose 1 is the name of a table to SQLite 3.46. */
+    TRY(sql_prepare(db, "PRAGMA quick_check(1)", &query, err));
     sqlite3_step(query);
-    bool sound = sqlite3_column_int(query, 0);
+    bool sound = strcmp((const char *)sqlite3_column_text(query, 0) ?: "", "ok") == 0;
     TRY(sql_finish(query, err));
     return sound ? STATUS_OK : refuse(db, "is corrupt", err);
 }
