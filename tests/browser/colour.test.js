@@ -11,6 +11,7 @@ import {
   fieldsOf,
   open,
   openPanel,
+  ownServer,
   pageTest,
   pixelsOf,
   rendered,
@@ -66,6 +67,25 @@ pageTest("a deep view follows a held slider from kept samples, as one step back"
   assert.equal((await change(page, () => page.mouse.up())).palette_offset, palette_offset);
   assert.deepEqual(await change(page, () => page.goBack()), start);
 });
+
+pageTest(
+  "every tile of a window is recoloured, though they need much of the server's memory",
+  async (page, t) => {
+    await open(
+      page,
+      { ...SEAHORSES, samples: 2 },
+      (await ownServer(t, "--max-memory-mb", "128")).url,
+    );
+    await openPanel(page, "Colour");
+    const sources = new Set();
+    page.on("response", (response) => {
+      // A busy machine may ask for a coarse pass too.
+      if (response.url().includes("samples=2")) sources.add(response.headers()["fractile-cache"]);
+    });
+    await change(page, () => button(page, "ocean").click());
+    assert.deepEqual([...sources], ["samples"]);
+  },
+);
 
 pageTest("the gradient's stops are moved, coloured, added and removed", async (page) => {
   await openColour(page, { ...SEAHORSES, palette: "f00,00f" });

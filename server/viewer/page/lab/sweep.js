@@ -59,7 +59,7 @@ function listRows(chart, rows) {
     ]);
   });
   const varied = Object.keys(rows[0]?.values ?? {}).join(", ");
-  const head = makeRow("th", [varied, "Compute", "Speedup", "Steps a second"]);
+  const head = makeRow("th", [varied, "Compute", "Speedup", "Steps/s"]);
   head.cells[1].colSpan = 2;
   chart.replaceChildren(make("table", {}, make("thead", {}, head), make("tbody", {}, ...lines)));
 }

@@ -61,7 +61,13 @@ export function tileFields(grid, style) {
     palette_scale: "log",
     palette_period: "auto",
   };
-  return { ...placeFields(grid), span: ROOT_SPAN, ...styleFields({ ...style, ...standIn }) };
+  const fields = {
+    ...placeFields(grid),
+    span: ROOT_SPAN,
+    ...styleFields({ ...style, ...standIn }),
+  };
+  // Unasked, the server keeps too few tiles' samples to colour a large window again.
+  return { ...fields, reuse: true };
 }
 
 /**

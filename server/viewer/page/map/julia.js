@@ -32,7 +32,7 @@ async function draw(signal) {
   // A period that suits a deep view would leave the whole set one colour.
   const style = { ...view.style, julia_re: re, julia_im: im, palette_period: "auto" };
   const fields = tileFields(viewOf(JULIA_PLACE).camera, style);
-  const quick = { span: JULIA_PLACE.span, iterations: ITERATIONS, samples: 1 };
+  const quick = { span: JULIA_PLACE.span, iterations: ITERATIONS, samples: 1, reuse: false };
   const { image } = await callTile(ROOT_TILE, { ...fields, ...quick }, signal);
   contextOf(canvas).reset();
   contextOf(canvas).drawImage(image, 0, 0);
