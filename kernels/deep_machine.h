@@ -78,9 +78,10 @@ INLINE struct interval run_at(struct tables tables, struct place place)
     GLOBAL const struct deep_params *params = tables.params;
     scalar dip = 3 * params->direct_above;
     uint32_t index = place.position, last = (index | (params->loop.run - 1)) + 1;
+    struct deep_point point = points_at(points_of(tables), index);
     for (index++; index < last && index < params->levels[place.level].end; index++) {
-        scalar x = tables.points[index].x, y = tables.points[index].y;
-        if (x < dip && x > -dip && y < dip && y > -dip)
+        point = points_next(points_of(tables), index, point);
+        if (point.x < dip && point.x > -dip && point.y < dip && point.y > -dip)
             break;
     }
     return interval_at(tables, place, index);

@@ -145,7 +145,7 @@ INLINE mask is_outside(GLOBAL const struct deep_point *point, real radius2, stru
     if (!m_any(grazes))
         return outside;
     d = pair_normalise(EXTENDED, d);
-    struct pair at = reference_at(EXTENDED, point);
+    struct pair at = pair_of_point(EXTENDED, *point);
     struct pair sum = pair_add(EXTENDED, pair_add(EXTENDED, at, at), d);
     struct number growth = n_fma(EXTENDED, sum.x, d.x, n_mul(sum.y, d.y));
     mask past = n_lt(EXTENDED, n_from_table(EXTENDED, point->gap, point->gap_exponent), growth);
@@ -173,7 +173,7 @@ INLINE unsigned arrive(unsigned traits, struct program_tables tables, struct gro
     struct pair d = sample.delta.d;
     struct number size = pair_size(traits, d);
     struct sample alone = sample;
-    alone.delta.d = pair_add(traits, reference_at(traits, &row->point), d);
+    alone.delta.d = pair_add(traits, pair_of_point(traits, row->point), d);
     if (traits & EXTENDED)
         alone.delta = delta_to_ordinary(alone.delta);
 

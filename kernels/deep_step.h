@@ -4,6 +4,7 @@
  * samples as it likes, and the bytes stay the same. */
 #ifndef __OPENCL_VERSION__
 #pragma once
+#include "kernels/deep_points.h"
 #include "kernels/deep_quadratic.h"
 #include "kernels/result.h"
 #endif
@@ -15,6 +16,8 @@ struct tables {
     GLOBAL const struct deep_params *params;
     GLOBAL const struct deep_point *points;
     GLOBAL const struct deep_segment *segments;
+    GLOBAL const struct deep_block *blocks;
+    unsigned folds;
 };
 
 /* What a step changes. */
@@ -39,10 +42,23 @@ struct move {
     struct pair z;
 };
 
-INLINE struct pair reference_at(unsigned traits, GLOBAL const struct deep_point *point)
+INLINE struct deep_points points_of(struct tables tables)
 {
-    return pair_make(n_from_table(traits, point->x, point->x_exponent),
-                     n_from_table(traits, point->y, point->y_exponent));
+    GLOBAL const struct deep_params *params = tables.params;
+    struct deep_points points = {tables.points, tables.blocks,        params->c_re,
+                                 params->c_im,  params->loop.radius2, tables.folds};
+    return points;
+}
+
+INLINE struct pair pair_of_point(unsigned traits, struct deep_point point)
+{
+    return pair_make(n_from_table(traits, point.x, point.x_exponent),
+                     n_from_table(traits, point.y, point.y_exponent));
+}
+
+INLINE struct pair reference_at(unsigned traits, struct tables tables, uint32_t index)
+{
+    return pair_of_point(traits, points_at(points_of(tables), index));
 }
 
 /* A shared exponent needs no normalising, but a Julia set's 0 must not swamp anything. */
@@ -127,7 +143,7 @@ INLINE struct sample sample_to_ordinary(struct tables tables, struct sample samp
 /* The sample is ordinary, and beside point `index`. */
 INLINE struct sample sample_to_direct(struct tables tables, uint32_t index, struct sample sample)
 {
-    struct pair at = reference_at(ORDINARY, tables.points + index);
+    struct pair at = reference_at(ORDINARY, tables, index);
     sample.delta.d = pair_add(ORDINARY, at, sample.delta.d);
     sample.dc.x += tables.params->c_re;
     sample.dc.y += tables.params->c_im;
@@ -186,14 +202,15 @@ INLINE struct move move_to(unsigned traits, struct pair at, struct delta delta)
 INLINE mask take_extended_step(unsigned traits, struct tables tables, uint32_t index,
                                struct sample sample, struct move *move)
 {
-    GLOBAL const struct deep_point *point = tables.points + index;
-    struct pair to = pair_share(EXTENDED, reference_at(EXTENDED, point + 1));
+    struct deep_point point = points_at(points_of(tables), index);
+    struct deep_point next = points_next(points_of(tables), index + 1, point);
+    struct pair to = pair_share(EXTENDED, pair_of_point(EXTENDED, next));
     *move = move_to(EXTENDED, to,
-                    perturb(traits, reference_at(EXTENDED, point), sample.delta,
+                    perturb(traits, pair_of_point(EXTENDED, point), sample.delta,
                             dc_of(EXTENDED, tables, sample), unit_of(EXTENDED, tables)));
     struct pair sum = pair_add(EXTENDED, to, move->z), d = move->delta.d;
     struct number growth = n_fma(EXTENDED, sum.x, d.x, n_mul(sum.y, d.y));
-    return n_lt(EXTENDED, n_from_table(EXTENDED, point[1].gap, point[1].gap_exponent), growth);
+    return n_lt(EXTENDED, n_from_table(EXTENDED, next.gap, next.gap_exponent), growth);
 }
 
 #if REAL_BITS == 64
@@ -307,8 +324,8 @@ INLINE struct segment segment_at(unsigned traits, struct tables tables, uint32_t
     struct matrix b = matrix_at(traits, entry->b, entry->b_exponent);
     struct number unit = unit_of(traits, tables);
     struct segment segment = {
-        reference_at(traits, tables.points + entry->start),
-        reference_at(traits, tables.points + entry->end),
+        reference_at(traits, tables, entry->start),
+        reference_at(traits, tables, entry->end),
         {complex_at(entry->terms[0]), complex_at(entry->terms[1]), complex_at(entry->terms[2]),
          complex_at(entry->terms[3])},
         b,

@@ -68,9 +68,12 @@ INLINE void walk_run(unsigned traits, struct tables tables, struct group *group)
     struct delta delta = group->sample.delta;
     struct pair dc = dc_of(ORDINARY, tables, group->sample);
     struct number unit = unit_of(ORDINARY, tables);
-    for (uint32_t index = over.position; index < over.end; index++)
-        delta = perturb(traits, reference_at(ORDINARY, tables.points + index), delta, dc, unit);
-    struct move move = move_to(ORDINARY, reference_at(ORDINARY, tables.points + over.end), delta);
+    struct deep_point point = points_at(points_of(tables), over.position);
+    for (uint32_t index = over.position; index < over.end; index++) {
+        delta = perturb(traits, pair_of_point(ORDINARY, point), delta, dc, unit);
+        point = points_next(points_of(tables), index + 1, point);
+    }
+    struct move move = move_to(ORDINARY, pair_of_point(ORDINARY, point), delta);
     if (!after_run(traits, tables, group, ALL_LANES, over, tables.params->loop, group->sample,
                    move))
         stay(group, delta, over.end);

@@ -10,7 +10,7 @@ enum { DEEP_STATE_BYTES = 2400 << 10 };
 /* What a kernel reads, in its own precision: a frame that places samples against the reference, and
  * the tables of kernels/deep_tables.h. All of it is borrowed until the block is complete. */
 struct deep_inputs {
-    const void *frame, *params, *points, *segments;
+    const void *frame, *params, *points, *segments, *blocks;
 };
 
 /* As in struct method. */

@@ -163,12 +163,27 @@ INLINE void pass_extended_step(unsigned traits, struct sweep *sweep)
 
 #define EACH_WAY(way) _Pragma("GCC unroll WAYS") for (size_t way = 0; way < WAYS; way++)
 
+/* The points of a run, which are written to `room` if the table leaves some out. */
+INLINE const struct deep_point *points_in(struct tables tables, struct interval over,
+                                          struct deep_point room[DEEP_RUN + 1])
+{
+    if (points_are_whole(over.end))
+        return tables.points + over.position;
+    room[0] = points_at(points_of(tables), over.position);
+    for (uint32_t step = 1; step <= over.end - over.position; step++)
+        room[step] = points_next(points_of(tables), over.position + step, room[step - 1]);
+    return room;
+}
+
 INLINE void pass_run(unsigned traits, struct sweep *sweep)
 {
     const struct tables tables = sweep->tables;
     const struct deep_loop loop = tables.params->loop;
     const struct interval over = run_at(tables, sweep->place);
     const struct number unit = unit_of(ORDINARY, tables);
+    const uint32_t steps = over.end - over.position;
+    struct deep_point room[DEEP_RUN + 1];
+    const struct deep_point *points = points_in(tables, over, room);
     struct pool *pool = sweep->batch.pool;
 
     for (size_t first = 0; first < sweep->batch.vectors; first += WAYS) {
@@ -179,12 +194,12 @@ INLINE void pass_run(unsigned traits, struct sweep *sweep)
             delta[way] = sample.delta;
             dc[way] = dc_of(ORDINARY, tables, sample);
         }
-        for (uint32_t index = over.position; index < over.end; index++) {
-            struct pair at = reference_at(ORDINARY, tables.points + index);
+        for (uint32_t step = 0; step < steps; step++) {
+            struct pair at = pair_of_point(ORDINARY, points[step]);
             EACH_WAY (way)
                 delta[way] = perturb(traits, at, delta[way], dc[way], unit);
         }
-        struct pair at = reference_at(ORDINARY, tables.points + over.end);
+        struct pair at = pair_of_point(ORDINARY, points[steps]);
         EACH_WAY (way) {
             struct group group = {sweep, pool, first + way};
             unsigned left = after_run(traits, tables, &group, sweep->batch.present[group.vector],

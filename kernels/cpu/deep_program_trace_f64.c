@@ -25,7 +25,7 @@ static struct point z_of(const struct group *group)
         return group->result.z;
     if (is_direct(group->tables, walker->row))
         return pair_to_point(ORDINARY, walker->sample.delta.d);
-    struct pair at = reference_at(EXTENDED, &group->tables.rows[walker->row].point);
+    struct pair at = pair_of_point(EXTENDED, group->tables.rows[walker->row].point);
     return pair_to_point(EXTENDED, pair_add(EXTENDED, at, walker->sample.delta.d));
 }
 

@@ -258,7 +258,8 @@ static void begin(void *memory, const struct deep_inputs *inputs, const struct b
     state->block_vectors = (block->width + LANES - 1) / LANES * block->height;
     state->next_key = NO_KEY;
     struct sweep *sweep = &state->sweep;
-    *sweep = (struct sweep){.tables = {inputs->params, inputs->points, inputs->segments},
+    *sweep = (struct sweep){.tables = {inputs->params, inputs->points, inputs->segments,
+                                       inputs->blocks, state->frame->folds},
                             .place = place_of(MODE_DONE, 0),
                             .least_key = NO_KEY};
     struct pool **roles[POOLS] = {&sweep->batch.pool, &sweep->again, &sweep->later,

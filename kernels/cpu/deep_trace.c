@@ -9,7 +9,7 @@ static size_t trace(const struct deep_inputs *inputs, uint32_t column, uint32_t 
     const frame_t *frame = inputs->frame;
     struct deep_params params = *(const struct deep_params *)inputs->params;
     params.shortcuts = 0;
-    struct tables tables = {&params, inputs->points, NULL};
+    struct tables tables = {&params, inputs->points, NULL, inputs->blocks, frame->folds};
     struct point offset = sample_point(frame, r_splat((scalar)column), r_splat((scalar)row));
     struct group group = {offset, place_in(EXTENDED, 0, 0), sample_begin(tables, offset)};
 
@@ -21,7 +21,7 @@ static size_t trace(const struct deep_inputs *inputs, uint32_t column, uint32_t 
         struct point point = pair_to_point(ORDINARY, group.sample.delta.d);
         if (group.place.mode != MODE_DONE) {
             uint32_t index = at_points(tables, &group) ? group.place.position : params.origin;
-            struct pair at = pair_share(EXTENDED, reference_at(EXTENDED, tables.points + index));
+            struct pair at = pair_share(EXTENDED, reference_at(EXTENDED, tables, index));
             point = pair_to_point(EXTENDED, pair_add(EXTENDED, at, group.sample.delta.d));
         }
         z[taken][0] = point.x[0];

@@ -34,14 +34,15 @@ INLINE void resume(struct group *group, __global const real *state, uint size)
 
 ITERATE_KERNEL(ITERATE_ARGUMENTS, __global const struct deep_params *restrict params,
                __global const struct deep_point *restrict points,
-               __global const struct deep_segment *restrict segments)
+               __global const struct deep_segment *restrict segments,
+               __global const struct deep_block *restrict blocks)
 {
     const struct launch launch = THIS_LAUNCH;
     uint index = launch_sample(&launch, 0, 1);
     if (index == NO_SAMPLE)
         return;
     const frame_t frame = *launch.frame;
-    struct tables tables = {params, points, segments};
+    struct tables tables = {params, points, segments, blocks, TRAITS & ALL_FOLDS};
     __global real *saved = (__global real *)launch.state + index;
 
     struct group group = {launch_point(&frame, &launch, index)};

@@ -1,7 +1,6 @@
 #include "render/deep/array.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "render/util.h"
 
@@ -22,14 +21,11 @@ static enum status make_room(struct array *array, size_t bytes, struct error *er
     return reservation_set(&array->reservation, bytes, "the reference orbit", err);
 }
 
-enum status array_append(struct array *array, const void *item, size_t item_bytes,
-                         struct error *err)
+enum status array_resize(struct array *array, uint32_t count, size_t item_bytes, struct error *err)
 {
-    size_t used = array->count * item_bytes;
-    if (used + item_bytes > array->reservation.bytes)
-        TRY(make_room(array, used + item_bytes, err));
-    memcpy((char *)array->items + used, item, item_bytes);
-    array->count++;
+    if (count * item_bytes > array->reservation.bytes)
+        TRY(make_room(array, count * item_bytes, err));
+    array->count = count;
     return STATUS_OK;
 }
 

@@ -5,12 +5,17 @@
 
 #include <string.h>
 
+#include "render/crew.h"
+
 enum {
     SLICE_POSITIONS = 2048,
+    SLICE_TASKS = 8,
     /* A level has about this many times fewer segments than the next, and each of them has at most
-     * this many parts. Segments of a few points would be no quicker than their steps. */
+     * this many parts. Segments of a few points would be no quicker than their steps. A compressed
+     * reference does without its two finest levels, which would be many times its own size. */
     POINTS_RATIO = 8,
-    POINTS_PARTS = 16,
+    COMPRESSED_POINTS_RATIO = 64,
+    PARTS_PER_RATIO = 2,
     SEGMENTS_RATIO = 3,
     SEGMENTS_PARTS = 8,
 };
@@ -28,7 +33,7 @@ struct join {
 
 /* A relative error e in d moves a sample by e times its distance from the reference. The first term
  * that a series leaves out is at most ratio^4 of d. */
-void bla_init(struct bla *bla, const struct reference *reference, const struct deep_point *points,
+void bla_init(struct bla *bla, const struct reference *reference, struct deep_points points,
               struct array *segments)
 {
     _Static_assert(DEEP_TERMS == 3, "the ratio is a fourth root");
@@ -43,6 +48,8 @@ void bla_init(struct bla *bla, const struct reference *reference, const struct d
         .segments = segments,
         .error = reference->view->margins->linear_error / samples,
         .ratio = sqrt(sqrt(reference->view->margins->series_error / samples)),
+        .ratio_of_points =
+            points_are_whole(reference->length) ? POINTS_RATIO : COMPRESSED_POINTS_RATIO,
         .next = first + 1,
     };
 }
@@ -64,11 +71,19 @@ static uint32_t bits_of(float value)
     return bits;
 }
 
+static long log2_of_norm(const struct deep_point *point)
+{
+    double norm = point->x * point->x + point->y * point->y;
+    if (norm > 0x1p-200)
+        return exponent_of(norm);
+    struct ext x = ext_make(point->x, point->x_exponent), y = ext_make(point->y, point->y_exponent);
+    return ext_log2(ext_add(ext_mul(x, x), ext_mul(y, y)));
+}
+
 /* How small the point is. It grows with the logarithm of -log |Z|, by eight for each doubling. */
 static unsigned grade_of(const struct deep_point *point)
 {
-    struct ext x = ext_make(point->x, point->x_exponent), y = ext_make(point->y, point->y_exponent);
-    float halvings = (float)(3 - ext_log2(ext_add(ext_mul(x, x), ext_mul(y, y))) / 2.0);
+    float halvings = (float)(3 - log2_of_norm(point) / 2.0);
     return (bits_of(MAX(1, halvings)) - bits_of(1)) >> 20;
 }
 
@@ -109,10 +124,10 @@ static void pass_through(const struct bla *bla, struct join *join, const struct 
     join->b = matrix_mul(matrix, join->b);
 }
 
-/* Takes the join on through the step from its end, all but that step's own dc. */
-static void pass_through_step(const struct bla *bla, struct join *join)
+/* Takes the join on through the step from the point at its end, all but that step's own dc. */
+static void pass_through_step(const struct bla *bla, struct join *join,
+                              const struct deep_point *point)
 {
-    const struct deep_point *point = &bla->points[join->end];
     unsigned folds = bla->view->orbit.folds;
     struct series step = quadratic_series(folds, point, room_to_escape(bla, point), bla->ratio);
     join->barred |= step.inverse_radius.mantissa == 0;
@@ -120,37 +135,35 @@ static void pass_through_step(const struct bla *bla, struct join *join)
         pass_through(bla, join, &step, quadratic_jacobian(folds, point));
 }
 
-static bool may_grow(const struct bla *bla, const struct join *join)
-{
-    return grade_of(&bla->points[join->end]) < bla->threshold;
-}
+/* Each of these joins the parts of a segment that has only its start, end and finer. */
 
-/* Each of these joins the parts from *position to `end` at most, and moves *position past them. */
-
-static struct join join_points(const struct bla *bla, uint32_t *position, uint32_t end)
+static struct join join_points(const struct bla *bla, const struct deep_segment *segment)
 {
     struct ext_matrix dc = bla->view->orbit.julia ? MATRIX_ZERO : MATRIX_ONE;
-    struct join join = {.a = MATRIX_ONE, .b = dc, .start = *position, .end = *position + 1};
-    for (; join.end < end && may_grow(bla, &join); join.end++) {
-        pass_through_step(bla, &join);
+    struct join join = {
+        .a = MATRIX_ONE, .b = dc, .start = segment->start, .end = segment->start + 1};
+    struct deep_point point = points_at(bla->points, join.end);
+    for (; join.end < segment->end; point = points_next(bla->points, ++join.end, point)) {
+        pass_through_step(bla, &join, &point);
         join.b = matrix_add(join.b, dc);
     }
-    struct ext room = room_to_escape(bla, &bla->points[join.end]);
+    struct ext room = room_to_escape(bla, &point);
     join.barred |= room.mantissa == 0;
     if (!join.barred)
         pass_through(bla, &join, &(struct series){.inverse_radius = ext_div(ext_of(1), room)},
                      MATRIX_ONE);
-    *position = join.end;
     return join;
 }
 
-static struct join join_segments(const struct bla *bla, uint32_t *position, uint32_t end)
+static struct join join_segments(const struct bla *bla, const struct deep_segment *segment)
 {
-    struct join join = join_of_segment(segment_at(bla, (*position)++));
-    while (*position < end && may_grow(bla, &join)) {
-        struct join part = join_of_segment(segment_at(bla, (*position)++));
+    uint32_t position = segment->finer;
+    struct join join = join_of_segment(segment_at(bla, position++));
+    while (join.end < segment->end) {
+        struct join part = join_of_segment(segment_at(bla, position++));
+        struct deep_point point = points_at(bla->points, join.end);
         join.barred |= part.barred;
-        pass_through_step(bla, &join);
+        pass_through_step(bla, &join, &point);
         join.end = part.end;
         if (join.barred)
             continue;
@@ -173,14 +186,59 @@ static struct deep_segment segment_of(const struct bla *bla, const struct join *
     return segment;
 }
 
+/* Segments of a level do not depend on each other, so a crew shares them out. */
+static __attribute__((flatten)) void fill_segments(void *context, unsigned task)
+{
+    const struct bla *bla = context;
+    uint32_t share = howmany(bla->segments->count - bla->filled, SLICE_TASKS);
+    uint32_t first = bla->filled + task * share, end = MIN(first + share, bla->segments->count);
+    for (uint32_t i = first; i < end; i++) {
+        struct deep_segment *segment = (struct deep_segment *)bla->segments->items + i;
+        struct join join =
+            last_level(bla)->plain ? join_points(bla, segment) : join_segments(bla, segment);
+        uint32_t finer = segment->finer;
+        *segment = segment_of(bla, &join);
+        segment->finer = finer;
+    }
+}
+
+static bool ends_segments(const struct bla *bla, const struct deep_point *point)
+{
+    return grade_of(point) >= bla->threshold;
+}
+
+/* Each of these finds where the segment from bla->next ends, and the position after its parts. */
+
+static struct deep_segment span_points(const struct bla *bla, uint32_t *position)
+{
+    uint32_t most = MIN(last_level(bla)->end, bla->next + PARTS_PER_RATIO * bla->ratio_of_points);
+    uint32_t end = bla->next + 1;
+    for (struct deep_point point = points_at(bla->points, end);
+         end < most && !ends_segments(bla, &point);)
+        point = points_next(bla->points, ++end, point);
+    *position = end;
+    return (struct deep_segment){.start = bla->next, .end = end, .finer = bla->next};
+}
+
+static struct deep_segment span_segments(const struct bla *bla, uint32_t *position)
+{
+    uint32_t most = MIN(last_level(bla)->end, bla->next + SEGMENTS_PARTS), last = bla->next;
+    for (; last + 1 < most; last++) {
+        struct deep_point point = points_at(bla->points, segment_at(bla, last)->end);
+        if (ends_segments(bla, &point))
+            break;
+    }
+    *position = last + 1;
+    return (struct deep_segment){.start = segment_at(bla, bla->next)->start,
+                                 .end = segment_at(bla, last)->end,
+                                 .finer = bla->next};
+}
+
 static enum status add_segment(struct bla *bla, struct error *err)
 {
-    bool of_points = bla->level_count == 1;
-    uint32_t position = bla->next, most = of_points ? POINTS_PARTS : SEGMENTS_PARTS;
-    uint32_t end = MIN(last_level(bla)->end, position + most);
-    struct join join = (of_points ? join_points : join_segments)(bla, &position, end);
-    struct deep_segment segment = segment_of(bla, &join);
-    segment.finer = bla->next;
+    uint32_t position;
+    struct deep_segment segment =
+        (last_level(bla)->plain ? span_points : span_segments)(bla, &position);
     TRY(array_append(bla->segments, &segment, sizeof segment, err));
     bla->next = position;
     return STATUS_OK;
@@ -190,19 +248,21 @@ static void begin_level(struct bla *bla)
 {
     const struct deep_level *finer = last_level(bla);
     uint32_t parts = finer->end - finer->first;
-    uint32_t ends = parts / (bla->level_count == 1 ? POINTS_RATIO : SEGMENTS_RATIO);
+    uint32_t ends = parts / (finer->plain ? bla->ratio_of_points : SEGMENTS_RATIO);
     while (bla->smaller[bla->threshold] > ends)
         bla->threshold++;
     bla->complete = parts == 1;
     bla->next = finer->first;
-    bla->first = bla->segments->count;
+    bla->first = bla->filled = bla->segments->count;
 }
 
 static void grade_points(struct bla *bla)
 {
     uint32_t end = MIN(bla->levels[0].end, bla->next + 8 * SLICE_POSITIONS);
-    for (; bla->next < end; bla->next++)
-        bla->smaller[grade_of(&bla->points[bla->next])]++;
+    for (struct deep_point point = points_at(bla->points, bla->next - 1); bla->next < end;) {
+        point = points_next(bla->points, bla->next++, point);
+        bla->smaller[grade_of(&point)]++;
+    }
     if (end < bla->levels[0].end)
         return;
     for (unsigned grade = SMALLNESS_GRADES - 1; grade > 0; grade--)
@@ -220,6 +280,8 @@ enum status bla_advance(struct bla *bla, struct error *err)
     uint32_t level_end = last_level(bla)->end;
     for (uint32_t end = MIN(level_end, bla->next + SLICE_POSITIONS); bla->next < end;)
         TRY(add_segment(bla, err));
+    crew_share(fill_segments, bla, SLICE_TASKS);
+    bla->filled = bla->segments->count;
     if (bla->next == level_end) {
         bla->levels[bla->level_count++] =
             (struct deep_level){.first = bla->first, .end = bla->segments->count};
@@ -247,7 +309,8 @@ void bla_find_minibrot(const struct bla *bla, struct deep_minibrot *minibrot)
     if (radius2 < 16 || speck)
         return;
 
-    struct ext_matrix k = matrix_mul(join.a, point_matrix(&bla->points[whole->end]));
+    struct deep_point last = points_at(bla->points, whole->end);
+    struct ext_matrix k = matrix_mul(join.a, point_matrix(&last));
     k = matrix_with_exponent(k, 0);
     slope = matrix_with_exponent(slope, -deep_view_exponent(bla->view));
     *minibrot = (struct deep_minibrot){

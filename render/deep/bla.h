@@ -13,20 +13,22 @@ struct bla {
 
     /* The rest is its own. */
     const struct deep_view *view;
-    const struct deep_point *points;
+    struct deep_points points;
     struct array *segments;
     double error;                       /* the relative error allowed in taking steps as linear */
     double ratio;                       /* the most that a series may have */
     uint32_t smaller[SMALLNESS_GRADES]; /* how many points are of each grade or a greater one */
     bool graded;
-    uint32_t next;      /* position in the last of the levels */
-    uint32_t first;     /* segment of the level under way */
-    unsigned threshold; /* the grade of point at which its segments end */
+    uint32_t ratio_of_points; /* how many to a segment of the first level, about */
+    uint32_t next;            /* position in the last of the levels */
+    uint32_t first;           /* segment of the level under way */
+    uint32_t filled;          /* segments that have more than their start, end and finer */
+    unsigned threshold;       /* the grade of point at which its segments end */
 };
 
 /* The reference has ended. Its view, the table of points and the table to which segments are
  * appended are borrowed. Holds nothing that needs freeing. */
-void bla_init(struct bla *bla, const struct reference *reference, const struct deep_point *points,
+void bla_init(struct bla *bla, const struct reference *reference, struct deep_points points,
               struct array *segments);
 
 /* Works for a fraction of a millisecond. After a failure it may be called again. */

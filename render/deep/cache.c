@@ -91,6 +91,19 @@ struct cache_entry *cache_acquire(const struct cache_kind *kind, const void *key
     return entry;
 }
 
+struct cache_entry *cache_find(const struct cache_kind *kind, const void *key,
+                               bool (*fits)(const struct cache_entry *entry, const void *key))
+{
+    pthread_mutex_lock(&cache.lock);
+    struct cache_entry *entry = TAILQ_FIRST(&cache.entries);
+    while (entry && !(entry->users && entry->shared && entry->kind == kind && fits(entry, key)))
+        entry = TAILQ_NEXT(entry, link);
+    if (entry)
+        entry->users++;
+    pthread_mutex_unlock(&cache.lock);
+    return entry;
+}
+
 /* Keeps the most recently used of the idle entries, as far as they fit. */
 static void trim(struct entries *dropped)
 {

@@ -42,5 +42,10 @@ struct cache_kind {
 struct cache_entry *cache_acquire(const struct cache_kind *kind, const void *key, bool shared);
 void cache_release(struct cache_entry *entry);
 
+/* Acquires the most recent of the shared entries in use that `fits`, which runs under the cache's
+ * lock. NULL if there is none. */
+struct cache_entry *cache_find(const struct cache_kind *kind, const void *key,
+                               bool (*fits)(const struct cache_entry *entry, const void *key));
+
 /* Frees the entries that nobody uses. */
 void cache_drop_idle(void);

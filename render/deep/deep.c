@@ -64,7 +64,7 @@ static struct deep_inputs inputs_of(const struct plan *plan)
     const struct deep_plan *deep = plan->method_data;
     const struct table_contents *tables = tables_contents(deep->tables);
     return (struct deep_inputs){placement_of(plan), tables->params, tables->points,
-                                tables->segments};
+                                tables->segments, tables->blocks};
 }
 
 static size_t state_bytes(const struct plan *plan, const struct block *block)
@@ -102,9 +102,9 @@ static void device_code(const struct plan *plan, unsigned channels, struct devic
     size_t reals = DEEP_STATE_REALS + (derivative ? DEEP_DERIVATIVE_REALS : 0);
     *code = (struct device_code){
         .real_bits = plan->real_bits,
-        .files = {"kernels/deep_tables.h", "kernels/deep_number.h", "kernels/deep_quadratic.h",
-                  "kernels/deep_step.h", "kernels/deep_machine.h", "kernels/deep_walk.h",
-                  "kernels/opencl/deep.cl"},
+        .files = {"kernels/deep_tables.h", "kernels/deep_points.h", "kernels/deep_number.h",
+                  "kernels/deep_quadratic.h", "kernels/deep_step.h", "kernels/deep_machine.h",
+                  "kernels/deep_walk.h", "kernels/opencl/deep.cl"},
         .flushes = plan->real_bits == 32,
         .samples_per_item = 1,
         .state_bytes = reals * plan->real_bits / 8,
@@ -121,6 +121,7 @@ static void device_code(const struct plan *plan, unsigned channels, struct devic
     code->tables[0] = (struct device_table){tables->params, tables->params_bytes, key};
     code->tables[1] = (struct device_table){tables->points, tables->points_bytes, key};
     code->tables[2] = (struct device_table){tables->segments, tables->segments_bytes, key};
+    code->tables[3] = (struct device_table){tables->blocks, tables->blocks_bytes, key};
 }
 
 const struct method deep_method = {

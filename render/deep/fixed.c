@@ -1,8 +1,12 @@
 #include "render/deep/fixed.h"
 
 #include "kernels/frame.h"
+#include "render/crew.h"
 
-enum { NUMBERS = 5 }; /* x, y, the two parts of c, and the sum */
+enum {
+    NUMBERS = 5,        /* x, y, the two parts of c, and the sum */
+    SHARED_LIMBS = 200, /* from which a square outlasts its passage between cores */
+};
 
 static size_t limbs_for(long bits)
 {
@@ -99,8 +103,11 @@ void fixed_orbit_step(struct fixed_orbit *orbit, long bits)
     size_t fraction = MIN(limbs_for(bits), orbit->fraction), unused = orbit->fraction - fraction;
     mp_size_t limbs = (mp_size_t)(orbit->limbs - unused);
     set_unused(orbit, unused);
-    for (unsigned i = 0; i < COUNT_OF(orbit->rooms); i++)
-        take_square(orbit, i);
+    if (limbs >= SHARED_LIMBS)
+        crew_share(take_square, orbit, COUNT_OF(orbit->rooms));
+    else
+        for (unsigned i = 0; i < COUNT_OF(orbit->rooms); i++)
+            take_square(orbit, i);
 
     mp_limb_t *product = orbit->rooms[0] + fraction;
     mp_limb_t *xx = orbit->rooms[1] + fraction, *yy = orbit->rooms[2] + fraction;

@@ -34,12 +34,36 @@ void orbit_key_clear(struct orbit_key *key)
     mpfr_clears(key->c_re, key->c_im, key->z_re, key->z_im, NULL);
 }
 
-bool orbit_key_equal(const struct orbit_key *a, const struct orbit_key *b)
+static bool equal_but_for_depth(const struct orbit_key *a, const struct orbit_key *b)
 {
     return a->folds == b->folds && a->julia == b->julia && a->escape_radius == b->escape_radius &&
-           a->depth == b->depth && mpfr_get_prec(a->z_re) == mpfr_get_prec(b->z_re) &&
            mpfr_equal_p(a->c_re, b->c_re) && mpfr_equal_p(a->c_im, b->c_im) &&
            mpfr_equal_p(a->z_re, b->z_re) && mpfr_equal_p(a->z_im, b->z_im);
+}
+
+bool orbit_key_equal(const struct orbit_key *a, const struct orbit_key *b)
+{
+    return a->depth == b->depth && mpfr_get_prec(a->z_re) == mpfr_get_prec(b->z_re) &&
+           equal_but_for_depth(a, b);
+}
+
+bool orbit_key_is_critical(const struct orbit_key *key)
+{
+    return mpfr_zero_p(key->z_re) && mpfr_zero_p(key->z_im);
+}
+
+void orbit_key_make_critical(struct orbit_key *key)
+{
+    mpfr_set_zero(key->z_re, 1);
+    mpfr_set_zero(key->z_im, 1);
+}
+
+struct deep_points orbit_key_formula(const struct orbit_key *key)
+{
+    return (struct deep_points){.c_re = mpfr_get_d(key->c_re, MPFR_RNDN),
+                                .c_im = mpfr_get_d(key->c_im, MPFR_RNDN),
+                                .radius2 = key->escape_radius * key->escape_radius,
+                                .folds = key->folds};
 }
 
 long orbit_depth(struct ext spacing)
@@ -75,6 +99,7 @@ static struct cache_entry *create(const void *wanted)
         return NULL;
     }
     orbit_key_copy(&orbit->key, key);
+    points_init(&orbit->points, orbit_key_formula(key), true);
     return &orbit->entry;
 }
 
@@ -83,28 +108,72 @@ static void destroy(struct cache_entry *entry)
     struct orbit *orbit = (struct orbit *)entry;
     fixed_orbit_clear(&orbit->z);
     orbit_key_clear(&orbit->key);
-    array_clear(&orbit->points);
+    points_clear(&orbit->points);
     free(orbit);
+}
+
+static bool matches_at_any_depth(const struct cache_entry *entry, const void *key)
+{
+    return equal_but_for_depth(&((const struct orbit *)entry)->key, key);
 }
 
 static bool matches(const struct cache_entry *entry, const void *key)
 {
-    return orbit_key_equal(&((const struct orbit *)entry)->key, key);
+    return matches_at_any_depth(entry, key) &&
+           ((const struct orbit *)entry)->key.depth == ((const struct orbit_key *)key)->depth;
 }
 
 static size_t bytes_of(const struct cache_entry *entry)
 {
     const struct orbit *orbit = (const struct orbit *)entry;
-    return orbit->points.reservation.bytes + fixed_orbit_bytes(&orbit->z);
+    return points_bytes(&orbit->points) + fixed_orbit_bytes(&orbit->z);
 }
+
+static const struct cache_kind kind = {create, destroy, matches, bytes_of};
 
 struct orbit *orbit_acquire(const struct orbit_key *key, bool shared)
 {
-    static const struct cache_kind kind = {create, destroy, matches, bytes_of};
     struct cache_entry *entry = cache_acquire(&kind, key, shared);
     if (entry)
         entry->keep = true;
     return (struct orbit *)entry;
+}
+
+struct orbit *orbit_find(const struct orbit_key *key)
+{
+    return (struct orbit *)cache_find(&kind, key, matches_at_any_depth);
+}
+
+void orbit_lock(struct orbit *orbit)
+{
+    orbit->waiting++;
+    pthread_mutex_lock(&orbit->entry.worker);
+    orbit->waiting--;
+}
+
+bool orbit_try_lock(struct orbit *orbit)
+{
+    return orbit->waiting == 0 && pthread_mutex_trylock(&orbit->entry.worker) == 0;
+}
+
+void orbit_unlock(struct orbit *orbit)
+{
+    pthread_mutex_unlock(&orbit->entry.worker);
+}
+
+void orbit_catch_up(struct orbit *orbit, struct orbit *own)
+{
+    orbit_lock(orbit);
+    if (own->points.count > orbit->points.count) {
+        struct points points = orbit->points;
+        struct fixed_orbit z = orbit->z;
+        orbit->points = own->points;
+        orbit->z = own->z;
+        orbit->steps = own->steps;
+        own->points = points;
+        own->z = z;
+    }
+    orbit_unlock(orbit);
 }
 
 static struct ext exact_gap(const mpfr_t x, const mpfr_t y, double radius)
@@ -125,8 +194,9 @@ static struct ext exact_gap(const mpfr_t x, const mpfr_t y, double radius)
 
 static void set_gap(struct deep_point *point, struct ext gap)
 {
-    point->gap = (float)frexp(gap.mantissa, &point->gap_exponent);
-    point->gap_exponent += (int32_t)gap.exponent;
+    long exponent = gap.mantissa == 0 ? 0 : exponent_of(gap.mantissa) + 1;
+    point->gap = (float)shifted(gap.mantissa, -exponent);
+    point->gap_exponent = (int32_t)(gap.exponent + exponent);
 }
 
 /* Returns whether the gap has bits enough. */
@@ -167,7 +237,7 @@ enum status orbit_extend(struct orbit *orbit, struct ext derivative, struct erro
         orbit->steps++;
     }
     struct deep_point point = last_point(&orbit->z, orbit->key.escape_radius);
-    return array_append(&orbit->points, &point, sizeof point, err);
+    return points_append(&orbit->points, &point, err);
 }
 
 long orbit_step_cost(const struct orbit *orbit)

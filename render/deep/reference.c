@@ -11,11 +11,13 @@ enum {
 
 /* A Julia sample comes as near to 0 as its neighbours are to it, and is then squared. Others pass 0
  * later and by chance, so the reference is never very short. */
-static struct ext spacing_after_rebase(const struct deep_view *view, const struct reference *centre)
+struct ext reference_spacing(const struct deep_view *view, const struct reference *previous)
 {
     struct ext apart = view->spacing;
-    if (centre && centre->end == REFERENCE_PERIODIC)
-        apart = ext_mul(apart, matrix_size(centre->derivative));
+    if (!view->orbit.julia || !(previous || orbit_key_is_critical(&view->orbit)))
+        return apart;
+    if (previous && previous->end == REFERENCE_PERIODIC)
+        apart = ext_mul(apart, matrix_size(previous->derivative));
     return ext_min(ext_mul(apart, apart), ext_of(0x1p-64));
 }
 
@@ -25,21 +27,18 @@ enum status reference_init(struct reference *reference, const struct deep_view *
     struct orbit_key key;
     orbit_key_copy(&key, &view->orbit);
     struct reference started = {
-        .critical = previous || (mpfr_zero_p(key.z_re) && mpfr_zero_p(key.z_im)),
+        .critical = previous || orbit_key_is_critical(&key),
         .first = first,
         .view = view,
-        .spacing = view->spacing,
+        .spacing = reference_spacing(view, previous),
         .reach = view->reach,
     };
-    if (started.critical) {
-        mpfr_set_prec(key.z_re, GMP_NUMB_BITS);
-        mpfr_set_zero(key.z_re, 1);
-        mpfr_set_zero(key.z_im, 1);
-    } else {
+    if (started.critical)
+        orbit_key_make_critical(&key);
+    else
         started.derivative = MATRIX_ONE;
-    }
     if (started.critical && key.julia)
-        started.spacing = started.reach = spacing_after_rebase(view, previous);
+        started.reach = started.spacing;
     key.depth = orbit_depth(started.spacing);
     started.orbit = orbit_acquire(&key, view->shared);
     orbit_key_clear(&key);
@@ -77,18 +76,21 @@ static enum reference_end judge(struct reference *reference, const struct deep_p
 }
 
 /* Samples rebase at the last point, and lose least where it is small. */
-static void end_near_zero(struct reference *reference, struct array *table)
+static void end_near_zero(struct reference *reference, struct points *points)
 {
-    const struct deep_point *points = (const struct deep_point *)table->items + reference->first;
-    struct ext least = point_size(points + reference->length);
-    for (uint32_t i = reference->length, from = i - reference->settling.age / 2; i-- > from;) {
-        struct ext size = point_size(points + i);
-        if (ext_less(size, least)) {
+    uint32_t end = reference->first + reference->length, index = end - reference->settling.age / 2;
+    struct deep_point point = points_at(points->table, index);
+    struct ext least = point_size(&point);
+    for (;; point = points_next(points->table, ++index, point)) {
+        struct ext size = point_size(&point);
+        if (!ext_less(least, size)) {
             least = size;
-            reference->length = i;
+            reference->length = index - reference->first;
         }
+        if (index == end)
+            break;
     }
-    table->count = reference->first + reference->length + 1;
+    points_set_count(points, reference->first + reference->length + 1);
 }
 
 /* A Julia set's critical orbit is entered with a difference that its first step has squared, and
@@ -103,7 +105,8 @@ static void step_derivative(struct reference *reference, const struct deep_point
     reference->length++;
 }
 
-static enum status copy_points(struct reference *reference, struct array *points, struct error *err)
+static enum status copy_points(struct reference *reference, struct points *points,
+                               struct error *err)
 {
     struct orbit *orbit = reference->orbit;
     for (long work = 0; work < SLICE_WORK && reference->end == REFERENCE_UNFINISHED;) {
@@ -113,23 +116,23 @@ static enum status copy_points(struct reference *reference, struct array *points
             TRY(orbit_extend(orbit, derivative, err));
         work += computed ? COPY_WORK : orbit_step_cost(orbit);
 
-        const struct deep_point *point =
-            (const struct deep_point *)orbit->points.items + reference->length;
-        TRY(array_append(points, point, sizeof *point, err));
-        reference->end = judge(reference, point, derivative);
+        struct deep_point point =
+            points_next(orbit->points.table, reference->length, reference->point);
+        TRY(points_append(points, &point, err));
+        reference->point = point;
+        reference->end = judge(reference, &point, derivative);
         if (reference->end == REFERENCE_UNFINISHED)
-            step_derivative(reference, point);
+            step_derivative(reference, &point);
     }
     return STATUS_OK;
 }
 
-enum status reference_advance(struct reference *reference, struct array *points, struct error *err)
+enum status reference_advance(struct reference *reference, struct points *points, struct error *err)
 {
-    pthread_mutex_t *worker = &reference->orbit->entry.worker;
-    if (pthread_mutex_trylock(worker) != 0)
+    if (!orbit_try_lock(reference->orbit))
         return STATUS_WAIT;
     enum status status = copy_points(reference, points, err);
-    pthread_mutex_unlock(worker);
+    orbit_unlock(reference->orbit);
     if (reference->end == REFERENCE_SETTLED)
         end_near_zero(reference, points);
     if (reference->end != REFERENCE_UNFINISHED)

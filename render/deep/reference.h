@@ -23,8 +23,12 @@ struct reference {
     const struct deep_view *view;
     struct orbit *orbit;          /* until it ends */
     struct ext spacing, reach;    /* of the samples that start with it */
+    struct deep_point point;      /* the last that it took from the orbit */
     struct ext_matrix derivative; /* of the last Z, by a sample's position */
 };
+
+/* How far apart samples are as they start on the reference that reference_init() would start. */
+struct ext reference_spacing(const struct deep_view *view, const struct reference *previous);
 
 /* Starts the reference on which samples begin or, if `previous` is that one and has ended, the
  * critical one to which they rebase. Its points will be appended from index `first`. The view is
@@ -38,7 +42,7 @@ void reference_clear(struct reference *reference, bool keep);
 
 /* Appends points for a fraction of a millisecond, or one if that takes longer. After a failure it
  * may be called again. STATUS_WAIT: another view is at work on the orbit. */
-MUST_USE enum status reference_advance(struct reference *reference, struct array *points,
+MUST_USE enum status reference_advance(struct reference *reference, struct points *points,
                                        struct error *err);
 
 /* A guess, from 0 to 1. */

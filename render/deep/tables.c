@@ -72,14 +72,16 @@ void tables_release(struct tables *tables)
 
 /* One view leaves the idle entries their share of the budget, so that it cannot push them out on
  * its way to being refused. */
-static enum status check_size(const struct headway *headway, struct error *err)
+static enum status check_size(const struct tables *tables, struct error *err)
 {
-    if (headway->points > TABLES_MAX_POINTS)
+    const struct headway *headway = &tables->headway;
+    uint32_t most = tables->builder->max_points;
+    if (headway->points > most)
         return fail(err, STATUS_TOO_LARGE, "iterations",
-                    "the reference orbit of this view neither escapes nor repeats within %d steps, "
-                    "which is as many as its memory limit holds: move the centre, or lower "
-                    "iterations (8000000 is always within it)",
-                    TABLES_MAX_POINTS);
+                    "the reference orbit of this view neither escapes nor repeats within %u steps, "
+                    "which is as many as a reference may have: move the centre, or lower "
+                    "iterations (%u is always within it)",
+                    most, most / 2000000 * 1000000);
     size_t limit = memory_limit(), share = limit - limit / CACHE_IDLE_SHARE;
     if (headway->bytes > share)
         return fail(err, STATUS_TOO_LARGE, "iterations",
@@ -102,7 +104,7 @@ static void refuse(struct tables *tables, const struct error *why)
 static enum status advance(struct tables *tables, struct error *err)
 {
     TRY(tables->builder->advance(tables->work, &tables->view, &tables->headway, err));
-    TRY(check_size(&tables->headway, err));
+    TRY(check_size(tables, err));
     bool complete = tables->headway.complete;
     tables->progress = complete ? 1 : MAX(tables->progress, 0.95 * tables->headway.progress);
     tables->state = complete ? STATE_COMPLETE : STATE_BUILDING;

@@ -3,9 +3,6 @@
 #pragma once
 #include "render/deep/view.h"
 
-/* The most points in one view's references. With their segments they take 1.4 GB at most. */
-enum { TABLES_MAX_POINTS = 1 << 24 };
-
 struct tables;
 
 /* How far a builder has got. */
@@ -20,6 +17,7 @@ struct headway {
  * makes. */
 struct builder {
     size_t work_bytes;
+    uint32_t max_points; /* in one view's references */
     /* Works for a fraction of a millisecond, or for one step if that takes longer. After a failure
      * that is no refusal, it may be called again. The view lasts as long as the work. */
     enum status (*advance)(void *work, const struct deep_view *view, struct headway *headway,
@@ -34,9 +32,9 @@ struct tables *tables_acquire(const struct builder *builder, const struct deep_v
                               bool keep);
 void tables_release(struct tables *tables);
 
-/* As a method's prepare(). STATUS_TOO_LARGE: they pass TABLES_MAX_POINTS, or their share of the
- * memory budget; that is remembered, so the same view is refused again at once.
- * STATUS_BUSY: other work holds the memory. */
+/* As a method's prepare(). STATUS_TOO_LARGE: they pass their builder's max_points, or their share
+ * of the memory budget; that is remembered, so the same view is refused again at once. STATUS_BUSY:
+ * other work holds the memory. */
 MUST_USE enum status tables_prepare(struct tables *tables, uint32_t budget_us, double *progress,
                                     struct error *err);
 

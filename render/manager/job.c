@@ -25,7 +25,7 @@ static void check_invariants(const struct job *job)
     const struct pieces *pieces = &job->pieces;
     assert(job->piece_workers <= job->workers && job->pool_workers <= job->workers);
     assert(job->pool_workers <= job->choice.threads);
-    assert(job->phase >= PHASE_RENDER || (job->workers <= 1 && TAILQ_EMPTY(&bands->open)));
+    assert(job->phase >= PHASE_RENDER || TAILQ_EMPTY(&bands->open));
     assert(bands->retired.rows <= bands->rows_opened && bands->rows_opened <= bands->crop.height);
     assert(pieces->pixels_done >= (uint64_t)bands->retired.rows * bands->crop.width);
     assert(pieces->pixels_done <= (uint64_t)bands->rows_opened * bands->crop.width);
@@ -422,13 +422,21 @@ static enum status retire(struct job *job, struct error *err)
     return STATUS_OK;
 }
 
-enum work { WORK_NONE, WORK_SETUP, WORK_RENDER, WORK_COMPRESS, WORK_RETIRE };
+enum work { WORK_NONE, WORK_SETUP, WORK_HELP, WORK_RENDER, WORK_COMPRESS, WORK_RETIRE };
+
+static enum work setup_work(const struct job *job)
+{
+    if (job->pool_workers >= job->choice.threads)
+        return WORK_NONE;
+    return !job->led ? WORK_SETUP : job->pool_workers <= job->helpers ? WORK_HELP : WORK_NONE;
+}
 
 static enum work work_for(const struct job *job, size_t engine)
 {
+    if (job->phase == PHASE_ENDED)
+        return WORK_NONE;
     if (job->phase != PHASE_RENDER)
-        return job->phase != PHASE_ENDED && engine == POOL && !job->workers ? WORK_SETUP
-                                                                            : WORK_NONE;
+        return engine == POOL ? setup_work(job) : WORK_NONE;
     if (engine != POOL)
         return has_piece_for(job, engine) ? WORK_RENDER : WORK_NONE;
     if (job->pool_workers >= job->choice.threads)
@@ -455,8 +463,36 @@ bool job_feeds_a_device(const struct job *job)
            (unchosen || choice_uses_device(&job->choice));
 }
 
-static enum status do_work(struct job *job, enum work work, size_t engine, const double *queue_ms,
-                           struct error *err)
+/* Helpers spin between tasks, so a job has them only while no other wants the threads. */
+static enum status set_up(struct job *job, bool alone, const double *queue_ms, struct error *err)
+{
+    job->led = true;
+    job->helpers = alone ? job->helpers : 0;
+    if (setup_work(job) == WORK_HELP)
+        engines_wake_one(job->engines, POOL);
+    crew_begin(&job->crew);
+    enum status status = job->phase == PHASE_BUILD     ? await_programs(job, err)
+                         : job->phase == PHASE_SETTLE  ? settle(job, err)
+                         : job->phase == PHASE_PREPARE ? prepare(job, err)
+                                                       : choose(job, queue_ms);
+    unsigned wanted = crew_end(&job->crew);
+    job->helpers = job->prepares_long ? wanted : 0;
+    job->led = false;
+    return status;
+}
+
+static enum status help(struct job *job)
+{
+    if (setup_work(job) == WORK_HELP)
+        engines_wake_one(job->engines, POOL);
+    pthread_mutex_unlock(&job->engines->lock);
+    crew_help(&job->crew, POOL_SLICE_US);
+    pthread_mutex_lock(&job->engines->lock);
+    return STATUS_AGAIN;
+}
+
+static enum status do_work(struct job *job, enum work work, size_t engine, bool alone,
+                           const double *queue_ms, struct error *err)
 {
     switch (work) {
     case WORK_RENDER:
@@ -465,12 +501,11 @@ static enum status do_work(struct job *job, enum work work, size_t engine, const
         return compress(job, err);
     case WORK_RETIRE:
         return retire(job, err);
+    case WORK_HELP:
+        return help(job);
     default:
         assert(work == WORK_SETUP);
-        return job->phase == PHASE_BUILD     ? await_programs(job, err)
-               : job->phase == PHASE_SETTLE  ? settle(job, err)
-               : job->phase == PHASE_PREPARE ? prepare(job, err)
-                                             : choose(job, queue_ms);
+        return set_up(job, alone, queue_ms, err);
     }
 }
 
@@ -501,7 +536,7 @@ enum status job_work(struct job *job, size_t engine, bool alone, const double *q
     job->workers++;
     job->pool_workers += engine == POOL;
     check_invariants(job);
-    enum status status = do_work(job, work, engine, queue_ms, err);
+    enum status status = do_work(job, work, engine, alone, queue_ms, err);
     job->pool_workers -= engine == POOL;
     job->workers--;
     check_invariants(job);

@@ -6,6 +6,7 @@
  * Each part of a job has one writer: `choice`, `bands` and `pieces` the files of those names,
  * `entry` queue.c, and the rest job.c. */
 #pragma once
+#include "render/crew.h"
 #include "render/manager/choice.h"
 #include "render/manager/kept.h"
 #include "render/manager/pieces.h"
@@ -56,6 +57,9 @@ struct job {
     bool prepares_long;  /* one slice was not enough */
     double steps;        /* the estimate */
     struct probe *probe; /* in PHASE_SETTLE */
+    struct crew crew;    /* for its setup */
+    bool led;            /* some worker is at that */
+    unsigned helpers;    /* how many others could be of use to it */
     uint64_t iterations;
     bool contended; /* other jobs ran beside it */
     bool batched;   /* it shared their launches, so its time says nothing of its cost */

@@ -4,17 +4,22 @@
 #include <sys/mman.h>
 
 #include "render/cpu/engine.h"
+#include "render/deep/journal.h"
 #include "render/util.h"
 #include "server/kinds/kinds.h"
 #include "server/runs/part.h"
 #include "server/runs/storage.h"
 
-enum { ENCODER_SLICE_US = 20000 };
+enum { ENCODER_SLICE_US = 20000, JOURNAL_MS = 2000 };
 
 struct render {
     struct request request; /* with its plan */
     struct run_part part;
     struct plan *plan; /* the one that was rendered */
+
+    struct orbit_journal *journal; /* of a deep view, until its first bytes */
+    double journal_due_ms;
+    bool journal_begun;
 
     void *encoder_state;
     struct strip whole;
@@ -67,12 +72,53 @@ static enum status start(struct work *work, struct render *render, struct error 
     return part_start(&render->part, work, &job, NULL, NULL, err);
 }
 
+static enum status open_journal(struct work *work, struct render *render, struct error *err)
+{
+    const char *folder;
+    if (!orbit_journal_suits(render->request.plan))
+        return STATUS_OK;
+    TRY(work_folder(work, &folder, err));
+    enum status status;
+    while ((status = orbit_journal_open(folder, render->request.plan, &render->journal, err)) ==
+           STATUS_BUSY)
+        TRY(work_wait(work, JOURNAL_MS, err));
+    render->journal_due_ms = now_ms() + JOURNAL_MS;
+    return status;
+}
+
+/* Until the first bytes come, what there is to save is a deep view's reference orbits. */
+static enum status await_part(struct work *work, struct render *render, struct error *err)
+{
+    if (!render->journal)
+        return work_wait(work, INFINITY, err);
+    if (now_ms() >= render->journal_due_ms) {
+        orbit_journal_save(render->journal);
+        render->journal_due_ms = now_ms() + JOURNAL_MS;
+        render->journal_begun = true;
+    }
+    return work_wait(work, render->journal_due_ms - now_ms(), err);
+}
+
+static enum status next_bytes(struct work *work, struct render *render, const void **data,
+                              size_t *size, struct error *err)
+{
+    enum status status;
+    TRY(work_check(work, err));
+    while ((status = run_read(&render->part.watcher, data, size, err)) == STATUS_WAIT)
+        TRY(await_part(work, render, err));
+    if (status == STATUS_OK && render->journal && render->journal_begun)
+        orbit_journal_save(render->journal);
+    orbit_journal_close(render->journal);
+    render->journal = NULL;
+    return status;
+}
+
 static enum status await_pixels(struct work *work, struct render *render, struct error *err)
 {
     struct run_output *output;
     enum status status;
     while ((status = run_collect(&render->part.watcher, &output, err)) == STATUS_WAIT)
-        TRY(work_wait(work, INFINITY, err));
+        TRY(await_part(work, render, err));
     TRY(status);
     render->plan = part_describe_work(&render->part);
     return STATUS_OK;
@@ -83,7 +129,7 @@ static enum status copy_bands(struct work *work, struct render *render, struct e
     for (;;) {
         const void *data;
         size_t size;
-        TRY(part_next(&render->part, &data, &size, err));
+        TRY(next_bytes(work, render, &data, &size, err));
         if (size == 0)
             return STATUS_OK;
         if (!render->request.encoder->no_output)
@@ -145,6 +191,7 @@ static enum status perform(struct work *work, void *state, struct error *err)
     const struct encoder *encoder = render->request.encoder;
     if (!encoder->whole_picture)
         work_begin_output(work, encoder->media_type, false);
+    TRY(open_journal(work, render, err));
     TRY(start(work, render, err));
     TRY(await_pixels(work, render, err));
     TRY(copy_bands(work, render, err));
@@ -158,6 +205,7 @@ static void clear(void *state)
 {
     struct render *render = state;
     part_free(&render->part);
+    orbit_journal_close(render->journal);
     plan_release(render->plan);
     request_free(&render->request);
 }

@@ -252,6 +252,22 @@ def test_finished_rows_are_not_drawn_again(serve, tmp_path, unbroken, damaged):
     assert result == (unbroken.body if damaged else b"mark" + unbroken.body[4:])
 
 
+def test_a_reference_orbit_goes_on_from_its_journal(serve, tmp_path):
+    """The orbit of the cusp never ends. A save adds to its file; a new start would replace it."""
+    server = serve(directory=tmp_path)
+    name = server.submit({**SMALL, "re": "0.25", "span": "1e-9000", "iterations": 100_000_000})
+    journal = wait_until(lambda: next(server.data_dir.rglob("orbit"), None), 20)
+    wait_until(lambda: journal.stat().st_size > 0)
+    time.sleep(0.5)
+    server.kill()
+    saved = journal.read_bytes()
+    server = serve(directory=tmp_path)
+    wait_until(lambda: journal.stat().st_size > len(saved), 20)
+    assert journal.read_bytes().startswith(saved)
+    server.delete(f"/v1/runs/{name}").ok()
+    wait_until(lambda: not folders(server))
+
+
 def test_a_job_that_keeps_killing_the_server_is_given_up(serve, tmp_path):
     server = serve(directory=tmp_path)
     name = server.submit(ENDLESS)

@@ -64,6 +64,12 @@ def in_both_precisions(views: Views) -> Views:
     }
 
 
+def hard_views() -> Views:
+    lines = Path(__file__).with_name("hard_views.txt").read_text().splitlines()
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    return {name: place(re, im, span, iterations=int(limit)) for name, span, limit, re, im in rows}
+
+
 GROUPS = {
     "shallow": in_both_precisions(each(scenes("shallow"), format="iterations")),
     "boundary": in_both_precisions(each(BOUNDARY, format="iterations", width=768, height=768)),
@@ -72,6 +78,7 @@ GROUPS = {
     "tiles": each(WHOLE | BOUNDARY, width=256, height=256),
     "png": each(WHOLE | BOUNDARY, **HD),
     "deep": each(scenes("deep"), format="iterations"),
+    "hard": each(hard_views(), format="iterations", width=480, height=270),
 }
 
 
@@ -131,7 +138,7 @@ def main(earlier: str, *groups: str) -> None:
     print("The server's least CPU time, and the median of the rounds' ratios")
     for group in groups or GROUPS:
         print(f"\n{group:<16}{'earlier ms':>11}{'now ms':>10}{'speed':>10}{'size':>8}")
-        cold = group == "deep"  # a server that lived on would keep the reference orbit
+        cold = group in ("deep", "hard")  # a server that lived on would keep the reference orbit
         with contextlib.ExitStack() as stack:
             for rival in [] if cold else rivals:
                 stack.enter_context(rival.serving())

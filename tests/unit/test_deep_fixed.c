@@ -1,5 +1,8 @@
 /* The orbit's fixed-point arithmetic, against GMP's integers and MPFR. */
+#include <pthread.h>
+
 #include "kernels/frame.h"
+#include "render/crew.h"
 #include "render/deep/fixed.h"
 #include "tests/support/random_view.h"
 
@@ -157,12 +160,57 @@ static void steps_agree_with_mpfr_as_the_precision_changes(void **state)
         check_orbit(folds[round % 3], round % 2 ? ISA_SCALAR : isa_best(ISA_AVX512), &seed);
 }
 
+static struct crew crew;
+static atomic_bool stopping;
+
+static void *help(void *unused)
+{
+    while (!stopping)
+        crew_help(&crew, 500);
+    return unused;
+}
+
+static void helpers_change_no_bit(void **state)
+{
+    (void)state;
+    enum { BITS = 30000, STEPS = 300 };
+    mpfr_t re, im;
+    mpfr_inits2(BITS, re, im, NULL);
+    mpfr_set_str(re, "-0.75", 10, MPFR_RNDN);
+    mpfr_set_str(im, "0.001", 10, MPFR_RNDN);
+    struct fixed_start start = {FOLD_NONE, re, im, re, im, 2, BITS, isa_best(ISA_AVX512)};
+    struct fixed_orbit alone, helped;
+    assert_true(fixed_orbit_init(&alone, &start) && fixed_orbit_init(&helped, &start));
+    for (int step = 0; step < STEPS; step++)
+        fixed_orbit_step(&alone, BITS);
+
+    pthread_t helpers[2];
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        pthread_create(&helpers[i], NULL, help, NULL);
+    crew_begin(&crew);
+    for (int step = 0; step < STEPS; step++) {
+        while (crew.helpers == 0)
+            sched_yield();
+        fixed_orbit_step(&helped, BITS);
+    }
+    assert_int_equal(crew_end(&crew), 2);
+    stopping = true;
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        pthread_join(helpers[i], NULL);
+    assert_memory_equal(alone.x.limbs, helped.x.limbs, alone.limbs * sizeof(mp_limb_t));
+    assert_memory_equal(alone.y.limbs, helped.y.limbs, alone.limbs * sizeof(mp_limb_t));
+    fixed_orbit_clear(&alone);
+    fixed_orbit_clear(&helped);
+    mpfr_clears(re, im, NULL);
+}
+
 int main(void)
 {
     gmp_randinit_default(generator);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(squares_round_to_the_nearest),
         cmocka_unit_test(steps_agree_with_mpfr_as_the_precision_changes),
+        cmocka_unit_test(helpers_change_no_bit),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     gmp_randclear(generator);

@@ -264,10 +264,13 @@ static void check_refused(struct view view, const char *cause)
     assert_int_equal(reference_for(tile), cached);
 }
 
+/* The budget holds more steps than are ever kept whole. */
 static void an_endless_orbit_is_refused_once(void **state)
 {
     (void)state;
-    check_refused(cusp_of(VIEW_MAX_ITERATIONS), "neither escapes nor repeats");
+    memory_set_limit(352 << 20);
+    check_refused(cusp_of(2000000000), "--max-memory-mb");
+    memory_set_limit(SIZE_MAX);
 }
 
 static void references_keep_within_the_budget(void **state)

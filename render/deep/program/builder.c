@@ -5,6 +5,8 @@
 
 enum { SLICE_WORK = 1 << 16 }; /* in products of limbs */
 
+enum { MAX_POINTS = 1 << 24 };
+
 struct work {
     struct program_contents contents;
     struct references references;
@@ -98,4 +100,4 @@ static enum status advance(void *memory, const struct deep_view *view, struct he
     return status;
 }
 
-const struct builder program_builder = {sizeof(struct work), advance, clear};
+const struct builder program_builder = {sizeof(struct work), MAX_POINTS, advance, clear};
