@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "render/util.h"
-#include "server/layers/lines.h"
+#include "server/layers/source.h"
 #include "server/request/fields.h"
 #include "server/request/parameters.h"
 
@@ -72,7 +72,7 @@ static enum status read_own_fields(struct layer *layer, struct error *err)
     return STATUS_OK;
 }
 
-/* The deepest zoom has faults of its own, such as a coordinate that is not in quotes. */
+/* The deepest zoom has faults of its own, such as a depth past the server's limit. */
 static enum status try_tiles(const struct layer *layer, struct request *request,
                              const struct limits *limits, struct error *err)
 {
@@ -153,6 +153,19 @@ static enum status read_layers(struct layers *layers, const char *text,
     return STATUS_OK;
 }
 
+/* A map goes deeper than a double, so a coordinate means the digits that were written. */
+static enum status parse_exactly(const char *text, size_t size, json_t **out, struct error *err)
+{
+    json_t *rounded;
+    TRY(parse_json_object(text, size, &rounded, err));
+    json_decref(rounded);
+    char *quoted = json_quote_reals(text);
+    enum status status =
+        quoted ? parse_json_object(quoted, strlen(quoted), out, err) : fail_memory(err);
+    free(quoted);
+    return status;
+}
+
 /* The caller frees *text, even on failure. */
 static enum status read_document(const char *path, char **text, json_t **out, struct error *err)
 {
@@ -171,10 +184,8 @@ static enum status read_document(const char *path, char **text, json_t **out, st
                     MAX_FILE_MB);
     (*text)[size] = 0;
     struct error cause;
-    if (parse_json_object(*text, size, out, &cause) == STATUS_OK)
+    if (parse_exactly(*text, size, out, &cause) == STATUS_OK)
         return STATUS_OK;
-    /* The advice for curl would not help here. */
-    *(strstr(cause.detail, "; with curl") ?: strchr(cause.detail, 0)) = 0;
     return fail(err, cause.status, "layers", "%s, line %u: %s", path, MAX(cause.line, 1),
                 cause.detail);
 }

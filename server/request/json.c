@@ -28,15 +28,6 @@ static const char *cause_of(const json_error_t *error)
     }
 }
 
-static const char *advice(const char *data, size_t size)
-{
-    if (memchr(data, 0, size))
-        return "; save it as UTF-8, not UTF-16";
-    if (size && (*data == '-' || !memchr(data, '{', size))) /* a form, or a file's name */
-        return "; with curl, send a file as -d @FILE, and name=value pairs in the query with -G";
-    return "";
-}
-
 enum status parse_json_object(const char *data, size_t size, json_t **out, struct error *err)
 {
     if (size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0)
@@ -47,7 +38,8 @@ enum status parse_json_object(const char *data, size_t size, json_t **out, struc
         return fail_memory(err);
     if (!value) {
         fail(err, STATUS_INVALID, NULL, "this is not valid JSON: %s%s%s", cause_of(&error),
-             strstr(error.text, " near '") ?: "", advice(data, size));
+             strstr(error.text, " near '") ?: "",
+             memchr(data, 0, size) ? "; save it as UTF-8, not UTF-16" : "");
         err->line = error.line > 0 ? error.line : 1;
         err->column = error.column > 0 ? error.column : 1;
         return STATUS_INVALID;

@@ -157,7 +157,7 @@ GOOD = '{\n "good": {"title": "a:{\\"",\n "samples": 2},\n'
         (GOOD + '"b": {\n"palette":\n"none-such"}}', 5, "palette"),
         (GOOD + '"b": {\n"formula": "z^2 +"}}', 5, "of the program"),
         (GOOD + '"b": {"maxzoom": 3,\n"minzoom": 4}}', 5, "minzoom"),
-        (GOOD + '"b": {"maxzoom": 90,\n"re": 0.1}}', 5, "quote re"),
+        (GOOD + '"b": {"re": -1.5e-1,\n"samples": 1.5}}', 5, "whole number"),
         (GOOD + '"b": {\n"width": 512}}', 5, "leave it out"),
         (GOOD + '"b": {\n"format": "json"}}', 5, "a tile's format"),
         (GOOD + '"b": {\n"engine": "gpu"}}', 5, "OpenCL"),
@@ -176,6 +176,18 @@ def test_a_mistake_stops_the_start_and_has_its_line(tmp_path, text, line, words)
     message = result.stderr.decode().splitlines()[-1]
     assert (result.returncode, result.stdout) == (2, b"")
     assert f"layers.json, line {line}:" in message and words in message and "curl" not in message
+
+
+def test_a_number_without_quotes_keeps_all_its_digits(serve, tmp_path):
+    place = {"re": "-0.74364388703715870475219150611477", "im": "1.3182590420531197049E-1"}
+    place |= {"span": "1e-18", "iterations": "2.0e4"}
+    members = ", ".join(f'"{name}": {value}' for name, value in place.items())
+    text = '{"a": {"title": "1.5 \\" 2.5", "flip": false, "maxzoom": 40.0, ' + members + "}}"
+    server = serve("--layers", saved(tmp_path, text.encode()))
+    assert server.get("/v1/layers").json()["layers"][0]["title"] == '1.5 " 2.5'
+    tile = server.get("/v1/layers/a_files/3/0_0.rgba").ok().body
+    assert tile == server.render(**place, width=8, height=8, format="rgba").body
+    assert len(set(tile)) > 2
 
 
 def test_sighup_reloads_unless_there_is_a_mistake(serve, tmp_path):

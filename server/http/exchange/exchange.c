@@ -91,7 +91,14 @@ static enum status parse_body(struct exchange *exchange, struct error *err)
     if (exchange->json || !body || strspn(body, " \t\r\n") == size)
         return STATUS_OK;
     TRY(exchange_reserve(exchange, json_memory(body, size), "the request's body", err));
-    return parse_json_object(body, size, &exchange->json, err);
+    enum status status = parse_json_object(body, size, &exchange->json, err);
+    bool form_or_name = (*body == '-' || !memchr(body, '{', size)) && strlen(body) == size;
+    if (status == STATUS_INVALID && err->line && form_or_name) {
+        size_t used = strlen(err->detail);
+        snprintf(err->detail + used, sizeof err->detail - used,
+                 "; with curl, send a file as -d @FILE, and name=value pairs in the query with -G");
+    }
+    return status;
 }
 
 enum status exchange_parameters(struct exchange *exchange, json_t **out, struct error *err)
