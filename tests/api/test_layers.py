@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import shlex
 import signal
 import subprocess
 from xml.etree import ElementTree
@@ -10,7 +12,7 @@ import numpy
 import pytest
 from owslib.wmts import WebMapTileService
 from PIL import Image
-from support import Server, run, wait_until
+from support import ROOT, Server, run, wait_until
 
 SHIP = {"formula": "burning_ship", "flip": True, "iterations": 200}
 TITLE = 'Ships & <boats>, "é"\x07'
@@ -209,3 +211,14 @@ def test_sighup_reloads_unless_there_is_a_mistake(serve, tmp_path):
 
     reload(b'{"a": {},\n"b": {"iterations": -1}}', "line 2")
     assert tile("a").ok().body == server.get("/v1/tiles/0/0/0.rgba", palette="fire").body
+
+
+def test_the_units_reload_reads_layers_and_spares_a_server_without_any(serve, tmp_path):
+    unit = (ROOT / "deploy/fractile.service").read_text()
+    command = shlex.split(re.search(r"^ExecReload=(.*)", unit, re.M)[1].replace("$$", "$"))
+    layers = {"FRACTILE_LAYERS": str(saved(tmp_path, {"a": {}}))}
+    plain, mapped = serve(), serve(env=layers)
+    for server, env in (plain, {}), (mapped, layers):
+        subprocess.run(command, env={"MAINPID": str(server.process.pid), **env}, check=True)
+    wait_until(lambda: "reloaded" in mapped.log())
+    plain.get("/healthz").ok()
