@@ -29,8 +29,10 @@ struct comparison {
 static enum status plan_side(struct work *work, const json_t *body, const char *name,
                              struct side *side, struct error *err)
 {
+    size_t engine;
     TRY(request_set_member(&side->request, body, "request", err));
     TRY(request_set_member(&side->request, body, name, err));
+    TRY(manager_find_engine(work->service->manager, side->request.engine, &engine, err));
     side->request.encoder = &iterations_encoder;
     side->request.stream = true;
     side->request.view.timed = true;

@@ -24,7 +24,25 @@ struct video {
     struct video_writer writer;
 };
 
-static enum status read_zoom(struct video *video, const json_t *parameters, struct error *err)
+/* A zoom outwards is deepest at its start. */
+static enum status check_first_frame(const struct request *last, const char *span,
+                                     const struct limits *limits, struct error *err)
+{
+    struct request first = *last;
+    struct plan *plan;
+    first.plan = NULL;
+    first.view.span = span;
+    first.view.span_y = NULL;
+    enum status status = request_plan(&first, limits, &plan, err);
+    if (status == STATUS_OK)
+        plan_release(plan);
+    else if (strcmp(err->field, "span") == 0)
+        snprintf(err->field, sizeof err->field, "from_span");
+    return status;
+}
+
+static enum status read_zoom(struct video *video, const json_t *parameters,
+                             const struct limits *limits, struct error *err)
 {
     char buffer[SCALAR_TEXT_SIZE];
     const char *format = video_formats[0].name;
@@ -36,7 +54,10 @@ static enum status read_zoom(struct video *video, const json_t *parameters, stru
     TRY(parameter_real(parameters, "seconds", 1e-3, 1e9, &params.seconds, err));
     TRY(parameter_real(parameters, "fps", 0.01, 1000, &params.fps, err));
     video->fps = params.fps;
-    return zoom_init(&video->zoom, video->request.plan, &params, err);
+    TRY(zoom_init(&video->zoom, video->request.plan, &params, err));
+    return video->zoom.outward && params.from_span
+               ? check_first_frame(&video->request, params.from_span, limits, err)
+               : STATUS_OK;
 }
 
 static enum status check_video(const struct video *video, const struct limits *limits,
@@ -70,12 +91,14 @@ static enum status read_video(struct work *work, void *state, const json_t *para
     static const char *const own_fields[] = {"from_span", "seconds", "fps", "format", NULL};
     struct video *video = state;
     struct request *request = &video->request;
+    size_t engine;
     request_init(request);
     TRY(request_set_json(request, parameters, own_fields, err));
     request->encoder = &rgba_encoder;
     request->stream = request->reuse = false;
     TRY(request_plan(request, work->limits, &request->plan, err));
-    TRY(read_zoom(video, parameters, err));
+    TRY(manager_find_engine(work->service->manager, request->engine, &engine, err));
+    TRY(read_zoom(video, parameters, work->limits, err));
     TRY(check_video(video, work->limits, err));
     TRY(work_reserve(work, frames_memory(&video->zoom, &request->plan->view),
                      "a video of this size", err));

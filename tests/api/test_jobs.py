@@ -94,6 +94,8 @@ def test_a_bad_request_is_refused_and_not_stored(serve):
     server = serve("--results-mb", 1, "--max-memory-mb", 32)
     server.post("/v1/render", {"width": 0}, ASYNC).problem(400, "width")
     server.post("/v1/render", {"engine": "gpu"}, ASYNC).problem(422)
+    server.post("/v1/videos", {**SMALL, "engine": "gpu", "format": "y4m"}, ASYNC).problem(422)
+    server.post("/v1/compare", {"a": {}, "b": {"engine": "gpu"}}, ASYNC).problem(422)
     server.post("/v1/videos", {"fps": "x", "format": "y4m"}, ASYNC).problem(400, "fps")
     assert "--results-mb" in server.post("/v1/render", {"format": "rgba"}, ASYNC).problem(413)
     assert "--results-mb" in server.post(

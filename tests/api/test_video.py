@@ -142,3 +142,11 @@ def test_ffmpegs_failure_is_told_in_its_words(serve, tmp_path):
 )
 def test_a_video_that_cannot_be_made_is_refused_by_its_cause(server, fields, status, cause):
     assert cause in server.post("/v1/videos", {**PLACE, "span": "1e-9", **fields}).problem(status)
+
+
+def test_a_zoom_outwards_is_held_to_the_limits_at_its_start(serve):
+    server = serve("--max-digits", 50)
+    out = {"width": 16, "height": 16, "seconds": 0.1, "format": "y4m", "re": "0", "im": "1"}
+    server.post("/v1/videos", {**out, "from_span": "1e-40"}).ok()
+    server.post("/v1/videos", {**out, "from_span": "1e-60"}).problem(413, "from_span")
+    server.post("/v1/videos", {**out, "from_span": "1e-40", "re": 0.1}).problem(400, "re")
