@@ -10,7 +10,7 @@
 #include "server/request/fields.h"
 #include "server/request/values.h"
 
-enum { OUTPUT, RESUME, ARCHIVE, MINZOOM, MAXZOOM, SCALE, OWN_FLAGS };
+enum { OUTPUT, RESUME, ARCHIVE, FORMAT, MINZOOM, MAXZOOM, SCALE, OWN_FLAGS };
 
 /* The kind writes the tiles itself, and its output is the page. */
 static enum status write_folder(struct local_run run, struct error *err)
@@ -59,6 +59,10 @@ static enum status run_pyramid(struct request *request, struct flag *own, struct
     if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
         return fail(err, STATUS_INVALID, NULL,
                     "stdout is a terminal: redirect it, or give -o FILE");
+    unsigned named;
+    if (!own[ARCHIVE].value && own[FORMAT].value &&
+        parse_choice(own[FORMAT].value, "format", pyramid_archive_names, &named, err) == STATUS_OK)
+        own[ARCHIVE].value = own[FORMAT].value;
     if (!own[ARCHIVE].value)
         TRY(archive_of(output, &own[ARCHIVE].value, err));
 
@@ -92,6 +96,7 @@ static enum status pyramid(int argc, char **argv, struct error *err)
     struct flag own[OWN_FLAGS + 1] = {{.name = "output", .alias = "o"},
                                       {.name = "resume", .is_switch = true, .value = "false"},
                                       {.name = "archive"},
+                                      {.name = "format"},
                                       {.name = "minzoom"},
                                       {.name = "maxzoom"},
                                       {.name = "scale"}};

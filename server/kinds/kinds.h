@@ -18,3 +18,5 @@ const struct run_kind *run_kind_named(const char *name);
 
 /* The name of each kind that a record may have. NULL past the last. */
 const char *run_kind_name(size_t index);
+
+extern const char *const pyramid_archive_names[]; /* NULL ends it */

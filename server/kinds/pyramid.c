@@ -14,7 +14,7 @@
 enum { TILES_PER_THREAD = 16, TILES_PER_DEVICE = 64, MOST_TILES = 512, RETRY_MS = 20 };
 
 enum archive { ARCHIVE_PMTILES, ARCHIVE_MBTILES };
-static const char *const archive_names[] = {"pmtiles", "mbtiles", NULL};
+const char *const pyramid_archive_names[] = {"pmtiles", "mbtiles", NULL};
 
 struct pyramid {
     struct request request; /* of whichever tile was planned last */
@@ -52,12 +52,17 @@ static enum status read_formats(struct pyramid *pyramid, const json_t *parameter
     char buffer[SCALAR_TEXT_SIZE];
     const char *format = "png";
     TRY(parameter_text(parameters, "format", buffer, &format, err));
-    if (parse_choice(format, "format", archive_names, &pyramid->archive, err) != STATUS_OK &&
-        (request_set(&pyramid->request, "format", format, err) != STATUS_OK ||
-         !tile_format_is_image(pyramid->request.encoder)))
+    unsigned named;
+    bool of_archive = !parse_choice(format, "format", pyramid_archive_names, &named, err);
+    if (!of_archive && (request_set(&pyramid->request, "format", format, err) != STATUS_OK ||
+                        !tile_format_is_image(pyramid->request.encoder)))
         return fail(err, STATUS_INVALID, "format", "a pyramid's tiles are png, jpeg or webp");
     pyramid->tiles.encoder = pyramid->request.encoder;
-    return parameter_choice(parameters, "archive", archive_names, &pyramid->archive, err);
+    pyramid->archive = of_archive ? named : ARCHIVE_PMTILES;
+    TRY(parameter_choice(parameters, "archive", pyramid_archive_names, &pyramid->archive, err));
+    if (of_archive && named != pyramid->archive)
+        return fail(err, STATUS_INVALID, "format", "format and archive name different archives");
+    return STATUS_OK;
 }
 
 static enum status read_zooms(struct tileset *tiles, const json_t *parameters, struct error *err)

@@ -147,6 +147,7 @@ def test_a_folder_links_equal_tiles_and_can_be_written_again(server, tmp_path):
         ({"maxzoom": 10}, 413, "maxzoom"),
         ({"format": "npy"}, 400, "format"),
         ({"archive": "zip"}, 400, "archive"),
+        ({"archive": "pmtiles", "format": "mbtiles"}, 400, "format"),
         ({"folder": "here"}, 400, "folder"),
         ({"scale": 5}, 400, "scale"),
         ({"width": 100}, 400, "width"),
@@ -164,6 +165,12 @@ def test_a_refused_command_leaves_nothing(tmp_path, name, words):
     result = run("pyramid", "--engine=cpu", "-o", tmp_path / name)
     assert result.returncode == 2 and words in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_commands_format_may_name_the_archive(tmp_path):
+    assert make(tmp_path / "a", maxzoom=0, format="mbtiles").read_bytes().startswith(b"SQLite")
+    refused = run("pyramid", "--engine=cpu", "--maxzoom=0", "--format=gif", "-o", tmp_path / "b")
+    assert b"png, jpeg or webp" in refused.stderr
 
 
 def test_a_small_queue_only_delays_it_and_warnings_are_passed_on(serve):
