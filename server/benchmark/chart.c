@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "render/util.h"
+#include "server/xml.h"
 
 enum {
     WIDTH = 960,
@@ -49,27 +50,11 @@ double most_of(const json_t *rows, const char *name)
     return fold(rows, name, fmax);
 }
 
-/* Cuts long text between characters. */
-static void write_escaped(FILE *out, const char *text, size_t most_bytes)
-{
-    for (size_t i = 0; text[i]; i++) {
-        unsigned char byte = text[i];
-        if (i >= most_bytes && (byte & 0xc0) != 0x80) {
-            fputs("\u2026", out);
-            return;
-        }
-        if (byte == '<' || byte == '>' || byte == '&')
-            fprintf(out, "&#%d;", byte);
-        else
-            fputc(byte < ' ' ? ' ' : byte, out);
-    }
-}
-
 static void write_text(FILE *out, double x, double y, const char *attributes, const char *text,
                        size_t most_bytes)
 {
     fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    write_escaped(out, text, most_bytes);
+    xml_write_text(out, text, most_bytes);
     fputs("</text>\n", out);
 }
 

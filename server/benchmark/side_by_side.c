@@ -15,11 +15,16 @@ struct table {
     unsigned differing;
 };
 
-/* A file from another host may hold anything, so only printable ASCII reaches the terminal. */
+/* A file from another host may hold anything, so no control character reaches the terminal. JSON's
+ * text is valid UTF-8. */
 static void print_text(FILE *out, const char *text, int columns)
 {
-    for (; *text; text++, columns--)
-        fputc(*text >= ' ' && *text <= '~' ? *text : '?', out);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        bool high_control = c[0] == 0xc2 && c[1] < 0xa0;
+        columns -= (*c & 0xc0) != 0x80;
+        fputc(*c < ' ' || *c == 0x7f || high_control ? '?' : *c, out);
+        c += high_control;
+    }
     fprintf(out, "%*s", MAX(columns, 0), "");
 }
 
@@ -42,6 +47,10 @@ static const json_t *find(const json_t *rows, const json_t *like, const char *na
 static enum status check(const struct result *result, struct error *err)
 {
     const json_t *rows = json_object_get(result->answer, "rows"), *row;
+    const char *event = text_of(result->answer, "event");
+    if (*event && strcmp(event, "done") != 0)
+        return fail(err, STATUS_INVALID, NULL, "%.200s is of a benchmark that did not finish",
+                    result->name);
     bool valid = strcmp(text_of(result->answer, "kind"), "standard") == 0 &&
                  json_array_size(rows) > 0 && json_array_size(rows) <= MAX_ROWS;
     for (size_t i = 0; valid && (row = json_array_get(rows, i)); i++)

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,21 @@
 enum { OUTPUT, COMPARE, VARY, ENGINES, SCENES, KIND, FORMAT, REPEATS, VECTORS, OWN_FLAGS };
 enum { MAX_FILE_BYTES = 16 << 20 };
 
+/* The last line of NDJSON, which has the whole answer. NULL if the text is something else. */
+static json_t *last_event(const char *text, size_t size)
+{
+    while (size && isspace((unsigned char)text[size - 1]))
+        size--;
+    size_t start = size;
+    while (start && text[start - 1] != '\n' && text[start - 1] != '\r')
+        start--;
+    json_t *line = json_loadb(text + start, size - start, 0, NULL);
+    if (json_object_get(line, "event"))
+        return line;
+    json_decref(line);
+    return NULL;
+}
+
 static enum status parse_file(FILE *file, char *text, json_t **out, struct error *err)
 {
     size_t size = fread(text, 1, MAX_FILE_BYTES, file);
@@ -20,10 +36,8 @@ static enum status parse_file(FILE *file, char *text, json_t **out, struct error
         return fail(err, STATUS_INVALID, NULL, "%s", strerror(errno));
     if (size == MAX_FILE_BYTES)
         return fail(err, STATUS_TOO_LARGE, NULL, "it has over %d MiB", MAX_FILE_BYTES >> 20);
-    /* The last line of NDJSON has the whole answer. */
-    static const char done[] = "\n{\"event\":\"done\"";
-    const char *start = memmem(text, size, done, strlen(done)) ?: text;
-    return parse_json_object(start, size - (size_t)(start - text), out, err);
+    *out = last_event(text, size);
+    return *out ? STATUS_OK : parse_json_object(text, size, out, err);
 }
 
 static enum status load_json(const char *path, json_t **out, struct error *err)
@@ -42,10 +56,18 @@ static enum status load_json(const char *path, json_t **out, struct error *err)
                : fail(err, status, NULL, "cannot read %.200s: %.280s", path, why.detail);
 }
 
-static enum status compare(const char *first, const char *second, struct error *err)
+static enum status compare(const struct invocation *invocation, const struct flag *own,
+                           struct error *err)
 {
+    const char *first = own[COMPARE].value, *second = invocation->file;
+    bool others = json_object_size(invocation->flags) || strcmp(own[OUTPUT].value, "-") != 0;
+    for (size_t i = VARY; i < OWN_FLAGS; i++)
+        others |= i != KIND && own[i].value;
     if (!second)
         return fail(err, STATUS_INVALID, NULL, "--compare needs two files, as in a.json b.json");
+    if (others)
+        return fail(err, STATUS_INVALID, NULL,
+                    "--compare prints a table of two files, and takes no other flag");
     json_t *a = NULL, *b = NULL;
     enum status status = load_json(first, &a, err);
     if (status == STATUS_OK)
@@ -73,9 +95,9 @@ static json_t *split(const char *text)
 }
 
 /* FIELD=A,B, or JSON for values that have commas. */
-static enum status add_vary(json_t *parameters, const char *text, struct error *err)
+static enum status add_vary(json_t *vary, const char *text, struct error *err)
 {
-    json_t *more = NULL, *vary = json_object_get(parameters, "vary");
+    json_t *more = NULL;
     char name[sizeof err->field];
     size_t length = strcspn(text, "=");
     if (text[0] == '{') {
@@ -89,9 +111,28 @@ static enum status add_vary(json_t *parameters, const char *text, struct error *
     if (!more)
         return fail(err, STATUS_INVALID, "vary",
                     "--vary takes a field and its values, as in threads=1,2, not \"%.40s\"", text);
-    bool failed = json_is_object(vary) ? json_object_update_new(vary, more)
-                                       : json_object_set_new(parameters, "vary", more);
-    return failed ? fail_memory(err) : STATUS_OK;
+    size_t fields = json_object_size(vary) + json_object_size(more);
+    if (json_object_update_new(vary, more))
+        return fail_memory(err);
+    if (json_object_size(vary) < fields)
+        return fail(err, STATUS_INVALID, "vary",
+                    "--vary names a field twice: list its values once, as in threads=1,2");
+    return STATUS_OK;
+}
+
+/* Flags beat the file, field by field. */
+static enum status add_varied(json_t *parameters, const char **varied, struct error *err)
+{
+    json_t *flags = json_object(), *vary = json_object_get(parameters, "vary");
+    enum status status = STATUS_OK;
+    for (; *varied && status == STATUS_OK; varied++)
+        status = add_vary(flags, *varied, err);
+    if (status == STATUS_OK && json_object_size(flags) &&
+        (json_is_object(vary) ? json_object_update(vary, flags)
+                              : json_object_set(parameters, "vary", flags)))
+        status = fail_memory(err);
+    json_decref(flags);
+    return status;
 }
 
 static bool is_body(const json_t *object)
@@ -132,8 +173,7 @@ static enum status add_flags(json_t *parameters, struct flag *own, const char **
     const char *dot = strrchr(basename(own[OUTPUT].value), '.');
     if (dot && !own[FORMAT].value)
         own[FORMAT].value = dot + 1;
-    for (; *varied; varied++)
-        TRY(add_vary(parameters, *varied, err));
+    TRY(add_varied(parameters, varied, err));
     if (!own[ENGINES].value && request_has(request, "engine") &&
         !json_object_get(parameters, "vary"))
         own[ENGINES].value = request->engine;
@@ -190,7 +230,7 @@ static enum status bench(int argc, char **argv, struct error *err)
     struct invocation invocation;
     enum status status = invocation_parse(&invocation, argc - skipped, argv + skipped, own, err);
     if (status == STATUS_OK)
-        status = own[COMPARE].value ? compare(own[COMPARE].value, invocation.file, err)
+        status = own[COMPARE].value ? compare(&invocation, own, err)
                                     : measure(&invocation, own, varied, err);
     invocation_free(&invocation);
     free(varied);

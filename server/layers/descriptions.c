@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+
+#include "server/xml.h"
 
 #define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 
@@ -29,25 +30,12 @@ char *dzi_text(const struct layer *layer)
                : text;
 }
 
-/* XML cannot hold control characters, U+FFFE or U+FFFF, even escaped. */
-static void write_escaped(FILE *out, const char *text)
-{
-    for (; *text; text++) {
-        if (strncmp(text, "\ufffe", 3) == 0 || strncmp(text, "\uffff", 3) == 0)
-            text += 2;
-        else if (strchr("<>&\"", *text))
-            fprintf(out, "&#%d;", *text);
-        else
-            fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
-    }
-}
-
 static void write_layer(FILE *out, const struct layer *layer, const char *base)
 {
     const struct encoder *encoder = layer_image_encoder(layer);
     struct zoom_range zooms = layer_described_zooms(layer);
     fputs("    <Layer>\n      <ows:Title>", out);
-    write_escaped(out, layer->title);
+    xml_write_text(out, layer->title, SIZE_MAX);
     fprintf(
         out,
         "</ows:Title>\n"
@@ -61,7 +49,7 @@ static void write_layer(FILE *out, const struct layer *layer, const char *base)
         "      <TileMatrixSetLink><TileMatrixSet>zoom%u-%u</TileMatrixSet></TileMatrixSetLink>\n"
         "      <ResourceURL format=\"%s\" resourceType=\"tile\" template=\"",
         layer->name, encoder->media_type, zooms.min, zooms.max, encoder->media_type);
-    write_escaped(out, base);
+    xml_write_text(out, base, SIZE_MAX);
     fprintf(out, "/v1/layers/%s/{TileMatrix}/{TileCol}/{TileRow}.%s\"/>\n    </Layer>\n",
             layer->name, encoder->ending);
 }
@@ -124,7 +112,7 @@ char *wmts_text(const struct layers *layers, const char *base)
           out);
     write_contents(out, layers, base);
     fputs("  </Contents>\n  <ServiceMetadataURL xlink:href=\"", out);
-    write_escaped(out, base);
+    xml_write_text(out, base, SIZE_MAX);
     fputs("/v1/wmts/1.0.0/WMTSCapabilities.xml\"/>\n</Capabilities>\n", out);
     if (fclose(out) == 0)
         return text;

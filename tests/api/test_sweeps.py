@@ -74,7 +74,7 @@ def test_each_format_has_the_rows(server, body):
 
 
 def test_a_sweeps_values_stay_text(server):
-    labels = ["=1+1", "<b>&\x01" + "é" * 60]
+    labels = ["=1+1", "<b>&\x01\ufffe" + "é" * 60]
     body = {**SWEEP, "vary": {"label": labels}}
     text = server.post("/v1/benchmarks", body, format="csv").ok().body.decode()
     assert [row[0] for row in csv.reader(io.StringIO(text))][1:] == ["'=1+1", labels[1]]
@@ -162,7 +162,10 @@ def test_the_command_takes_flags_or_a_body(server, tmp_path):
     [
         (["standrd"], "standard"),
         (["--vary", "threads"], "threads=1,2"),
+        (["--vary", "threads=1", "--vary", "threads=2"], "twice"),
         (["missing.json"], "missing.json"),
+        (["--compare", "a.json", "b.json", "-o", "table.csv"], "no other flag"),
+        (["--compare", ROOT / "ruff.toml", ROOT / "ruff.toml"], "not valid JSON"),
         (["--compare", "one.json"], "two files"),
         (["--compare", "missing.json", "too.json"], "missing.json"),
         (["--compare", ROOT / "package.json", ROOT / "package.json"], "not a result"),
@@ -171,7 +174,7 @@ def test_the_command_takes_flags_or_a_body(server, tmp_path):
 def test_the_command_names_a_mistake(arguments, words):
     result = run("bench", *arguments)
     assert (result.returncode, result.stdout) == (2, b"")
-    assert words in result.stderr.decode()
+    assert words in result.stderr.decode() and b"curl" not in result.stderr
 
 
 def test_a_failure_in_lines_fails_the_command():
@@ -203,14 +206,14 @@ def compare(result, tmp_path):
 
 def test_two_hosts_are_set_side_by_side(compare):
     def faster(answer):
-        answer["host"] = "other\x1b[2J"
+        answer["host"] = "Zoë\x1b[2J\x9b"
         for row, ratio in zip(answer["rows"], (2, 1, 8, 1), strict=True):
             row["compute_ms"] /= ratio
         answer["rows"][3]["engine"] = "opencl:0"
 
     status, lines, _ = compare(faster)
     assert status == 0
-    assert ["B:", "other?[2J,"] in [line[:2] for line in lines]
+    assert ["B:", "Zoë?[2J?,"] in [line[:2] for line in lines]
     assert [line[:2] + line[4:] for line in lines if line and line[0] in ("tile", "home")] == [
         ["tile", "single", "2.00", "agree"],
         ["tile", "cpu", "1.00", "agree"],
@@ -230,6 +233,15 @@ def test_checksums_that_differ_fail_unless_the_pictures_have_changed(compare, ne
     status, lines, _ = compare(spoil)
     assert status == expected
     assert [line[:2] for line in lines if "DIFFER" in line] == [["tile", "cpu"]]
+
+
+def test_lines_are_read_however_they_were_saved_unless_they_are_cut_short(result, tmp_path):
+    lines = [json.dumps(json.loads(line), sort_keys=True) for line in result.splitlines()]
+    whole, cut = tmp_path / "whole.ndjson", tmp_path / "cut.ndjson"
+    whole.write_bytes("\r\n".join([*lines, "", ""]).encode())
+    cut.write_text("\n".join(lines[:-1]))
+    assert run("bench", "--compare", whole, whole).stdout.count(b"agree") == 4
+    assert b"cut.ndjson is of a benchmark that" in run("bench", "--compare", whole, cut).stderr
 
 
 def test_other_versions_of_the_scenes_are_not_compared(compare):
