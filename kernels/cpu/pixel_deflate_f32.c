@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/pick.h"
 
 #if defined(KERNEL_AVX2) || defined(KERNEL_AVX512)
 #define QUICK_SHIFTS __attribute__((target("bmi,bmi2,lzcnt")))
@@ -143,6 +143,7 @@ INLINE void find_tokens(const struct segment *segment, struct tokens *tokens)
                 starts = w_select(in_run, w_splat(distances[source] << COLUMN_BITS), starts);
             }
             starts += lanes + x + i;
+            __builtin_prefetch(segment->pixels + x + i + SEGMENT);
             unsigned chosen = runs.starts >> i & ALL_LANES;
             r_pack((scalar *)tokens->starts + found, r_from_bits(starts), chosen);
             r_pack((scalar *)tokens->colours + found, r_from_bits(load_words(pixels + i)), chosen);
@@ -215,10 +216,14 @@ INLINE void count_tokens(const struct tokens *tokens, uint32_t *counts)
 /* Of a table with at least 32 entries. Where gathers are slow, they take a quarter of our time. */
 INLINE word look_up(const uint32_t *table, word index)
 {
-#ifdef KERNEL_AVX512
+#ifdef HAS_PICK
+    word low = w_pick(load_words(table), load_words(table + LANES), index % (2 * LANES));
     if (!m_any(w_lt(w_splat(2 * LANES - 1), index)))
-        return (word)_mm512_permutex2var_epi32((__m512i)load_words(table), (__m512i)index,
-                                               (__m512i)load_words(table + LANES));
+        return low;
+    if (4 * LANES <= 32 && !m_any(w_lt(w_splat(4 * LANES - 1), index)))
+        return w_select(w_lt(index, w_splat(2 * LANES)), low,
+                        w_pick(load_words(table + 2 * LANES), load_words(table + 3 * LANES),
+                               index % (2 * LANES)));
 #endif
     return w_lookup(table, index);
 }

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "kernels/cpu/block_lanes.h"
+#include "kernels/cpu/pick.h"
 #include "kernels/lighting.h"
 #include "kernels/palette.h"
 #include "kernels/resolve.h"
@@ -75,6 +76,24 @@ INLINE void place_run(unsigned known, const struct shading *shading, const struc
     }
 }
 
+/* In a smooth area, neighbours' colours lie within two vectors of the palette. */
+INLINE void look_up_colours(const uint32_t *colours, const uint32_t *indices, uint32_t *pixels)
+{
+#ifdef HAS_PICK
+    int middle = (int)(indices[0] + indices[LANES - 1] + 1) / 2;
+    uint32_t first = (uint32_t)MIN(MAX(middle - LANES, 0), PALETTE_INTERIOR + 1 - 2 * LANES);
+    word place = w_load_counts(indices) - first;
+    if (m_bits(w_eq(place / (2 * LANES), w_splat(0))) == ALL_LANES) {
+        w_store_counts(pixels, w_pick(w_load_counts(colours + first),
+                                      w_load_counts(colours + first + LANES), place));
+        return;
+    }
+#endif
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES; lane++)
+        pixels[lane] = colours[indices[lane]];
+}
+
 INLINE bool has_escaped(const uint32_t *counts)
 {
     return m_any(m_not(w_eq(w_load_counts(counts), w_splat(0))));
@@ -111,9 +130,8 @@ static void shade_by_palette(const struct shade_call *call)
             place_run(CHANNELS_ALL, &shading, palette, &planes, at, length, &run);
         }
         if (pixels) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < length; i++)
-                pixels[at + i] = palette->colours[run.indices[i]];
+            for (size_t i = 0; i < length; i += LANES)
+                look_up_colours(palette->colours, run.indices + i, pixels + at + i);
         } else if (shading.fine) {
             for (size_t i = 0; i < length; i++)
                 lights[at + i] = fine_palette_light(palette, run.indices[i], run.phases[i]);

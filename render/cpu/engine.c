@@ -137,9 +137,11 @@ static void deliver(const struct task *task)
     uint32_t side = task_side(params);
     bool as_they_are =
         side == 1 && resolve == RESOLVE_SRGB_8 && !plan_is_lit(plan) && plan_is_opaque(plan);
-    for (uint32_t row = 0; task->shaded_rows && row < task->block.height;
-         row += task->shaded_rows) {
-        struct block rows = rows_of(&task->block, row, task->shaded_rows);
+    uint32_t at_once = task->shaded_rows;
+    if (at_once && as_they_are && fits_in_place(params, &task->block))
+        at_once = task->block.height;
+    for (uint32_t row = 0; at_once && row < task->block.height; row += at_once) {
+        struct block rows = rows_of(&task->block, row, at_once);
         struct shade_call call = {&plan->shading, &plan->palette, gamma_tables(),
                                   &rows,          NULL,           NULL};
         char *to = (char *)params->out + row / side * params->stride_bytes;

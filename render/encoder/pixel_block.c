@@ -13,7 +13,7 @@ enum {
     /* In a narrower picture whole gradients recur, which ISA-L finds and we do not. It also passes
      * over long runs more quickly. */
     MIN_WIDTH = 1280,
-    MAX_MEAN_RUN = 12,
+    MAX_MEAN_RUN = 20,
 };
 _Static_assert(HEADER_BYTES + (1 + 3 * MAX_BLOCK_WIDTH) * MAX_CODE_BITS / 8 <= PIXEL_BLOCK_OVERRUN,
                "the room is checked after each row");
@@ -71,9 +71,10 @@ static uint32_t reversed(uint32_t bits, uint32_t length)
 static void make_codes(const uint32_t *counts, size_t count, struct code *codes)
 {
     uint32_t sorted[SYMBOLS];
+    size_t missed = 0, seen = count;
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (2 * counts[i] + 1) << SYMBOL_BITS | (uint32_t)i;
-    qsort(sorted, count, sizeof *sorted, by_weight);
+        sorted[counts[i] ? --seen : missed++] = (2 * counts[i] + 1) << SYMBOL_BITS | (uint32_t)i;
+    qsort(sorted + seen, count - seen, sizeof *sorted, by_weight);
     for (uint32_t least = 1; find_lengths(sorted, count, least, codes) > MAX_CODE_BITS;)
         least *= 2;
 

@@ -191,7 +191,8 @@ enum status bands_open(struct bands *bands, struct band **out, struct error *err
     size_t size = rect.height * bands->row_bytes;
     unsigned strips = bands->encoder->ops ? howmany(rect.height, bands->strip_rows) : 0;
     struct band *band = malloc(sizeof *band + strips * sizeof *band->strips);
-    char *data = band ? malloc(size) : NULL;
+    /* Every stage reads or writes it in vectors, which should not straddle lines of the cache. */
+    char *data = band ? aligned_alloc(64, roundup(size, 64)) : NULL;
     if (!data) {
         free(band);
         return fail_memory(err);

@@ -6,6 +6,7 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include "kernels/cpu/rgb.h"
 #include "render/util.h"
 #include "tests/bench/jobs.h"
 #include "tests/bench/stopwatch.h"
@@ -17,7 +18,7 @@ enum { WIDTH = 3840, HEIGHT = 2160, FRAME_BYTES = 4 * WIDTH * HEIGHT, CARD_TASK_
 
 struct frame {
     uint32_t *pixels;
-    uint8_t *packed, *copy;
+    uint8_t *copy;
     size_t deflated_bytes;
 };
 
@@ -27,22 +28,33 @@ static void copy_frame(void *context)
     memcpy(frame->copy, frame->pixels, FRAME_BYTES);
 }
 
-/* Only the deflating, of rows that are already packed. */
+/* The plain way to a PNG: each strip is packed, summed and deflated by ISA-L. */
 static void deflate_frame(void *context)
 {
-    static uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
+    enum { ROW_BYTES = 1 + 3 * WIDTH, STRIP_ROWS = 24, STRIP_BYTES = STRIP_ROWS * ROW_BYTES };
+    static uint8_t memory[ISAL_DEF_LVL1_DEFAULT], packed[STRIP_BYTES + RGB_OVERRUN];
+    const struct rgb_kernel *rgb = PICK_VARIANT(rgb_kernel, f32, isa_best(ISA_COUNT - 1));
     struct frame *frame = context;
-    struct isal_zstream stream;
-    isal_deflate_stateless_init(&stream);
-    stream.level = 1;
-    stream.level_buf = memory;
-    stream.level_buf_size = sizeof memory;
-    stream.next_in = frame->packed;
-    stream.avail_in = 3 * WIDTH * HEIGHT;
-    stream.next_out = frame->copy;
-    stream.avail_out = FRAME_BYTES;
-    assert_int_equal(isal_deflate_stateless(&stream), COMP_OK);
-    frame->deflated_bytes = stream.total_out;
+    frame->deflated_bytes = 0;
+    for (size_t y = 0; y < HEIGHT; y += STRIP_ROWS) {
+        for (size_t row = 0; row < STRIP_ROWS; row++) {
+            packed[row * ROW_BYTES] = 0;
+            rgb->pack(packed + row * ROW_BYTES + 1,
+                      (const uint8_t *)(frame->pixels + (y + row) * WIDTH), WIDTH);
+        }
+        isal_adler32(1, packed, STRIP_BYTES);
+        struct isal_zstream stream;
+        isal_deflate_stateless_init(&stream);
+        stream.level = 1;
+        stream.level_buf = memory;
+        stream.level_buf_size = sizeof memory;
+        stream.next_in = packed;
+        stream.avail_in = STRIP_BYTES;
+        stream.next_out = frame->copy;
+        stream.avail_out = FRAME_BYTES;
+        assert_int_equal(isal_deflate_stateless(&stream), COMP_OK);
+        frame->deflated_bytes += stream.total_out;
+    }
 }
 
 static struct simulated *instant_card(void)
@@ -66,9 +78,7 @@ static void race_frame(const struct scene *scene)
     jpeg.params.encoder = &jpeg_encoder;
 
     struct frame frame = {render_view(manager_engine(rgba.manager, 0), &rgba.view, OUTPUT_PIXELS),
-                          malloc(FRAME_BYTES), malloc(FRAME_BYTES), 0};
-    for (size_t i = 0; i < (size_t)WIDTH * HEIGHT; i++)
-        memcpy(frame.packed + 3 * i, frame.pixels + i, 3);
+                          malloc(FRAME_BYTES), 0};
     card->frame = frame.pixels;
     struct rival rivals[] = {{copy_frame, &frame, 0},
                              {run_timed_job, &rgba, 0},
@@ -76,18 +86,17 @@ static void race_frame(const struct scene *scene)
                              {run_timed_job, &png, 0},
                              {run_timed_job, &jpeg, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 1.5);
-    printf("%-10s %8.1f %8.1f %8.2f %8.1f %8.1f %10.2f %8.1f\n", scene->name, rivals[0].best_ms,
-           rivals[1].best_ms, rivals[1].best_ms / rivals[0].best_ms, rivals[2].best_ms,
-           rivals[3].best_ms, (double)png.output_bytes / (double)frame.deflated_bytes,
-           rivals[4].best_ms);
+    double plain_png = rivals[1].best_ms + rivals[2].best_ms;
+    printf("%-10s %8.1f %8.1f %8.2f %8.1f %8.1f %8.2f %8.2f %8.1f\n", scene->name,
+           rivals[0].best_ms, rivals[1].best_ms, rivals[1].best_ms / rivals[0].best_ms, plain_png,
+           rivals[3].best_ms, rivals[3].best_ms / plain_png,
+           (double)png.output_bytes / (double)frame.deflated_bytes, rivals[4].best_ms);
     manager_destroy(rgba.manager);
     free(frame.pixels);
-    free(frame.packed);
     free(frame.copy);
 }
 
-/* The pool's one thread is all that can feed the card, and a deep tile has the first claim on it.
- */
+/* A deep tile has the first claim on the pool's one thread, which the card's jobs need too. */
 static void race_an_orbit(void)
 {
     struct simulated *card = instant_card();
@@ -101,9 +110,17 @@ static void race_an_orbit(void)
 
     struct view deep = view_defaults;
     deep.re = "-1.9";
+    deep.width = deep.height = TILE_SIDE;
     deep.span = "1e-20000";
     deep.iterations = 1000000;
-    struct job *tile = must_submit(picture.manager, &deep, (struct job_params){.urgent = true});
+    struct plan *plan = NULL;
+    struct job *tile = NULL;
+    struct error err;
+    if (plan_create(&deep, &plan, &err) ||
+        job_submit(picture.manager, &(struct job_params){.plan = plan, .urgent = true}, &tile,
+                   &err))
+        fail_msg("%s", err.detail);
+    plan_release(plan);
     race(&beside, 1, CLOCK_MONOTONIC, 0.3);
     assert_false(job_wait(tile, 0));
     printf("\nA small picture on the card takes %.1f ms, and %.1f ms while the pool's only thread "
@@ -118,9 +135,10 @@ int main(void)
     /* As in the program, so that bands do not come fresh from the kernel. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    printf("The host's CPU milliseconds for a 4K frame. Target: rgba/memcpy at most 1.5\n"
-           "%-10s %8s %8s %8s %8s %8s %10s %8s\n",
-           "scene", "memcpy", "rgba", "ratio", "ISA-L", "png", "size/ISA-L", "jpeg");
+    printf("The host's CPU milliseconds for a 4K frame. Targets: rgba at most 1.5 times memcpy,\n"
+           "and png at most half of rgba followed by ISA-L\n"
+           "%-10s %8s %8s %8s %8s %8s %8s %8s %8s\n",
+           "scene", "memcpy", "rgba", "ratio", "+ ISA-L", "png", "ratio", "size", "jpeg");
     static const char *const names[] = {"home-1024", "seahorse", "ship"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         race_frame(scene_named(names[i]));
