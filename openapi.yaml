@@ -3,7 +3,8 @@ info:
   title: Fractile
   version: "1"
   description: >
-    Renders escape-time fractals, to any depth, with the same bytes from every CPU and GPU.
+    Renders escape-time fractals, down to a span of 1e-61000, with the same bytes from every
+    CPU and GPU.
     A request's fields go in the query or in a JSON body, and the body wins. Names of choices
     ignore letter case, and a number may come as a string. Every GET also answers HEAD.
 servers:
@@ -826,7 +827,7 @@ components:
       schema: { type: string, pattern: "^([0-9]+|auto)$" }
     Iterations:
       required: true
-      description: The iteration limit, with `auto` resolved.
+      description: The iteration limit that was used.
       schema: { type: string, pattern: "^[0-9]+$" }
     Warning:
       description: >
@@ -1194,10 +1195,12 @@ components:
         label: { type: [string, "null"] }
         request:
           $ref: "#/components/schemas/Request"
-          description: Every field, resolved. A tile has become the square that it covers.
+          description: >
+            The request with its defaults filled in, and with the `iterations` and `precision` that
+            `auto` chose. A tile's is the view that the tile covers.
         request_hash:
           $ref: "#/components/schemas/Hash"
-          description: Of the resolved fields that decide the picture. It is the same in every release.
+          description: Of the fields of `request` that can change the picture. It is the same in every release.
         warmup: { type: boolean, description: It is a benchmark's run that was not timed. }
         release: { type: [string, "null"], description: Fractile's version; null in old records. }
         driver:
@@ -1303,7 +1306,7 @@ components:
               - $ref: "#/components/schemas/PictureRow"
               - $ref: "#/components/schemas/TransferRow"
         warnings: { type: array, items: { type: string } }
-        request: { $ref: "#/components/schemas/Request", description: Resolved; a sweep's first. }
+        request: { $ref: "#/components/schemas/Request", description: As in a run's record; a sweep's first. }
         vectors: { type: integer }
         vary: { type: object, additionalProperties: { type: array } }
         version: { type: integer, description: Of the standard scenes. }

@@ -16,9 +16,10 @@ static const struct command *const commands[] = {
 
 static void print_usage(FILE *out)
 {
-    fputs("Usage: fractile COMMAND [ARGUMENTS]\n\n"
-          "Renders escape-time fractals, to any depth, on CPUs and GPUs.\n\nCommands:\n",
-          out);
+    fputs(
+        "Usage: fractile COMMAND [ARGUMENTS]\n\n"
+        "Renders escape-time fractals on CPUs and GPUs, down to a span of 1e-61000.\n\nCommands:\n",
+        out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nOptions:\n"

@@ -33,7 +33,7 @@ struct run_record {
     uint64_t fingerprint; /* of the hardware */
     int64_t started_us;   /* since 1970, UTC; no two runs of a process share one */
     const char *label;    /* or NULL */
-    const char *request;  /* JSON text: every field, resolved */
+    const char *request;  /* JSON text, from request_resolved_json() */
     uint64_t request_hash;
     bool warmup;         /* of a benchmark */
     const char *release; /* or NULL, in a record from before it was kept */

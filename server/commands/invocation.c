@@ -108,8 +108,8 @@ enum status invocation_apply(const struct invocation *invocation, struct request
 void invocation_print_intro(FILE *out)
 {
     fputs("FILE is a request in JSON, a location from another program (.kfr, .f3.toml, .par,\n"
-          ".xpf, .ini, .toml), a picture that holds one, or - for standard input. Flags beat\n"
-          "the file. --palette also takes a .map, .ugr or .kfp file.\n\nOptions:\n",
+          ".xpf, .ini, .toml), a picture that holds one, or - for standard input. Flags\n"
+          "override the file. --palette also takes a .map, .ugr or .kfp file.\n\nOptions:\n",
           out);
 }
 
@@ -123,14 +123,15 @@ void invocation_print_flags(FILE *out)
     };
     flag_print_help(out, "entry", "NAME", "one of the file's entries", "the first");
     flag_print_help(out, "palette_entry", "NAME", "one of the palette file's", "the first");
-    flag_print_help(out, "colors", "NAME", "file, to use the file's colours", "default");
+    flag_print_help(out, "colors", "NAME",
+                    "file, to use its colours too; only, for its palette alone", NULL);
     struct request defaults;
     request_init(&defaults);
     for (const struct field *field = fields; field->name; field++) {
         char buffer[SCALAR_TEXT_SIZE];
         json_t *value = field_json(field, &defaults);
-        flag_print_help(out, field->name, placeholders[field->type], field->help,
-                        scalar_text(value, buffer));
+        flag_print_help(out, field->name, field->placeholder ?: placeholders[field->type],
+                        field->help, scalar_text(value, buffer));
         json_decref(value);
     }
 }

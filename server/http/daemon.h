@@ -1,5 +1,5 @@
 /* server/http/daemon.h: the HTTP server. One thread drives libmicrohttpd from libuv's event loop.
- * It never renders and never waits. */
+ * It never renders, and leaves the routes that block to pools. */
 #pragma once
 #include "server/service.h"
 

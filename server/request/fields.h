@@ -35,6 +35,7 @@ struct field {
     size_t offset; /* in struct request */
     unsigned flags;
     const char *help;
+    const char *placeholder;    /* for its value in --help, where that of its type would mislead */
     double min, max;            /* of a number; for text, max is its length, or 0 */
     const char *zero;           /* the word for which a number is 0 */
     const char *const *choices; /* ended by NULL */

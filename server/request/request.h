@@ -44,7 +44,7 @@ struct job_params request_job_params(const struct request *request, struct plan 
 /* The fields that were set by name. */
 json_t *request_given_json(const struct request *request);
 
-/* Every field, as the plan resolved it; null where there is none. */
+/* Every field, with the iterations and precision that the plan chose; null where there is none. */
 json_t *request_resolved_json(const struct request *request, const struct plan *plan);
 
 /* A PNG's text: an object of the fields that decide the picture, and `render_version`. The caller

@@ -1,4 +1,4 @@
-"""openapi.yaml and docs/api.md say what the program does."""
+"""openapi.yaml and the manual say what the program does."""
 
 import re
 import subprocess
@@ -8,7 +8,11 @@ from contract import SPEC
 from support import ROOT, run
 
 FIELDS = SPEC["components"]["schemas"]["Request"]["properties"]
-MANUAL = ROOT / "docs/api.md"
+
+
+def missing_from(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    return [name for name in names if name not in text]
 
 
 def flags_of(command):
@@ -57,8 +61,16 @@ def test_it_has_the_programs_methods(server):
         assert set(allowed.split(", ")) - {"HEAD", "OPTIONS"} == described, template
 
 
-def test_the_manual_names_every_field_route_and_option():
-    manual = MANUAL.read_text()
-    names = [f"`{name}`" for name in FIELDS] + [f"`--{flag}" for flag in flags_of("serve")]
-    names += [path.removesuffix(".{format}") for path in SPEC["paths"]]
-    assert [name for name in names if name not in manual] == []
+def test_the_manual_names_every_field_and_route():
+    routes = [path.removesuffix(".{format}") for path in SPEC["paths"]]
+    assert missing_from("api.md", [f"`{name}`" for name in FIELDS] + routes) == []
+
+
+def test_the_manual_names_every_option_of_the_server():
+    assert missing_from("server.md", [f"`--{flag}`" for flag in flags_of("serve")]) == []
+
+
+def test_the_manual_names_every_command():
+    commands = re.findall(r"^  (\w+)  ", run("--help").stdout.decode(), re.M)
+    assert "render" in commands
+    assert missing_from("command-line.md", [f"`fractile {name}`" for name in commands]) == []

@@ -23,7 +23,7 @@ const SQUARE = { width: 512, height: 512 };
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 function example(language) {
-  const [, code] = new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, "m").exec(
+  const [, code] = new RegExp(`^\`\`\`${language}\\b.*\n([^]*?)^\`\`\``, "m").exec(
     read("docs/viewer.md"),
   );
   return code.replaceAll("http://localhost:8080/", shared.server.url);

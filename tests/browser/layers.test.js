@@ -20,7 +20,7 @@ import {
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 function example(heading, language = "js") {
-  const pattern = new RegExp(`^#+ ${heading}\n[^]*?^\`\`\`${language}\n([^]*?)^\`\`\``, "m");
+  const pattern = new RegExp(`^#+ ${heading}\n[^]*?^\`\`\`${language}\\b.*\n([^]*?)^\`\`\``, "m");
   return pattern.exec(read("docs/maps.md"))[1];
 }
 
