@@ -10,10 +10,12 @@ enum {
     LENGTH_SYMBOLS = 19, /* of the code in which the header gives the others' lengths */
     HEADER_BYTES = 256,
     SAMPLE_PITCH = 16,
-    /* In a narrower picture whole gradients recur, which ISA-L finds and we do not. It also passes
-     * over long runs more quickly. */
-    MIN_WIDTH = 1280,
-    MAX_MEAN_RUN = 20,
+    MIN_WIDTH = 256,
+    /* In a narrower picture whole gradients recur, which ISA-L finds and we do not, unless the
+     * picture is so noisy that many of its pixels are literals. */
+    WIDE = 1280,
+    MAX_PIXELS_PER_LITERAL = 8,
+    MAX_MEAN_RUN = 20, /* ISA-L passes over long runs more quickly */
 };
 _Static_assert(HEADER_BYTES + (1 + 3 * MAX_BLOCK_WIDTH) * MAX_CODE_BITS / 8 <= PIXEL_BLOCK_OVERRUN,
                "the room is checked after each row");
@@ -149,7 +151,7 @@ static struct code fit_codes(const uint32_t *sample, uint32_t *table, struct bit
     return symbols[END_OF_BLOCK];
 }
 
-static bool is_detailed(const uint32_t *sample)
+static bool is_detailed(const uint32_t *sample, uint32_t width)
 {
     uint64_t literals = 0, runs = 0, pixels = 0;
     for (int i = 0; i < RUNS_AT; i++)
@@ -158,7 +160,10 @@ static bool is_detailed(const uint32_t *sample)
         runs += sample[RUNS_AT + run];
         pixels += run * sample[RUNS_AT + run];
     }
-    return (runs + literals / 3) * MAX_MEAN_RUN >= pixels + literals / 3;
+    literals /= 3;
+    pixels += literals;
+    return width < WIDE ? literals * MAX_PIXELS_PER_LITERAL >= pixels
+                        : (runs + literals) * MAX_MEAN_RUN >= pixels;
 }
 
 size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *out, size_t room,
@@ -171,7 +176,7 @@ size_t pixel_block_write(const struct pixel_rows *rows, enum isa isa, uint8_t *o
     const struct pixel_deflate_kernel *kernel = PICK_VARIANT(pixel_deflate_kernel, f32, isa);
     uint32_t sample[TABLE_SIZE] = {0}, table[TABLE_SIZE] = {0};
     kernel->count(rows, MIN(SAMPLE_PITCH, rows->height), sample);
-    if (!is_detailed(sample))
+    if (!is_detailed(sample, rows->width))
         return 0;
     struct bit_writer writer = {.at = out};
     struct code end = fit_codes(sample, table, &writer);

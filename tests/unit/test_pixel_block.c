@@ -54,21 +54,22 @@ static void blocks_inflate_to_their_rows_or_are_declined(void **state)
     (void)state;
     if (!isa_supported(ISA_AVX2))
         skip();
-    static const uint32_t widths[] = {1280, 2047, 2048, 2049, 3841, MAX_BLOCK_WIDTH};
-    enum { ROUNDS = 120 };
+    static const uint32_t widths[] = {256,  257,  1279, 1280,           2047,
+                                      2048, 2049, 3841, MAX_BLOCK_WIDTH};
+    enum { ROUNDS = 180 };
     uint64_t seed = 1;
-    int written = 0;
+    int written[2] = {0}; /* of wide pictures, and of narrow ones */
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t width = PICK(&seed, widths), height = 1 + random_below(&seed, 60000 / width);
         uint32_t *pixels = malloc(sizeof *pixels * width * height);
         paint(&seed, pixels, width, (size_t)width * height);
         struct pixel_rows rows = {pixels, width, height};
         enum isa isa = isa_best(round % 2 ? ISA_AVX2 : ISA_AVX512);
-        written += check_block(&rows, isa, (size_t)4 * width * height);
+        written[width < 1280] += check_block(&rows, isa, (size_t)4 * width * height);
         assert_false(check_block(&rows, isa, 100));
         free(pixels);
     }
-    assert_true(written > ROUNDS / 2);
+    assert_true(written[0] > ROUNDS / 3 && written[1] > ROUNDS / 30);
 }
 
 int main(void)
