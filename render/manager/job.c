@@ -406,7 +406,10 @@ static enum status compress(struct job *job, struct error *err)
     double start = now_ms();
     enum status status =
         bands_compress(&job->bands, strip, POOL_SLICE_US, &job->engines->lock, err);
-    job->times.encode_ms += now_ms() - start;
+    double taken = now_ms() - start;
+    job->times.encode_ms += taken;
+    if (!job->times.rendered_ms && !choice_uses_device(&job->choice))
+        job->times.interrupted_ms += taken / job->choice.threads;
     if (status == STATUS_OK)
         count_tasks(job, POOL, -1);
     return status;
@@ -443,9 +446,9 @@ static enum work work_for(const struct job *job, size_t engine)
         return WORK_NONE;
     if (bands_can_retire(&job->bands))
         return WORK_RETIRE;
-    /* Encoding waits where it can, so that it stays out of the time to compute. */
+    /* A band is encoded while it is in the cache, unless the pool shares the job with a device. */
     bool piece = has_piece_for(job, POOL);
-    if ((!piece || job->params.stream) && waiting_strip(job))
+    if ((!piece || job->params.stream || !choice_uses_device(&job->choice)) && waiting_strip(job))
         return WORK_COMPRESS;
     return piece ? WORK_RENDER : WORK_NONE;
 }
@@ -566,7 +569,8 @@ struct job_timing job_timing(const struct job *job)
 {
     const struct job_times *times = &job->times;
     double now = now_ms(), started = times->started_ms ?: now;
-    double compute = (times->rendered_ms ?: now) - started - times->probe_ms;
+    double compute =
+        (times->rendered_ms ?: now) - started - times->probe_ms - times->interrupted_ms;
     return (struct job_timing){
         .queue = started - times->submitted_ms - times->compile_ms + times->probe_ms,
         .compile = times->compile_ms,

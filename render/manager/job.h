@@ -32,8 +32,9 @@ struct job_times {
 
     /* How long each has taken. */
     double compile_ms, probe_ms, transfer_ms, encode_ms, stalled_ms;
-    double busy_ms;   /* wall time with some worker on a piece */
-    double worked_ms; /* the same, summed over workers */
+    double interrupted_ms; /* of the pool's rendering, by its encoding */
+    double busy_ms;        /* wall time with some worker on a piece */
+    double worked_ms;      /* the same, summed over workers */
 };
 
 struct queue_entry {

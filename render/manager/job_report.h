@@ -11,7 +11,8 @@ extern const char *const job_state_names[];
 struct job_timing { /* milliseconds */
     double queue;
     double compile;  /* waiting for a device's program */
-    double compute;  /* from the first work to the last pixel in host memory, less `compile` */
+    double compute;  /* from the first work to the last pixel in host memory, less `compile` and
+                      * the pool's pauses to encode */
     double transfer; /* the part of `compute` that a device spent on copies */
     double encode;   /* summed over threads */
     double total;
