@@ -21,8 +21,9 @@ struct state {
     /* The block's vectors are numbered down each column, which keeps a chunk compact. */
     uint32_t first_vector, vectors, block_vectors;
 
-    struct pool *arrivals; /* for this phase's first sweep, with keys */
-    scalar_int next_key;   /* the least of those that have yet to join */
+    struct pool *arrivals;                            /* for this phase's first sweep, with keys */
+    scalar_int next_key;                              /* the least of those that have yet to join */
+    scalar_int least_keys[POOL_ROOM / LANES + LANES]; /* the same, for each vector of arrivals */
     struct pool pools[POOLS];
 };
 
@@ -127,6 +128,16 @@ static __attribute__((noinline)) void put_back(struct state *state, scalar_int b
     }
 }
 
+/* Of the vector's arrivals that come after this key. */
+static scalar_int least_key_after(const struct pool *arrivals, size_t vector, scalar_int after)
+{
+    scalar_int keys[LANES], least = NO_KEY;
+    memcpy(keys, &arrivals->fields[FIELD_KEY][vector * LANES], sizeof keys);
+    for (int lane = 0; lane < LANES; lane++)
+        least = keys[lane] > after && keys[lane] < least ? keys[lane] : least;
+    return least;
+}
+
 /* Takes up the earliest phase for which some sample waits. */
 static void begin_phase(struct state *state)
 {
@@ -145,6 +156,10 @@ static void begin_phase(struct state *state)
     r_store(state->arrivals->fields[FIELD_KEY] + state->arrivals->size, (real)w_splat(NO_KEY));
     if (greatest >> POSITION_BITS > least >> POSITION_BITS)
         put_back(state, ((least >> POSITION_BITS) + 1) << POSITION_BITS);
+    size_t vectors = (state->arrivals->size + LANES - 1) / LANES;
+    for (size_t vector = 0; vector < vectors + LANES; vector++)
+        state->least_keys[vector] =
+            vector < vectors ? least_key_after(state->arrivals, vector, -1) : NO_KEY;
 }
 
 /* Lets the arrivals with the next key into the batch, which is at their position. */
@@ -154,15 +169,17 @@ static __attribute__((noinline)) void join(struct state *state)
     const struct pool *arrivals = state->arrivals;
     const unsigned traits = traits_now(state);
     word wanted = w_splat(state->next_key), next = w_splat(NO_KEY);
-    for (size_t vector = 0; vector * LANES < arrivals->size; vector++) {
-        word key = (word)pool_get(arrivals, FIELD_KEY, vector);
-        unsigned lanes = m_bits(w_eq(key, wanted));
-        if (lanes)
-            pool_copy(traits, batch->pool, arrivals, vector, lanes);
-        /* Taken out of the usual path, so that no vector waits for the one before. */
-        mask sooner = m_and(w_lt(wanted, key), w_lt(key, next));
-        if (__builtin_expect(m_any(sooner), false))
-            next = w_select(sooner, key, next);
+    for (size_t first = 0; first * LANES < arrivals->size; first += LANES) {
+        word least;
+        memcpy(&least, state->least_keys + first, sizeof least);
+        for (unsigned found = m_bits(w_eq(least, wanted)); found; found &= found - 1) {
+            size_t vector = first + (size_t)__builtin_ctz(found);
+            word key = (word)pool_get(arrivals, FIELD_KEY, vector);
+            pool_copy(traits, batch->pool, arrivals, vector, m_bits(w_eq(key, wanted)));
+            state->least_keys[vector] = least_key_after(arrivals, vector, state->next_key);
+            memcpy(&least, state->least_keys + first, sizeof least);
+        }
+        next = w_select(w_lt(least, next), least, next);
     }
     batch_admit(traits, batch);
     scalar_word least = next[0];

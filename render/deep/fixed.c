@@ -80,7 +80,8 @@ static bool subtract(mp_limb_t *to, const mp_limb_t *a, const mp_limb_t *b, mp_s
     return negative;
 }
 
-static void set_unused(struct fixed_orbit *orbit, size_t unused)
+/* Apart, so that the processor may guess that the precision stays, and begin the step early. */
+static __attribute__((noinline)) void set_unused(struct fixed_orbit *orbit, size_t unused)
 {
     for (size_t i = unused; i < orbit->unused; i++)
         orbit->x.limbs[i] = orbit->y.limbs[i] = 0;
@@ -100,9 +101,11 @@ static void take_square(void *context, unsigned which)
 /* Three squares are less work than two products: 2|xy| = (|x| + |y|)^2 - x^2 - y^2. */
 void fixed_orbit_step(struct fixed_orbit *orbit, long bits)
 {
-    size_t fraction = MIN(limbs_for(bits), orbit->fraction), unused = orbit->fraction - fraction;
+    size_t wanted = orbit->fraction - MIN(limbs_for(bits), orbit->fraction);
+    if (wanted != orbit->unused)
+        set_unused(orbit, wanted);
+    size_t unused = orbit->unused, fraction = orbit->fraction - unused;
     mp_size_t limbs = (mp_size_t)(orbit->limbs - unused);
-    set_unused(orbit, unused);
     if (limbs >= SHARED_LIMBS)
         crew_share(take_square, orbit, COUNT_OF(orbit->rooms));
     else

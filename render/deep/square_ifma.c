@@ -94,7 +94,7 @@ struct carries {
 #define SHIFTED(s) _mm512_alignr_epi64(sums.at[s], carries->sums.at[s], DIGITS - (s))
 
 /* The sums are added in two groups, each of which fits 64 bits. Moving their excess up leaves
- * carries of 1 at most, and an addition of masks then finds every digit that they reach. */
+ * carries of 1 at most, and seldom any. An addition of masks then finds every digit they reach. */
 IFMA_INLINE __m512i digits_of(struct sums sums, __m512i extra, struct carries *carries)
 {
     const __m512i most = _mm512_set1_epi64((1LL << DIGIT_BITS) - 1);
@@ -107,9 +107,13 @@ IFMA_INLINE __m512i digits_of(struct sums sums, __m512i extra, struct carries *c
     excess += _mm512_srli_epi64(digits, DIGIT_BITS);
     digits = (digits & most) + _mm512_alignr_epi64(excess, carries->excess, DIGITS - 1);
 
-    unsigned full = _mm512_cmpeq_epu64_mask(digits, most);
-    unsigned reached = 2U * _mm512_cmpgt_epu64_mask(digits, most) + full + carries->bit;
-    *carries = (struct carries){sums, excess, reached >> DIGITS};
+    carries->sums = sums;
+    carries->excess = excess;
+    unsigned over = _mm512_cmpgt_epu64_mask(digits, most);
+    if (__builtin_expect((over | carries->bit) == 0, true))
+        return digits;
+    unsigned full = _mm512_cmpeq_epu64_mask(digits, most), reached = 2 * over + full + carries->bit;
+    carries->bit = reached >> DIGITS;
     return _mm512_mask_add_epi64(digits, (__mmask8)(reached ^ full), digits, _mm512_set1_epi64(1)) &
            most;
 }
