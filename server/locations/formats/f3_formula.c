@@ -43,7 +43,8 @@ static struct value fold(struct draft *draft, struct value z, unsigned bit)
     return z;
 }
 
-/* rot{degrees} */
+/* rot{degrees}. Fraktaler 3 keeps the cosine and sine in f32, and a deep place is somewhere else
+ * under any other constant. */
 static bool rotate(struct draft *draft, char *opcode, struct value *z)
 {
     char *end = strchr(opcode, '}');
@@ -56,7 +57,7 @@ static bool rotate(struct draft *draft, char *opcode, struct value *z)
         return false;
     double x, y;
     turn_of(degrees, &x, &y);
-    *z = product(draft, *z, complex_text(draft->reading, x, y));
+    *z = product(draft, *z, complex_text(draft->reading, (float)x, (float)y));
     return true;
 }
 
