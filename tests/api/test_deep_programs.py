@@ -75,3 +75,13 @@ def test_an_orbit_follows_the_exact_one(server):
             z = z ** (2 if step["n"] % 2 else 3) + c
             ours = complex(float(step["z"]["re"]), float(step["z"]["im"]))
             assert ours == pytest.approx(complex(z), rel=1e-4)
+
+
+def test_an_automatic_limit_follows_the_scene(server):
+    """The same orbits, with each step spread over 64, outlast the limit that the depth suggests."""
+    slow = "if n - 64*floor(n/64) == 0 then z^3 + c else z"
+    view = {"re": "0.38495", "im": "0", "span": "1e-20", "width": 16, "height": 12}
+    view |= {"format": "iterations", "engine": "cpu"}
+    quick = counts_of(server.render(**view, formula="z^3 + c", iterations=10**5))
+    assert min(quick) > 0
+    assert counts_of(server.render(**view, formula=slow)) == tuple(64 * count for count in quick)

@@ -131,6 +131,12 @@ def test_fraktaler_3s_formulas(draws, tables, step):
     draws(F3 + "".join(f"[[formula]]\n{table}\n" for table in tables), from_zero(step))
 
 
+def test_fraktaler_3s_turns_are_rounded_as_it_rounds_them(read):
+    formula = read(F3 + '[[formula]]\nopcodes = "sqr rot{1} add"\n')["request"]["formula"]
+    for part in math.cos(math.radians(1)), math.sin(math.radians(1)):
+        assert repr(float(np.float32(part))) in formula
+
+
 def turned(z, degrees):
     return z * cmath.rect(1, math.radians(degrees))
 

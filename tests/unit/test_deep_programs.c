@@ -4,6 +4,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/deep/view.h"
+#include "render/find/find.h"
 #include "tests/support/descent.h"
 #include "tests/support/device.h"
 #include "tests/support/oracle.h"
@@ -131,6 +132,49 @@ static void random_programs_are_right(void **state)
     assert_true(stable > 18 * program_count && measured > program_count);
 }
 
+static enum status go_on(void *context, double progress, struct error *err)
+{
+    (void)context;
+    (void)progress;
+    (void)err;
+    return STATUS_OK;
+}
+
+/* Orbits there pass the critical point again and again, which a dive along the boundary never makes
+ * them do. */
+static void miniatures_of_random_programs_are_right(void **state)
+{
+    (void)state;
+    unsigned failures = 0, tried = 0;
+    for (uint64_t number = first_program; number < first_program + program_count / 4; number++) {
+        uint64_t seed = number;
+        struct random_program program = random_program(&seed);
+        struct view view = view_of(program.formula, "0.01", "0.02", "3", 200);
+        view.precision = PRECISION_AUTO;
+        struct descent descent;
+        descent_init(&descent, &view);
+        descend(&descent, cpu, &seed, 6 + random_below(&seed, 18));
+        struct plan *plan = must_plan(&descent.view);
+        struct miniature found = {0};
+        struct error err;
+        if (!find_miniature(&(struct find_params){plan, 1, .report = go_on}, &found, &err) &&
+            found.period < 400) {
+            view = view_of(program.formula, found.re, found.im, found.span, 10 * found.period);
+            struct descent beside;
+            descent_init(&beside, &view);
+            descent_move(&beside, 0.2 * (double)(number % 3), 0.1, 1);
+            failures += !is_right(&beside.view, "counts", judge(&beside.view, 16));
+            descent_clear(&beside);
+            tried++;
+        }
+        miniature_clear(&found);
+        plan_release(plan);
+        descent_clear(&descent);
+    }
+    assert_int_equal(failures, 0);
+    assert_true(tried >= program_count / 12);
+}
+
 static void scenes_are_right_without_shortcuts_and_in_their_measures(void **state)
 {
     (void)state;
@@ -188,6 +232,17 @@ static void other_critical_points_cause_no_glitches(void **state)
     logistic.start = "0.5";
     check(logistic, 24);
     check(view_of("(z - 0.5)^2 + c", "0.25", "0", "1e-40", 600), 8);
+
+    /* This is z^2 + c about a critical point that moves with c, and orbits begin a step after it.
+     */
+    struct descent minibrot;
+    struct view shifted = view_of("(z - c - 1)^2 + 2*c + 1", NULL, NULL, NULL, 800);
+    shifted.start = "2*c + 1";
+    descent_init_minibrot(&minibrot, &shifted, 40, 4);
+    check(minibrot.view, 24);
+    descent_move(&minibrot, 0.3, 0.4, 1);
+    check(minibrot.view, 24);
+    descent_clear(&minibrot);
     check(
         view_of("if n - 2*floor(n/2) == 1 then c else (z - 1)^2*1e60 + 200", "1", "0", "1e-28", 9),
         40);
@@ -307,6 +362,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_are_right),
+        cmocka_unit_test(miniatures_of_random_programs_are_right),
         cmocka_unit_test(scenes_are_right_without_shortcuts_and_in_their_measures),
         cmocka_unit_test(tiles_are_right_far_from_their_reference),
         cmocka_unit_test(other_critical_points_cause_no_glitches),
@@ -320,7 +376,7 @@ int main(int argc, char **argv)
     if (argc == 3) {
         first_program = strtoull(argv[1], NULL, 10);
         program_count = strtoull(argv[2], NULL, 10);
-        cmocka_set_test_filter("random_programs_are_right");
+        cmocka_set_test_filter("*random_programs_are_right");
     }
     cpu = cpu_engine_create(isa_best(ISA_AVX512), 1);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 enum {
     FIRST_DEPTH = 40, /* of a search, until its point proves to be new */
     GUARD_BITS = 32,
+    MOST_SEARCHES = 1024, /* they all fail along a whole curve of critical points */
     /* A step this far from an anchor shows its lowest term that does not cancel. */
     TRIAL_DEPTH = 48,
     MOST_BITS_LOST = 20,
@@ -65,7 +66,9 @@ struct nearest anchors_nearest(const struct anchors *anchors, const struct preci
 enum status anchors_search(struct anchors *anchors, const struct precise *z, unsigned phase,
                            struct ext distance, struct error *err)
 {
-    if (anchors->searches == MOST_SEARCHES)
+    /* Mild approaches leave room for those that matter. */
+    bool very_near = ext_to_double(distance) < VERY_NEAR;
+    if (anchors->searches >= (very_near ? MOST_SEARCHES : MOST_FOUND / 2))
         return STATUS_OK;
     struct precise *trial = &anchors->trial;
     unsigned step = anchors->form->step_at[phase];
@@ -77,6 +80,11 @@ enum status anchors_search(struct anchors *anchors, const struct precise *z, uns
         ext_log2(anchors_nearest(anchors, trial, phase).distance) > GUARD_BITS / 2 - depth) {
         TRY(critical_point_find(&anchors->evaluator, step, &anchors->c, anchors->depth + GUARD_BITS,
                                 trial, &found, err));
+        if (found && anchors->found++ == MOST_FOUND)
+            return fail(err, STATUS_INVALID, "formula",
+                        "this view's orbits pass more than %d of the formula's critical points, "
+                        "which is more than deep zoom can follow",
+                        MOST_FOUND);
         if (found)
             anchors_add(anchors, trial, phase);
     }

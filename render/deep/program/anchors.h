@@ -8,9 +8,12 @@
 #include "render/deep/program/stepper.h"
 
 enum {
-    MOST_SEARCHES = 64,
-    MAX_ANCHORS = 1 + MAX_PERIOD + MOST_SEARCHES,
+    MOST_FOUND = 64,
+    MAX_ANCHORS = 1 + MAX_PERIOD + MOST_FOUND,
 };
+
+/* Nearer than this to a critical point, a difference may lose bits that it needs. */
+#define VERY_NEAR 0x1p-20
 
 struct anchor {
     struct precise z;
@@ -29,7 +32,7 @@ struct anchors {
     struct precise c, trial;
     struct evaluator evaluator;
     long depth;
-    unsigned searches;
+    unsigned searches, found;
 };
 
 struct nearest {
@@ -49,7 +52,8 @@ unsigned anchors_add(struct anchors *anchors, const struct precise *z, unsigned 
 struct nearest anchors_nearest(const struct anchors *anchors, const struct precise *z,
                                unsigned phase);
 
-/* Adds the critical point that is within about `distance` of z, if there is a new one. */
+/* Adds the critical point that is within about `distance` of z, if there is a new one.
+ * STATUS_INVALID: samples need it, and there is no room for it. */
 MUST_USE enum status anchors_search(struct anchors *anchors, const struct precise *z,
                                     unsigned phase, struct ext distance, struct error *err);
 

@@ -10,7 +10,6 @@
 #define REBASE_WITHIN 4
 /* An anchor that is further than this many times the step's linear range is not what limits it. */
 #define OTHER_CAUSE 16
-#define VERY_NEAR 0x1p-20
 #define SAME_RETURN 0x1p-48
 
 static enum status append_row(struct references *references, struct program_row row, unsigned step,
