@@ -152,12 +152,23 @@ INLINE mask is_outside(GLOBAL const struct deep_point *point, real radius2, stru
     return m_or(m_and(grazes, past), m_and(m_not(grazes), outside));
 }
 
+/* One real in place of z, which is d from the anchor. A step may leave d at 0 or only double it,
+ * so the anchor and the exponent count too, each by a factor that no formula is likely to have. */
+INLINE real checkpoint_at(unsigned traits, uint32_t anchor, struct pair d)
+{
+    real sum = checkpoint_of(traits, d);
+    real exponent = traits & EXTENDED ? larger(d.x.exponent, d.y.exponent) : r_splat(0);
+    real place = r_fma(r_splat((scalar)anchor), r_splat(0.7548776662466927), r_splat(1));
+    return r_select(r_eq(sum, r_splat(0)), place,
+                    sum * r_fma(exponent, r_splat(-0.5698402909980532), place));
+}
+
 /* Brent's method finds cycles: the checkpoint is renewed as the count doubles. */
 INLINE void send_to_anchor(unsigned traits, struct program_tables tables, struct group *group,
                            unsigned lanes, GLOBAL const struct program_row *row,
                            struct sample sample)
 {
-    real checkpoint = checkpoint_of(traits, sample.delta.d) * (scalar)(row->anchor + 1);
+    real checkpoint = checkpoint_at(traits, row->anchor, sample.delta.d);
     lanes ^= drop_cycled(traits, tables, group, lanes, checkpoint, sample.checkpoint);
     word count = sample.base, last_count = count - row->steps;
     mask same_top_bit = w_lt(count ^ last_count, count & last_count);

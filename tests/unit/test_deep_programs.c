@@ -285,6 +285,18 @@ static void odd_views_are_right(void **state)
         check(view_of("z^3 + c", "0", "0", "3", limit), 24);
 }
 
+/* These rebase at every step, with a difference that is 0, or has only been halved or doubled. */
+static void no_orbit_is_mistaken_for_a_cycle(void **state)
+{
+    (void)state;
+    check(view_of("if n - 4*floor(n/4) == 0 then z^3 + c else z", "0.39", "0", "1e-20", 400), 4);
+    check(julia_of(view_of("z^2 + 2*z + c", "0", "0", "1e-400", 2000), "0", "0"), 8);
+    check(julia_of(view_of("if n - 2*floor(n/2) == 1 then z/2 else z^2 + 8*z + c", "0", "0",
+                           "1e-30", 400),
+                   "0", "0"),
+          8);
+}
+
 static void the_greatest_limit_is_cheap(void **state)
 {
     (void)state;
@@ -369,6 +381,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(julia_sets_are_right_at_the_critical_point),
         cmocka_unit_test(every_depth_is_right),
         cmocka_unit_test(odd_views_are_right),
+        cmocka_unit_test(no_orbit_is_mistaken_for_a_cycle),
         cmocka_unit_test(the_greatest_limit_is_cheap),
         cmocka_unit_test(every_instruction_set_agrees),
         cmocka_unit_test(opencl_agrees),
