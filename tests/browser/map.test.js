@@ -209,7 +209,8 @@ pageTest(
     await page.keyboard.press("Escape");
 
     await page.keyboard.press("e");
-    for (const key of ["Tab", "Tab", "End", "+", "h"]) await page.keyboard.press(key);
+    await page.focus("#editor [name=formula]");
+    for (const key of ["End", "+", "h"]) await page.keyboard.press(key);
     assert.equal(await page.inputValue("#editor [name=formula]"), "mandelbrot+h");
     assert.equal((await fieldsOf(page)).zoom, "8", "keys typed in a field are not the map's");
     await page.keyboard.press("Escape");
@@ -387,7 +388,8 @@ for (const deviceScaleFactor of [1, 1.25]) {
         assert.deepEqual([...new Set(words(await pixelsOf(page, shot)))], [0xffffffff]);
       }
     },
-    { deviceScaleFactor },
+    // For a screenshot, Firefox's driver adds a style, which the page's policy refuses.
+    { deviceScaleFactor, refusals: /inline style/ },
   );
 }
 

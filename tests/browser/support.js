@@ -112,7 +112,8 @@ export function pageTest(name, body, { refusals, notInFirefox, ...options } = {}
     page.on("pageerror", (error) => errors.push(error.stack));
     page.on("console", (message) => {
       const text = message.text();
-      const expected = text.startsWith("Failed to load resource") && refusals?.test(text);
+      const expected =
+        /^(Failed to load resource|Content-Security-Policy)/.test(text) && refusals?.test(text);
       if (message.type() === "error" && !expected) errors.push(`${text} ${message.location().url}`);
     });
     await body(page, t).finally(() => assert.deepEqual(errors, []));
@@ -148,7 +149,7 @@ export function addressOf(fields, base = shared.server.url) {
 }
 
 export async function open(page, fields, base) {
-  await page.goto(addressOf(fields, base));
+  await page.goto(addressOf(fields, base), { waitUntil: "commit" });
   await settled(page);
 }
 
@@ -253,6 +254,8 @@ export function gestureEnded(page) {
 /** Sends only the second click, so that no delay can make the first count as a single one. */
 export async function doubleClick(page, x, y) {
   await page.mouse.move(x, y);
+  // Firefox's driver counts clicks afresh at each command, so there the page makes the event.
+  if (IN_FIREFOX) return page.dispatchEvent("#map", "dblclick", { clientX: x, clientY: y });
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
 }
