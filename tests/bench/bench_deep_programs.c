@@ -103,7 +103,8 @@ int main(void)
         for (size_t phase = 0; phase < HYBRID_PHASES; phase++)
             free(baseline.picture.orbits[phase]);
     }
-    double mean = exp(log_sum / (double)(size_t){COUNT_OF(baselines)});
+    size_t count = COUNT_OF(baselines);
+    double mean = exp(log_sum / (double)count);
     printf("\ngeometric mean %.1fx (target %dx): %s\n", mean, TARGET,
            mean >= TARGET ? "met" : "MISSED");
     manager_destroy(manager);

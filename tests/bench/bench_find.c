@@ -78,12 +78,13 @@ static void run_orbit(void *context)
     const struct hunt *hunt = context;
     struct orbit *orbit = orbit_acquire(&hunt->key, false);
     struct ext_matrix derivative = MATRIX_ZERO;
+    struct deep_point point = {0};
     struct error err;
     for (uint32_t step = 0; step <= hunt->found.period; step++) {
         if (orbit_extend(orbit, matrix_size(derivative), &err))
             fail_msg("%s", err.detail);
-        const struct deep_point *point = (struct deep_point *)orbit->points.items + step;
-        derivative = matrix_add(matrix_mul(quadratic_jacobian(0, point), derivative), MATRIX_ONE);
+        point = points_next(orbit->points.table, step, point);
+        derivative = matrix_add(matrix_mul(quadratic_jacobian(0, &point), derivative), MATRIX_ONE);
     }
     cache_release(&orbit->entry);
     cache_drop_idle();

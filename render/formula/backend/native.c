@@ -214,16 +214,17 @@ struct native_terms *native_compile_terms(const struct term_routine *routines, s
     if (!image)
         return NULL;
     image->terms.literals = image->literals;
-    for (size_t i = 0; i < 2 * count; i++) {
-        const struct term_routine *routine = &routines[i % count];
-        bool derivative = i >= count;
-        struct primitives primitives;
-        size_t start = code.size;
-        if (routine->number_counts[derivative] <= NATIVE_MAX_NUMBERS &&
-            primitives_of_terms(routine, derivative, &primitives) && emit_step(&primitives, &code))
-            image->terms.routines[derivative][i % count] = (void *)&code.bytes[start];
-        else
-            code.size = start;
+    for (int derivative = 0; derivative < 2; derivative++) {
+        for (size_t i = 0; i < count; i++) {
+            struct primitives primitives;
+            size_t start = code.size;
+            if (routines[i].number_counts[derivative] <= NATIVE_MAX_NUMBERS &&
+                primitives_of_terms(&routines[i], derivative, &primitives) &&
+                emit_step(&primitives, &code))
+                image->terms.routines[derivative][i] = (void *)&code.bytes[start];
+            else
+                code.size = start;
+        }
     }
     return image_finish(image, true);
 }

@@ -8,7 +8,7 @@
 
 void graph_init(struct graph *graph)
 {
-    for (term i = ZERO_TERM + 1; i < ONE_TERM; i++)
+    for (int i = ZERO_TERM + 1; i < ONE_TERM; i++)
         graph->terms[i] = (struct definition){.operation = TERM_INPUT, .varies = i < SAMPLE_TERMS};
     graph->terms[ZERO_TERM] = (struct definition){.operation = TERM_CONSTANT};
     graph->terms[ONE_TERM] = (struct definition){.operation = TERM_CONSTANT, .constant = 1};

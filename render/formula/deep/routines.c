@@ -72,8 +72,8 @@ enum status routine_of_terms(const struct graph *graph,
     if (!routine->instructions || !row->terms)
         return fail_memory(err);
     struct scheduler scheduler = {graph, routine, row, .slots = SAMPLE_TERMS};
-    for (uint16_t i = 0; i < SAMPLE_TERMS; i++)
-        scheduler.slot_of[i] = i;
+    for (int i = 0; i < SAMPLE_TERMS; i++)
+        scheduler.slot_of[i] = (uint16_t)i;
     add_results(&scheduler, results, 0, 1);
     add_results(&scheduler, results, 1, RENEWED_TERMS / 2);
     return STATUS_OK;

@@ -30,7 +30,8 @@ static struct terms run(struct pass *pass, const struct rules *rules, struct ter
     bool needed[GRAPH_MAX_TERMS] = {0};
     needed[value.re] = needed[value.im] = true;
     graph_mark_operands(graph, needed);
-    for (term i = FIRST_TERMS; i <= MAX(value.re, value.im); i++) {
+    term last = MAX(value.re, value.im);
+    for (term i = FIRST_TERMS; i <= last; i++) {
         const struct definition *of = &graph->terms[i];
         if (!needed[i])
             continue;
