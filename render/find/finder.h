@@ -1,7 +1,7 @@
 /* render/find/finder.h: what the stages of a search share. A miniature set's centre, its nucleus,
  * is a c at which the orbit of a critical point returns to that point, the origin. */
 #pragma once
-#include "render/find/find.h"
+#include "render/find/params.h"
 #include "render/find/trial.h"
 
 #define SEARCH_SHARE 0.2 /* of the progress, before Newton's method begins */

@@ -86,6 +86,21 @@ static bool ignores_the_sample(const struct step_formula *formula)
     return true;
 }
 
+enum status formula_iteration(const struct step_formula *formula, unsigned channels,
+                              unsigned real_bits, struct iteration **out, struct error *err)
+{
+    struct iteration_params params = {
+        .step = formula->program,
+        .start = formula->start,
+        .stop = formula->stop,
+        .julia = formula->julia,
+        .holomorphic = formula->holomorphic,
+        .channels = channels,
+        .real_bits = real_bits,
+    };
+    return iteration_create(&params, out, err);
+}
+
 static enum status analyse(const struct view *view, struct step_formula *formula, struct error *err)
 {
     formula->julia = view->julia_re != NULL;
@@ -101,7 +116,7 @@ static enum status analyse(const struct view *view, struct step_formula *formula
     formula->grows_as_power = isfinite(degree) && degree > 1;
     formula->degree = formula->grows_as_power ? degree : 2;
     formula->holomorphic = program->holomorphic && (!formula->start || formula->start->holomorphic);
-    TRY(iteration_create(formula, CHANNELS_Z, 64, &formula->counts, err));
+    TRY(formula_iteration(formula, CHANNELS_Z, 64, &formula->counts, err));
     formula->needs_start = ignores_the_sample(formula);
     return STATUS_OK;
 }

@@ -40,5 +40,10 @@ MUST_USE enum status formula_create(const struct view *view, struct step_formula
 /* Releasing NULL does nothing. */
 void formula_release(struct step_formula *formula);
 
+/* Compiles it to give these channels, as iteration_create() does. */
+MUST_USE enum status formula_iteration(const struct step_formula *formula, unsigned channels,
+                                       unsigned real_bits, struct iteration **out,
+                                       struct error *err);
+
 /* The channels that the smooth count needs beside z, at this escape radius. */
 unsigned formula_smooth_channels(const struct step_formula *formula, double radius);

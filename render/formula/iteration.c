@@ -10,19 +10,19 @@
 #include "render/util.h"
 
 struct builder {
-    const struct step_formula *formula;
-    unsigned parts, real_bits;
+    const struct iteration_params *params;
+    unsigned parts;
     ref results[PART_COUNT];
     struct ir ir;
 };
 
-static unsigned parts_for(const struct step_formula *formula, unsigned channels)
+static unsigned parts_for(const struct iteration_params *params)
 {
     unsigned parts = CARRIES_Z;
-    if (channels & CHANNELS_GRADIENT)
-        parts |= CARRIES_BY_RE | (formula->holomorphic ? 0 : CARRIES_BY_IM);
-    if (formula->stop)
-        parts |= CARRIES_STOPS | (channels & CHANNELS_FRACTION ? CARRIES_SIDES : 0);
+    if (params->channels & CHANNELS_GRADIENT)
+        parts |= CARRIES_BY_RE | (params->holomorphic ? 0 : CARRIES_BY_IM);
+    if (params->stop)
+        parts |= CARRIES_STOPS | (params->channels & CHANNELS_FRACTION ? CARRIES_SIDES : 0);
     return parts;
 }
 
@@ -38,7 +38,7 @@ static struct number derive(struct builder *builder, struct number z, enum part 
     ref seeds[INPUT_COUNT];
     for (size_t i = 0; i < INPUT_COUNT; i++)
         seeds[i] = ABSENT;
-    size_t sample = builder->formula->julia ? INPUT_Z_RE : INPUT_C_RE;
+    size_t sample = builder->params->julia ? INPUT_Z_RE : INPUT_C_RE;
     seeds[sample + (part == PART_BY_IM_X)] = ir_constant(&builder->ir, 1);
     for (unsigned k = 0; stepping && k < PARTS_COMPLEX; k++) {
         seeds[INPUT_Z_RE + k] = input_of_part(part + k);
@@ -52,9 +52,9 @@ static struct number derive(struct builder *builder, struct number z, enum part 
 static struct number keep_normal(struct builder *builder, struct number z, struct number derivative)
 {
     struct ir *ir = &builder->ir;
-    if (!builder->formula->julia && (ir->values[z.re].reads | ir->values[z.im].reads) & READS_C)
+    if (!builder->params->julia && (ir->values[z.re].reads | ir->values[z.im].reads) & READS_C)
         return derivative;
-    ref tiny = ir_constant(ir, builder->real_bits == 32 ? 0x1p-80 : 0x1p-600);
+    ref tiny = ir_constant(ir, builder->params->real_bits == 32 ? 0x1p-80 : 0x1p-600);
     return build_sum(ir, derivative, (struct number){tiny, tiny});
 }
 
@@ -74,8 +74,8 @@ static void build_start(struct builder *builder)
 {
     struct number z = {INPUT_Z_RE, INPUT_Z_IM};
     ir_init(&builder->ir);
-    if (builder->formula->start)
-        z = program_inline(builder->formula->start, &builder->ir, z, z);
+    if (builder->params->start)
+        z = program_inline(builder->params->start, &builder->ir, z, z);
     set_z(builder, z, false);
     builder->results[PART_LOW] = builder->results[PART_HIGH] = ir_constant(&builder->ir, NAN);
     builder->results[PART_STOPS] = ABSENT;
@@ -83,14 +83,14 @@ static void build_start(struct builder *builder)
 
 static void build_step(struct builder *builder)
 {
-    const struct step_formula *formula = builder->formula;
+    const struct iteration_params *params = builder->params;
     struct ir *ir = &builder->ir;
     struct number z = {INPUT_Z_RE, INPUT_Z_IM}, previous = {INPUT_PREVIOUS, INPUT_PREVIOUS + 1};
     ir_init(ir);
-    struct number next = program_inline(formula->program, ir, z, previous);
+    struct number next = program_inline(params->step, ir, z, previous);
     set_z(builder, next, true);
-    if (formula->stop)
-        builder->results[PART_STOPS] = program_inline(formula->stop, ir, next, z).re;
+    if (params->stop)
+        builder->results[PART_STOPS] = program_inline(params->stop, ir, next, z).re;
     if (builder->parts & CARRIES_SIDES) {
         struct sides sides = condition_sides(ir, builder->results[PART_STOPS]);
         builder->results[PART_LOW] = sides.low;
@@ -126,15 +126,14 @@ static enum status build(struct builder *builder, struct iteration *iteration, s
     return STATUS_OK;
 }
 
-enum status iteration_create(const struct step_formula *formula, unsigned channels,
-                             unsigned real_bits, struct iteration **out, struct error *err)
+enum status iteration_create(const struct iteration_params *params, struct iteration **out,
+                             struct error *err)
 {
     struct iteration *iteration = calloc(1, sizeof *iteration);
     struct builder *builder = malloc(sizeof *builder);
     if (builder) {
-        builder->formula = formula;
-        builder->parts = parts_for(formula, channels);
-        builder->real_bits = real_bits;
+        builder->params = params;
+        builder->parts = parts_for(params);
     }
     enum status status = iteration && builder ? build(builder, iteration, err) : fail_memory(err);
     free(builder);

@@ -46,8 +46,8 @@ static enum status create(const struct plan *plan, void **data, struct error *er
 {
     struct iteration *with_channels = NULL;
     if (carries_more(plan, CHANNELS_ALL))
-        TRY(iteration_create(plan->formula, all_channels(plan), plan->real_bits, &with_channels,
-                             err));
+        TRY(formula_iteration(plan->formula, all_channels(plan), plan->real_bits, &with_channels,
+                              err));
     struct codes *codes = calloc(1, sizeof *codes);
     if (!codes) {
         iteration_free(with_channels);

@@ -183,11 +183,11 @@ static void invert(square matrix)
 static double improve(struct cost *cost, square guess_information)
 {
     double(*information)[TERM_COUNT] = cost->covariance; /* until it is inverted */
-    double pull[TERM_COUNT] = {0};
+    double gradient[TERM_COUNT] = {0};
     memcpy(information, guess_information, sizeof(square));
     for (int i = 0; i < TERM_COUNT; i++)
         for (int j = 0; j < TERM_COUNT; j++)
-            pull[i] += information[i][j] * (cost->guess[j] - cost->log_ms[j]);
+            gradient[i] += information[i][j] * (cost->guess[j] - cost->log_ms[j]);
 
     for (uint32_t n = 0; n < cost->example_count; n++) {
         const struct example *job = &cost->examples[n];
@@ -195,7 +195,7 @@ static double improve(struct cost *cost, square guess_information)
         double error = log(job->ms / at.ms);
         double weight = job->weight / (NOISE * fmax(NOISE, fabs(error)));
         for (int i = 0; i < SLOPES; i++) {
-            pull[at.term[i]] += weight * at.slope[i] * error;
+            gradient[at.term[i]] += weight * at.slope[i] * error;
             for (int j = 0; j < SLOPES; j++)
                 information[at.term[i]][at.term[j]] += weight * at.slope[i] * at.slope[j];
         }
@@ -205,7 +205,7 @@ static double improve(struct cost *cost, square guess_information)
     double step[TERM_COUNT] = {0}, longest = 0;
     for (int i = 0; i < TERM_COUNT; i++) {
         for (int j = 0; j < TERM_COUNT; j++)
-            step[i] += cost->covariance[i][j] * pull[j];
+            step[i] += cost->covariance[i][j] * gradient[j];
         longest = fmax(longest, fabs(step[i]));
     }
     for (int i = 0; i < TERM_COUNT; i++)

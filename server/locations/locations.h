@@ -6,18 +6,11 @@
 #include <jansson.h>
 
 #include "render/error.h"
+#include "server/locations/options.h"
 
 struct request;
 
-/* Whether to leave out the file's colours, to read them too, or to read its palette alone. */
-enum colors { COLORS_DEFAULT, COLORS_FILE, COLORS_ONLY };
-extern const char *const colors_names[]; /* ended by NULL */
-
-struct location_options {
-    enum colors colors;
-    const char *entry;       /* one of a file's many, by name or number; NULL for the first */
-    const json_t *overrides; /* fields that will replace the file's, and so go unchecked; or NULL */
-};
+extern const char *const colors_names[]; /* indexed by enum colors, and ended by NULL */
 
 /* Reads a whole file, knowing its format by its content. The caller owns *out:
  *

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #include "render/decimal.h"
-#include "server/locations/locations.h"
+#include "server/locations/options.h"
 #include "server/request/values.h"
 
 #define BLANKS " \t\f"

@@ -35,16 +35,6 @@ enum status work_folder(struct work *work, const char **path, struct error *err)
     return STATUS_OK;
 }
 
-enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err)
-{
-    const struct options *options = work->service->options;
-    if (!work->run->held || bytes <= (uint64_t)options->results_mb << 20)
-        return STATUS_OK;
-    return fail(err, STATUS_TOO_LARGE, NULL,
-                "the result is larger than the %u MB that this server keeps (--results-mb)",
-                options->results_mb);
-}
-
 enum status work_copy_file(struct work *work, int fd, struct error *err)
 {
     char buffer[256 << 10];

@@ -15,10 +15,8 @@ MUST_USE enum status work_temporary_file(struct work *work, int *fd, struct erro
 /* Adds the rest of a file to the output. */
 MUST_USE enum status work_copy_file(struct work *work, int fd, struct error *err);
 
-/* STATUS_TOO_LARGE: the run is a job, and a result of this size would not be kept. */
-MUST_USE enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err);
-
-/* Makes a file in that folder the whole output, after work_begin_output(). It may be moved away. */
+/* Makes a file in the work's folder the whole output, after work_begin_output(). It may be moved
+ * away. */
 MUST_USE enum status work_write_file(struct work *work, const char *path, struct error *err);
 
 /* Notes that this state follows all that has been written. Call it as often as is convenient: it

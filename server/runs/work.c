@@ -6,7 +6,6 @@
 #include "render/util.h"
 #include "server/request/values.h"
 #include "server/runs/run.h"
-#include "server/runs/storage.h"
 
 enum { PIECE_BYTES = 256 << 10 }; /* of a stream */
 
@@ -143,6 +142,16 @@ static enum status hand_over(struct work *work, struct chunk piece, struct error
     unlock(work);
     work->deadline_ms = work->deadline_ms + now_ms() - began_ms;
     return status;
+}
+
+enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err)
+{
+    const struct options *options = work->service->options;
+    if (!work->run->held || bytes <= (uint64_t)options->results_mb << 20)
+        return STATUS_OK;
+    return fail(err, STATUS_TOO_LARGE, NULL,
+                "the result is larger than the %u MB that this server keeps (--results-mb)",
+                options->results_mb);
 }
 
 enum status work_write(struct work *work, const void *data, size_t size, struct error *err)

@@ -86,6 +86,9 @@ __attribute__((format(printf, 3, 4))) void work_add_fact(struct work *work, cons
  * the stream is cut. Any other output is held in memory until the work is done. */
 void work_begin_output(struct work *work, const char *media_type, bool stream);
 
+/* STATUS_TOO_LARGE: the run is a job, and a result of this size would not be kept. */
+MUST_USE enum status work_check_size(const struct work *work, uint64_t bytes, struct error *err);
+
 /* A stream waits for its reader, and that time does not count against the limit. */
 MUST_USE enum status work_write(struct work *work, const void *data, size_t size,
                                 struct error *err);
