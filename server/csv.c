@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/memstream.h"
 #include "server/request/values.h"
 
 static void write_text(FILE *out, const char *text)
@@ -50,8 +51,8 @@ static const json_t *member_at(const json_t *object, const char *path)
 
 char *csv_table(const json_t *rows, const char *const *columns, size_t *size)
 {
-    char *text = NULL;
-    FILE *out = open_memstream(&text, size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     for (size_t i = 0; columns[i]; i++)
@@ -63,9 +64,7 @@ char *csv_table(const json_t *rows, const char *const *columns, size_t *size)
             fputs(columns[i + 1] ? "," : "\r\n", out);
         }
     }
-    whole &= !ferror(out);
-    if (fclose(out) == 0 && whole)
-        return text;
-    free(text);
-    return NULL;
+    char *text = memstream_close(&memory, whole);
+    *size = memory.size;
+    return text;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "render/files.h"
 #include "render/util.h"
 #include "server/record.h"
 #include "server/request/values.h"
@@ -57,8 +58,7 @@ static void *write_lines(void *unused)
         pthread_mutex_unlock(&lines.lock);
 
         /* Not through stdio, whose lock would hold up exit() if stderr were blocked. */
-        for (ssize_t written; size && (written = write(STDERR_FILENO, text, size)) > 0;)
-            text += written, size -= written;
+        write_all(STDERR_FILENO, text, size);
         if (last)
             return unused;
         usleep(GATHER_US);

@@ -11,6 +11,7 @@
 
 #include "render/encoder/encoder.h"
 #include "render/encoder/xmp.h"
+#include "render/memstream.h"
 #include "render/util.h"
 
 _Static_assert(STRIP_ALIGN % DCTSIZE == 0, "a strip is whole rows of blocks");
@@ -137,16 +138,14 @@ static enum status compress_strip(const void *state, struct strip *strip, uint32
 {
     (void)budget_us; /* the widest strip takes a few milliseconds */
     const struct jpeg *jpeg = state;
-    char *data = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&data, &size);
+    struct memstream memory;
+    FILE *file = memstream_open(&memory);
     if (!file)
         return fail_memory(err);
-    bool written = write_alone(jpeg, strip, file);
-    if (fclose(file) != 0 || !written || !data) {
-        free(data);
+    char *data = memstream_close(&memory, write_alone(jpeg, strip, file));
+    if (!data)
         return fail_memory(err);
-    }
+    size_t size = memory.size;
 
     uint32_t height = jpeg->params.height;
     uint8_t *scan = edit_header((uint8_t *)data, height), *end = (uint8_t *)data + size;

@@ -15,6 +15,7 @@
 #include "kernels/cpu/rgb.h"
 #include "render/encoder/encoder.h"
 #include "render/encoder/pixel_block.h"
+#include "render/memstream.h"
 #include "render/util.h"
 
 enum {
@@ -86,17 +87,14 @@ static bool write_head(FILE *file, const struct encoder_params *params)
 static enum status make_head(const struct encoder_params *params, struct chunk *out,
                              struct error *err)
 {
-    char *data = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&data, &size);
+    struct memstream memory;
+    FILE *file = memstream_open(&memory);
     if (!file)
         return fail_memory(err);
-    bool written = write_head(file, params);
-    if (fclose(file) != 0 || !written) {
-        free(data);
+    char *data = memstream_close(&memory, write_head(file, params));
+    if (!data)
         return fail_memory(err);
-    }
-    *out = (struct chunk){.data = data, .size = size};
+    *out = (struct chunk){.data = data, .size = memory.size};
     return STATUS_OK;
 }
 

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "render/files.h"
 #include "render/util.h"
 #include "server/runs/folder.h"
 
@@ -69,6 +70,14 @@ static enum status open_temporary(struct destination *destination, struct error 
     return STATUS_OK;
 }
 
+enum status destination_refuse_terminal(const char *name, struct error *err)
+{
+    if (strcmp(name, "-") == 0 && isatty(STDOUT_FILENO))
+        return fail(err, STATUS_INVALID, NULL,
+                    "stdout is a terminal: redirect it, or give -o FILE");
+    return STATUS_OK;
+}
+
 enum status destination_open(struct destination *destination, const char *name, struct error *err)
 {
     *destination = (struct destination){.name = name, .fd = -1};
@@ -116,20 +125,13 @@ enum status destination_open_resumable(struct destination *destination, const ch
     }
     char parent[PATH_MAX];
     parent_path(destination, parent);
-    return mkdir(parent, ACCESSPERMS) && errno != EEXIST ? fail_to_write(destination, err)
-                                                         : STATUS_OK;
+    return make_folder(parent, ACCESSPERMS) ? STATUS_OK : fail_to_write(destination, err);
 }
 
 enum status destination_write(struct destination *destination, const void *data, size_t size,
                               struct error *err)
 {
-    for (const char *next = data, *end = next + size; next < end;) {
-        ssize_t written = write(destination->fd, next, end - next);
-        if (written < 0)
-            return fail_to_write(destination, err);
-        next += written;
-    }
-    return STATUS_OK;
+    return write_all(destination->fd, data, size) ? STATUS_OK : fail_to_write(destination, err);
 }
 
 bool destination_interrupted(const struct destination *destination)

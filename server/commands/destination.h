@@ -1,5 +1,5 @@
-/* server/commands/destination.h: where `render` writes. A regular file appears whole or not at all.
- */
+/* server/commands/destination.h: where a command writes. A regular file appears whole or not at
+ * all. */
 #pragma once
 #include <signal.h>
 #include <stdbool.h>
@@ -20,6 +20,9 @@ struct destination {
 
     char *progress; /* the folder of a run that can be resumed, or NULL */
 };
+
+/* For an output that is not text. STATUS_INVALID: the name is "-", and that is a terminal. */
+MUST_USE enum status destination_refuse_terminal(const char *name, struct error *err);
 
 /* "-" is standard output. Call it before any thread starts: for a file it blocks the signals that
  * would end the program, so that destination_interrupted() can see them. Close it even on failure.

@@ -3,39 +3,30 @@
 #include "server/commands/local_run.h"
 #include "server/kinds/kinds.h"
 
-enum { OUTPUT, DEPTH, FLAG_COUNT };
+enum { OUTPUT, DEPTH, OWN_FLAGS };
 
-static enum status find_from(struct request *request, const struct flag *flags, struct error *err)
+static enum status find_from(const struct invocation *invocation, struct flag *own,
+                             struct request *request, struct error *err)
 {
+    TRY(invocation_apply(invocation, request, err));
     json_t *parameters = request_given_json(request);
     enum status status = parameters ? STATUS_OK : fail_memory(err);
-    if (status == STATUS_OK && flags[DEPTH].value &&
-        json_object_set_new(parameters, "depth", json_string(flags[DEPTH].value)))
+    if (status == STATUS_OK && own[DEPTH].value &&
+        json_object_set_new(parameters, "depth", json_string(own[DEPTH].value)))
         status = fail(err, STATUS_INVALID, "depth", "depth must be a number from 0 to 1");
     request->engine = "single"; /* it renders nothing, so no driver need load */
     if (status == STATUS_OK)
         status = run_locally(
-            &(struct local_run){request, &find_kind, parameters, .output = flags[OUTPUT].value},
-            err);
+            &(struct local_run){request, &find_kind, parameters, .output = own[OUTPUT].value}, err);
     json_decref(parameters);
     return status;
 }
 
 static enum status find(int argc, char **argv, struct error *err)
 {
-    struct flag flags[FLAG_COUNT + 1] = {
+    struct flag own[OWN_FLAGS + 1] = {
         [OUTPUT] = {"output", .alias = "o", .value = "-"}, [DEPTH] = {.name = "depth"}};
-    struct invocation invocation;
-    struct request request;
-    request_init(&request);
-    enum status status = invocation_parse(&invocation, argc, argv, flags, err);
-    if (status == STATUS_OK)
-        status = invocation_apply(&invocation, &request, err);
-    if (status == STATUS_OK)
-        status = find_from(&request, flags, err);
-    request_free(&request);
-    invocation_free(&invocation);
-    return status;
+    return invocation_run(argc, argv, own, find_from, err);
 }
 
 static void print_help(FILE *out)

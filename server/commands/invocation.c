@@ -61,6 +61,23 @@ void invocation_free(struct invocation *invocation)
     json_decref(invocation->flags);
 }
 
+enum status invocation_run(int argc, char **argv, struct flag *own,
+                           enum status (*body)(const struct invocation *invocation,
+                                               struct flag *own, struct request *request,
+                                               struct error *err),
+                           struct error *err)
+{
+    struct invocation invocation;
+    struct request request;
+    request_init(&request);
+    enum status status = invocation_parse(&invocation, argc, argv, own, err);
+    if (status == STATUS_OK)
+        status = body(&invocation, own, &request, err);
+    request_free(&request);
+    invocation_free(&invocation);
+    return status;
+}
+
 static enum status apply_file(struct request *request, const char *path,
                               const struct location_options *options, struct error *err)
 {

@@ -17,6 +17,13 @@ MUST_USE enum status invocation_parse(struct invocation *invocation, int argc, c
                                       struct flag *own, struct error *err);
 void invocation_free(struct invocation *invocation);
 
+/* Parses the arguments, and calls a command's body with them and an empty request. */
+MUST_USE enum status invocation_run(int argc, char **argv, struct flag *own,
+                                    enum status (*body)(const struct invocation *invocation,
+                                                        struct flag *own, struct request *request,
+                                                        struct error *err),
+                                    struct error *err);
+
 /* Sets the file's fields, and prints its warnings; then sets the flags' fields. */
 MUST_USE enum status invocation_apply(const struct invocation *invocation, struct request *request,
                                       struct error *err);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/commands/commands.h"
+#include "server/commands/destination.h"
 #include "server/commands/invocation.h"
 #include "server/commands/local_run.h"
 #include "server/kinds/kinds.h"
@@ -50,15 +51,28 @@ static enum status archive_of(const char *output, const char **archive, struct e
     return STATUS_OK;
 }
 
-static enum status run_pyramid(struct request *request, struct flag *own, struct error *err)
+/* A file gives the place and the look. The size is that of its picture, and says nothing of tiles.
+ */
+static enum status apply(const struct invocation *invocation, struct request *request,
+                         struct error *err)
 {
+    static const char *const of_pictures[] = {"width", "height", "crop", NULL};
+    TRY(invocation_apply(invocation, request, err));
+    for (const char *const *name = of_pictures; *name; name++)
+        if (!json_object_get(invocation->flags, *name))
+            field_reset(field_find(*name), request);
+    return STATUS_OK;
+}
+
+static enum status run_pyramid(const struct invocation *invocation, struct flag *own,
+                               struct request *request, struct error *err)
+{
+    TRY(apply(invocation, request, err));
     const char *output = own[OUTPUT].value;
     if (!output || !*output)
         return fail(err, STATUS_INVALID, NULL,
                     "say where to write: -o FILE.pmtiles, -o FILE.mbtiles or -o FOLDER");
-    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
-        return fail(err, STATUS_INVALID, NULL,
-                    "stdout is a terminal: redirect it, or give -o FILE");
+    TRY(destination_refuse_terminal(output, err));
     unsigned named;
     if (!own[ARCHIVE].value && own[FORMAT].value &&
         parse_choice(own[FORMAT].value, "format", pyramid_archive_names, &named, err) == STATUS_OK)
@@ -78,19 +92,6 @@ static enum status run_pyramid(struct request *request, struct flag *own, struct
     return status;
 }
 
-/* A file gives the place and the look. The size is that of its picture, and says nothing of tiles.
- */
-static enum status apply(const struct invocation *invocation, struct request *request,
-                         struct error *err)
-{
-    static const char *const of_pictures[] = {"width", "height", "crop", NULL};
-    TRY(invocation_apply(invocation, request, err));
-    for (const char *const *name = of_pictures; *name; name++)
-        if (!json_object_get(invocation->flags, *name))
-            field_reset(field_find(*name), request);
-    return STATUS_OK;
-}
-
 static enum status pyramid(int argc, char **argv, struct error *err)
 {
     struct flag own[OWN_FLAGS + 1] = {{.name = "output", .alias = "o"},
@@ -100,17 +101,7 @@ static enum status pyramid(int argc, char **argv, struct error *err)
                                       {.name = "minzoom"},
                                       {.name = "maxzoom"},
                                       {.name = "scale"}};
-    struct invocation invocation;
-    struct request request;
-    request_init(&request);
-    enum status status = invocation_parse(&invocation, argc, argv, own, err);
-    if (status == STATUS_OK)
-        status = apply(&invocation, &request, err);
-    if (status == STATUS_OK)
-        status = run_pyramid(&request, own, err);
-    request_free(&request);
-    invocation_free(&invocation);
-    return status;
+    return invocation_run(argc, argv, own, run_pyramid, err);
 }
 
 static void print_help(FILE *out)

@@ -2,14 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "render/util.h"
 #include "server/commands/commands.h"
+#include "server/commands/destination.h"
 #include "server/commands/invocation.h"
 #include "server/commands/local_run.h"
 #include "server/kinds/kinds.h"
 #include "server/request/values.h"
+
+enum { OUTPUT, RESUME, OWN_FLAGS };
 
 /* Whether a name's ending says what is in the file. These do not: frame.001, zoom-1.5e10, a
  * temporary file's random letters, and the endings that any file may have. */
@@ -56,9 +58,8 @@ static enum status gather(struct request *request, const struct invocation *invo
     TRY(invocation_apply(invocation, request, err));
     if (!json_object_get(invocation->flags, "format") && !location_can_save(output))
         TRY(apply_ending(request, output, err));
-    if (strcmp(output, "-") == 0 && !request->encoder->no_output && isatty(STDOUT_FILENO))
-        return fail(err, STATUS_INVALID, NULL,
-                    "stdout is a terminal: redirect it, or give -o FILE");
+    if (!request->encoder->no_output)
+        TRY(destination_refuse_terminal(output, err));
     request->stream = true;
     return STATUS_OK;
 }
@@ -97,27 +98,21 @@ static enum status draw(const struct request *request, const char *output, const
     return status;
 }
 
+static enum status run_render(const struct invocation *invocation, struct flag *own,
+                              struct request *request, struct error *err)
+{
+    const char *output = own[OUTPUT].value;
+    TRY(gather(request, invocation, output, err));
+    if (location_can_save(output) && !json_object_get(invocation->flags, "format"))
+        return save_location(request, output, err);
+    return draw(request, output, own[RESUME].value, err);
+}
+
 static enum status render(int argc, char **argv, struct error *err)
 {
-    struct flag own[] = {
-        {"output", .alias = "o"}, {"resume", .is_switch = true, .value = "false"}, {0}};
-    struct invocation invocation;
-    struct request request;
-    request_init(&request);
-
-    enum status status = invocation_parse(&invocation, argc, argv, own, err);
-    const char *output = own->value;
-    if (status == STATUS_OK)
-        status = gather(&request, &invocation, output, err);
-    if (status == STATUS_OK && location_can_save(output) &&
-        !json_object_get(invocation.flags, "format"))
-        status = save_location(&request, output, err);
-    else if (status == STATUS_OK)
-        status = draw(&request, output, own[1].value, err);
-
-    request_free(&request);
-    invocation_free(&invocation);
-    return status;
+    struct flag own[OWN_FLAGS + 1] = {{.name = "output", .alias = "o"},
+                                      {.name = "resume", .is_switch = true, .value = "false"}};
+    return invocation_run(argc, argv, own, run_render, err);
 }
 
 static void print_help(FILE *out)

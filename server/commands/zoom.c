@@ -1,7 +1,7 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "server/commands/commands.h"
+#include "server/commands/destination.h"
 #include "server/commands/invocation.h"
 #include "server/commands/local_run.h"
 #include "server/kinds/kinds.h"
@@ -10,14 +10,14 @@
 enum { OUTPUT, RESUME, FORMAT, FROM_SPAN, SECONDS, FPS, OWN_FLAGS };
 
 /* The file's ending names the format, unless a flag does. */
-static enum status run_zoom(const struct request *request, struct flag *own, struct error *err)
+static enum status run_zoom(const struct invocation *invocation, struct flag *own,
+                            struct request *request, struct error *err)
 {
+    TRY(invocation_apply(invocation, request, err));
     const char *output = own[OUTPUT].value;
     if (!output || !*output)
         return fail(err, STATUS_INVALID, NULL, "say where to write: -o FILE, or -o - for stdout");
-    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
-        return fail(err, STATUS_INVALID, NULL,
-                    "stdout is a terminal: redirect it, or give -o FILE");
+    TRY(destination_refuse_terminal(output, err));
     const char *dot = strrchr(basename(output), '.');
     if (dot && !own[FORMAT].value)
         own[FORMAT].value = dot + 1;
@@ -49,17 +49,7 @@ static enum status zoom(int argc, char **argv, struct error *err)
                                       {.name = "from_span"},
                                       {.name = "seconds"},
                                       {.name = "fps"}};
-    struct invocation invocation;
-    struct request request;
-    request_init(&request);
-    enum status status = invocation_parse(&invocation, argc, argv, own, err);
-    if (status == STATUS_OK)
-        status = invocation_apply(&invocation, &request, err);
-    if (status == STATUS_OK)
-        status = run_zoom(&request, own, err);
-    request_free(&request);
-    invocation_free(&invocation);
-    return status;
+    return invocation_run(argc, argv, own, run_zoom, err);
 }
 
 static void print_help(FILE *out)

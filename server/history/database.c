@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "render/files.h"
 #include "render/util.h"
 #include "server/request/hash.h"
 
@@ -232,7 +233,7 @@ static enum status make_folders(const char *path, struct error *err)
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         char folder[PATH_MAX];
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
-        if (mkdir(folder, 0700) && errno != EEXIST)
+        if (!make_folder(folder, 0700))
             return fail(err, errno == ENOSPC || errno == EDQUOT ? STATUS_BUSY : STATUS_FAILED, NULL,
                         "cannot make %s: %s: choose another --data-dir, or --no-history", folder,
                         strerror(errno));
@@ -268,4 +269,9 @@ enum status database_open_durable(const char *path, sqlite3 **out, struct error 
     else
         sqlite3_close(db);
     return status;
+}
+
+const char *sql_text(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column) ?: "";
 }

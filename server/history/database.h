@@ -65,3 +65,6 @@ MUST_USE enum status sql_finish(sqlite3_stmt *statement, struct error *err);
 
 /* The text is borrowed until the statement has run. NULL binds SQL's NULL. */
 void sql_bind_text(sqlite3_stmt *statement, int index, const char *text);
+
+/* Borrowed until the next step. SQL's NULL gives "". */
+const char *sql_text(sqlite3_stmt *row, int column);

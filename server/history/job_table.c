@@ -5,11 +5,6 @@
 #include "server/history/store.h"
 #include "server/request/hash.h"
 
-static const char *text_at(sqlite3_stmt *row, int column)
-{
-    return (const char *)sqlite3_column_text(row, column) ?: "";
-}
-
 /* Prepares a statement whose ?1 is this number. */
 static enum status prepare_for(sqlite3 *db, const char *sql, int64_t number, sqlite3_stmt **out,
                                struct error *err)
@@ -65,13 +60,13 @@ enum status job_table_each_unfinished(sqlite3 *db,
         struct unfinished_job job = {sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1), {0}};
         struct run_record *record = &job.record;
         record->started_us = sqlite3_column_int64(row, 2);
-        record->id = text_at(row, 3);
-        snprintf(record->kind, sizeof record->kind, "%s", text_at(row, 4));
+        record->id = sql_text(row, 3);
+        snprintf(record->kind, sizeof record->kind, "%s", sql_text(row, 4));
         record->label = (const char *)sqlite3_column_text(row, 5);
-        record->request = text_at(row, 6);
+        record->request = sql_text(row, 6);
         record->request_hash = request_text_hash(record->request);
         for (unsigned i = 0; precision_names[i]; i++)
-            if (strcmp(precision_names[i], text_at(row, 7)) == 0)
+            if (strcmp(precision_names[i], sql_text(row, 7)) == 0)
                 record->precision = i;
         record->warnings = sqlite3_column_int(row, 8);
         record->render_version = sqlite3_column_int(row, 9);
@@ -88,7 +83,7 @@ enum status job_table_parameters(sqlite3 *db, int64_t number, json_t **out, stru
     sqlite3_stmt *row;
     TRY(prepare_for(db, "SELECT parameters FROM jobs WHERE number = ?", number, &row, err));
     bool found = sqlite3_step(row) == SQLITE_ROW && sqlite3_column_type(row, 0) != SQLITE_NULL;
-    *out = found ? json_loads(text_at(row, 0), 0, NULL) : NULL;
+    *out = found ? json_loads(sql_text(row, 0), 0, NULL) : NULL;
     TRY(sql_finish(row, err));
     return found ? STATUS_OK : fail(err, STATUS_NOT_FOUND, NULL, "the job has ended");
 }
@@ -162,8 +157,8 @@ enum status job_table_find(sqlite3 *db, const char *id, struct job_row *out, str
             .result_bytes = (uint64_t)sqlite3_column_int64(row, 5),
             .expires_us = sqlite3_column_int64(row, 6),
         };
-        snprintf(out->media_type, sizeof out->media_type, "%s", text_at(row, 7));
-        snprintf(out->facts, sizeof out->facts, "%s", text_at(row, 8));
+        snprintf(out->media_type, sizeof out->media_type, "%s", sql_text(row, 7));
+        snprintf(out->facts, sizeof out->facts, "%s", sql_text(row, 8));
     }
     return sql_finish(row, err);
 }

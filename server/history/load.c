@@ -28,18 +28,13 @@ enum {
                    " AND started_us >= ?6 AND started_us < ?7 ORDER BY started_us DESC LIMIT ?8" \
                    ") ORDER BY started_us DESC"
 
-static const char *text_at(sqlite3_stmt *row, int column)
-{
-    return (const char *)sqlite3_column_text(row, column) ?: "";
-}
-
 /* SQLite checks neither text nor types, so any column may hold anything. Whatever is damaged reads
  * as a value that a record could have, and the rest of the row is still given. */
 
 static unsigned name_at(sqlite3_stmt *row, int column, const char *const *names, unsigned damaged)
 {
     for (unsigned i = 0; names[i]; i++)
-        if (strcmp(names[i], text_at(row, column)) == 0)
+        if (strcmp(names[i], sql_text(row, column)) == 0)
             return i;
     return damaged;
 }
@@ -59,12 +54,12 @@ static double ms_at(sqlite3_stmt *row, int column)
 static void read_record(sqlite3_stmt *row, struct run_record *record)
 {
     *record = (struct run_record){
-        .id = text_at(row, COLUMN_ID),
-        .host = text_at(row, COLUMN_HOST),
+        .id = sql_text(row, COLUMN_ID),
+        .host = sql_text(row, COLUMN_HOST),
         .fingerprint = (uint64_t)sqlite3_column_int64(row, COLUMN_FINGERPRINT),
         .started_us = sqlite3_column_int64(row, COLUMN_STARTED),
         .label = (const char *)sqlite3_column_text(row, COLUMN_LABEL),
-        .request = text_at(row, COLUMN_REQUEST),
+        .request = sql_text(row, COLUMN_REQUEST),
         .request_hash = (uint64_t)sqlite3_column_int64(row, COLUMN_REQUEST_HASH),
         .warmup = sqlite3_column_int(row, COLUMN_WARMUP) != 0,
         .release = (const char *)sqlite3_column_text(row, COLUMN_RELEASE),
@@ -75,7 +70,7 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
         .result_bytes = (uint64_t)real_at(row, COLUMN_RESULT_BYTES, 1e15),
         .result_expires_us = sqlite3_column_int64(row, COLUMN_RESULT_EXPIRES),
     };
-    const char *kind = text_at(row, COLUMN_KIND);
+    const char *kind = sql_text(row, COLUMN_KIND);
     bool word = *kind && !kind[strspn(kind, "abcdefghijklmnopqrstuvwxyz")];
     snprintf(record->kind, sizeof record->kind, "%s", word ? kind : KIND_RENDER);
     struct job_report *report = &record->report;
@@ -92,10 +87,10 @@ static void read_record(sqlite3_stmt *row, struct run_record *record)
         .encode = ms_at(row, COLUMN_ENCODE),
         .total = ms_at(row, COLUMN_TOTAL),
     };
-    snprintf(report->engine, sizeof report->engine, "%s", text_at(row, COLUMN_ENGINE));
-    snprintf(report->device, sizeof report->device, "%s", text_at(row, COLUMN_DEVICE));
-    snprintf(report->reason, sizeof report->reason, "%s", text_at(row, COLUMN_REASON));
-    snprintf(report->error.detail, sizeof report->error.detail, "%s", text_at(row, COLUMN_ERROR));
+    snprintf(report->engine, sizeof report->engine, "%s", sql_text(row, COLUMN_ENGINE));
+    snprintf(report->device, sizeof report->device, "%s", sql_text(row, COLUMN_DEVICE));
+    snprintf(report->reason, sizeof report->reason, "%s", sql_text(row, COLUMN_REASON));
+    snprintf(report->error.detail, sizeof report->error.detail, "%s", sql_text(row, COLUMN_ERROR));
 }
 
 enum status load_run(sqlite3 *db, const char *id, struct run_record **out, struct error *err)

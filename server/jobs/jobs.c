@@ -8,6 +8,7 @@
 
 #include <xxhash.h>
 
+#include "render/files.h"
 #include "render/util.h"
 #include "server/history/history.h"
 #include "server/log.h"
@@ -144,7 +145,7 @@ static enum status start(struct jobs *jobs, struct stored_job *job, const struct
                     "further, so the job was given up",
                     MAX_ATTEMPTS);
     TRY(save(jobs, job, &record->report, err));
-    if (mkdir(jobs->results.dir, 0700) && errno != EEXIST)
+    if (!make_folder(jobs->results.dir, 0700))
         return fail_to_store(err);
     json_t *parameters;
     TRY(job_table_parameters(jobs->results.db, job->number, &parameters, err));
@@ -312,7 +313,7 @@ enum status jobs_open(struct service *service, const char *data_dir,
     results_init(&jobs->results, service, data_dir);
     TAILQ_INIT(&jobs->unfinished);
     sem_init(&jobs->wake, 0, 0);
-    if (mkdir(jobs->results.dir, 0700) == 0 || errno == EEXIST)
+    if (make_folder(jobs->results.dir, 0700))
         service->scratch_dir = jobs->results.dir;
 
     /* Before any request, which might ask for them or take their ids. A full disk may pass. */

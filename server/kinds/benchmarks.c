@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/memstream.h"
 #include "render/util.h"
 #include "server/benchmark/benchmark.h"
 #include "server/csv.h"
@@ -112,17 +113,12 @@ static enum status read_benchmark(struct work *work, void *state, const json_t *
 /* The caller frees it. NULL if memory ran out. */
 static char *chart_text(const struct benchmark *benchmark)
 {
-    char *svg = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&svg, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     benchmark->type->chart(out, benchmark->answer);
-    bool whole = !ferror(out);
-    if (fclose(out) == 0 && whole)
-        return svg;
-    free(svg);
-    return NULL;
+    return memstream_close(&memory, true);
 }
 
 /* Once lines have gone, it is too late for a status, so the last line tells of a failure. A

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "render/memstream.h"
 #include "server/xml.h"
 
 #define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -95,9 +96,8 @@ static void write_contents(FILE *out, const struct layers *layers, const char *b
 /* A service with the RESTful interface alone has no OperationsMetadata. */
 char *wmts_text(const struct layers *layers, const char *base)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     fputs(XML_DECLARATION "<Capabilities xmlns=\"http://www.opengis.net/wmts/1.0\" "
@@ -114,8 +114,5 @@ char *wmts_text(const struct layers *layers, const char *base)
     fputs("  </Contents>\n  <ServiceMetadataURL xlink:href=\"", out);
     xml_write_text(out, base, SIZE_MAX);
     fputs("/v1/wmts/1.0.0/WMTSCapabilities.xml\"/>\n</Capabilities>\n", out);
-    if (fclose(out) == 0)
-        return text;
-    free(text);
-    return NULL;
+    return memstream_close(&memory, true);
 }

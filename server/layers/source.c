@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/memstream.h"
+
 static bool begins_number(char c)
 {
     return c == '-' || isdigit((unsigned char)c);
@@ -46,9 +48,8 @@ unsigned json_member_line(const char *text, size_t outer, size_t inner)
 
 char *json_quote_reals(const char *text)
 {
-    char *copy = NULL;
-    size_t size;
-    FILE *out = open_memstream(&copy, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     for (int depth = 0, length; *text; text += length) {
@@ -57,9 +58,5 @@ char *json_quote_reals(const char *text)
         fprintf(out, real ? "\"%.*s\"" : "%.*s", length, text);
         depth += nesting(*text);
     }
-    bool whole = !ferror(out);
-    if (fclose(out) == 0 && whole)
-        return copy;
-    free(copy);
-    return NULL;
+    return memstream_close(&memory, true);
 }

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/memstream.h"
 #include "render/util.h"
 #include "server/locations/formats.h"
+#include "server/locations/locations.h"
 #include "server/locations/place.h"
 #include "server/request/fields.h"
 #include "server/request/request.h"
@@ -135,21 +137,18 @@ static enum status find_steps(const struct request *request, const struct locati
 static enum status write_view(const struct location_format *format, const struct saved_view *saved,
                               char **out, struct error *err)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *file = saved->re && saved->im && saved->zoom && saved->extras
-                     ? open_memstream(&text, &size)
-                     : NULL;
+    struct memstream memory;
+    FILE *file =
+        saved->re && saved->im && saved->zoom && saved->extras ? memstream_open(&memory) : NULL;
     if (!file)
         return fail_memory(err);
     enum status status = format->write(file, saved, err);
-    if (fclose(file) && status == STATUS_OK)
-        status = fail_memory(err);
-    if (status == STATUS_OK)
-        *out = text;
-    else
-        free(text);
-    return status;
+    char *text = memstream_close(&memory, status == STATUS_OK);
+    TRY(status);
+    if (!text)
+        return fail_memory(err);
+    *out = text;
+    return STATUS_OK;
 }
 
 enum status location_save(const char *name, const struct request *request, char **out,

@@ -4,6 +4,7 @@
 
 #include <zlib.h>
 
+#include "render/files.h"
 #include "render/util.h"
 #include "server/pyramids/archives.h"
 #include "server/request/values.h"

@@ -6,17 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "render/files.h"
 #include "server/runs/folder.h"
 
 enum { SLOTS_PER_TILE = 2 };
-
-bool write_at(int fd, const void *data, size_t size, uint64_t offset)
-{
-    ssize_t written = 0;
-    for (size_t done = 0; done < size && written >= 0; done += written)
-        written = pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
-    return written >= 0;
-}
 
 static enum status read_at(int fd, void *data, size_t size, uint64_t offset, struct error *err)
 {

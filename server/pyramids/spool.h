@@ -56,6 +56,3 @@ MUST_USE enum status spool_tile(const struct spool *spool, uint32_t number,
 /* The bytes are borrowed until the next call. */
 MUST_USE enum status spool_read(struct spool *spool, const struct spooled_tile *tile,
                                 const void **data, struct error *err);
-
-/* False, with errno set, unless all was written. */
-bool write_at(int fd, const void *data, size_t size, uint64_t offset);

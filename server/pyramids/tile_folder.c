@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "render/embedded.h"
+#include "render/files.h"
 #include "render/util.h"
 #include "server/pyramids/archives.h"
 
@@ -31,7 +32,7 @@ static enum status put_file(const struct folder *folder, const char *name, const
     int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return fail_to_write(folder, name, err);
-    bool written = write_at(fd, data, size, 0);
+    bool written = write_all(fd, data, size);
     return close(fd) == 0 && written ? STATUS_OK : fail_to_write(folder, name, err);
 }
 

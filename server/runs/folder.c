@@ -12,6 +12,8 @@
 
 #include <xxhash.h>
 
+#include "render/files.h"
+
 #define CHECKPOINT "checkpoint"
 
 /* The kind's state follows it. */
@@ -27,14 +29,6 @@ enum status fail_to_store(struct error *err)
                 full             ? "the disk is full"
                 : errno == EFBIG ? "the disk has no room for so large a file"
                                  : strerror(errno));
-}
-
-bool write_all(int fd, const void *data, size_t size)
-{
-    ssize_t written = 0;
-    for (size_t done = 0; done < size && written >= 0; done += written)
-        written = write(fd, (const char *)data + done, size - done);
-    return written >= 0;
 }
 
 static bool read_checkpoint(struct run_folder *folder, int fd)
@@ -82,7 +76,7 @@ static enum status resume(struct run_folder *folder, struct error *err)
 
 enum status folder_open(struct run_folder *folder, const char *path, struct error *err)
 {
-    int fd = mkdir(path, 0700) && errno != EEXIST ? -1 : open(path, O_DIRECTORY | O_CLOEXEC);
+    int fd = make_folder(path, 0700) ? open(path, O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
         return fail_to_store(err);
     *folder = (struct run_folder){.open = true, .fd = fd, .output = -1};

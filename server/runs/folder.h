@@ -55,8 +55,5 @@ void folder_remove_if_unused(const char *path);
 
 bool folder_is_open_elsewhere(const char *path);
 
-/* On failure it sets errno. */
-bool write_all(int fd, const void *data, size_t size);
-
 /* Describes errno. */
 enum status fail_to_store(struct error *err);

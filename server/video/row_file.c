@@ -8,6 +8,7 @@
 
 #include <xxhash.h>
 
+#include "render/files.h"
 #include "server/runs/folder.h"
 
 static off_t offset_of(const struct row_file *file, uint32_t row)

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "render/memstream.h"
+
 struct emitter {
     FILE *out;
     const struct ir *ir;
@@ -172,9 +174,8 @@ char *emit_opencl(const struct ir_slice *slice, enum purpose purpose, unsigned p
                             "GLOBAL const uint32_t *palette)"),
         [PURPOSE_TRACE] = ("void program_trace(struct point z, struct point previous, "
                            "struct point c, real n, GLOBAL real *results)")};
-    char *text = NULL;
-    size_t size = 0;
-    struct emitter emitter = {.out = open_memstream(&text, &size), .ir = slice->ir};
+    struct memstream memory;
+    struct emitter emitter = {.out = memstream_open(&memory), .ir = slice->ir};
     if (!emitter.out)
         return NULL;
     fprintf(emitter.out, "INLINE %s\n{\n", heads[purpose]);
@@ -189,9 +190,5 @@ char *emit_opencl(const struct ir_slice *slice, enum purpose purpose, unsigned p
         emit_state(&emitter, slice->results, parts);
     fputs("}\n", emitter.out);
 
-    bool failed = ferror(emitter.out);
-    if (fclose(emitter.out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    return memstream_close(&memory, true);
 }

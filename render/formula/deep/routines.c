@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "render/memstream.h"
 #include "render/util.h"
 
 #define AS_INFO(name, function, result_parts, operand_parts) \
@@ -109,9 +110,8 @@ static void emit_routine(FILE *out, const struct term_routine *routine)
 
 char *routines_opencl(const struct term_routine *routines, size_t count)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     fputs("PROGRAM_STEP\n{\n", out);
@@ -124,9 +124,5 @@ char *routines_opencl(const struct term_routine *routines, size_t count)
     }
     fputs("    return delta_of_terms(traits, t0, t0, t0, t0, t0, t0);\n}\n", out);
 
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    return memstream_close(&memory, true);
 }

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "render/files.h"
+
 #define SUFFIX ".clbin"
 
 static bool make_path(char path[PATH_MAX], const char *folder, XXH128_hash_t key, const char *tail)
@@ -123,8 +125,7 @@ void binary_store(const char *folder, XXH128_hash_t key, const unsigned char *da
     if (file < 0)
         return;
     XXH64_hash_t checksum = XXH3_64bits_withSeed(data, size, key.low64);
-    bool written = write(file, data, size) == (ssize_t)size &&
-                   write(file, &checksum, sizeof checksum) == sizeof checksum;
+    bool written = write_all(file, data, size) && write_all(file, &checksum, sizeof checksum);
     if (close(file) != 0 || !written || rename(temporary, path) != 0)
         unlink(temporary);
     trim(folder);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "render/embedded.h"
+#include "render/memstream.h"
 #include "render/util.h"
 
 extern const struct embedded_file kernel_files[];
@@ -94,19 +95,17 @@ static enum status paste_all(FILE *out, const struct recipe *recipe, struct erro
 
 enum status recipe_source(const struct recipe *recipe, char **out, struct error *err)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
+    struct memstream memory;
+    FILE *stream = memstream_open(&memory);
     if (!stream)
         return fail_memory(err);
     enum status status = paste_all(stream, recipe, err);
-    if (fclose(stream) != 0 && status == STATUS_OK)
-        status = fail_memory(err);
-    if (status == STATUS_OK)
-        *out = text;
-    else
-        free(text);
-    return status;
+    char *text = memstream_close(&memory, status == STATUS_OK);
+    TRY(status);
+    if (!text)
+        return fail_memory(err);
+    *out = text;
+    return STATUS_OK;
 }
 
 /* Relaxed math stops short of two options. -cl-finite-math-only would let a NaN stay inside for

@@ -54,7 +54,8 @@ void connection_resume(struct connection *connection)
     if (!connection->suspended)
         return;
     LIST_REMOVE(connection, suspended_link);
-    connection->suspended = connection->pinned = connection->woken = false;
+    connection->suspended = connection->pinned = false;
+    connection->woken = false;
     connection->deadline_ms = now_ms() + idle_ms(connection);
     MHD_resume_connection(connection->mhd);
 }

@@ -58,5 +58,5 @@ void connection_enter(struct connection *connection, enum connection_phase phase
 void connection_suspend(struct connection *connection, double wake_ms);
 void connection_resume(struct connection *connection);
 
-/* From any thread, and fit to be a watcher's notify(). */
-void connection_wake(void *connection);
+/* From any thread, and fit to be a watcher's notify(). It takes a struct connection. */
+void connection_wake(void *pointer);

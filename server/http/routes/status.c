@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "render/embedded.h"
+#include "render/memstream.h"
 #include "server/devices.h"
 #include "server/history/history.h"
 #include "server/http/dispatch/metrics.h"
@@ -89,9 +90,8 @@ static void write_tiles(struct tile_cache *cache, FILE *out)
 enum status route_metrics(struct exchange *exchange, struct error *err)
 {
     const struct http *http = exchange->http;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return fail_memory(err);
 
@@ -112,9 +112,9 @@ enum status route_metrics(struct exchange *exchange, struct error *err)
     write_history(http->service->history, out);
     write_tiles(http->tile_cache, out);
 
-    if (fclose(out)) {
-        free(text);
+    char *text = memstream_close(&memory, true);
+    if (!text)
         return fail_memory(err);
-    }
-    return reply_bytes(exchange, "text/plain; version=0.0.4; charset=utf-8", text, size, err);
+    return reply_bytes(exchange, "text/plain; version=0.0.4; charset=utf-8", text, memory.size,
+                       err);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "render/memstream.h"
 #include "server/http/exchange/forwarded.h"
 #include "server/http/exchange/reply.h"
 #include "server/http/exchange/wait.h"
@@ -50,15 +51,15 @@ static void write_tile_query(FILE *out, const char *target)
 /* NULL if memory ran out. */
 static json_t *tile_url(const struct exchange *exchange)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct memstream memory;
+    FILE *out = memstream_open(&memory);
     if (!out)
         return NULL;
     fprintf(out, "%s/v1/tiles/{z}/{x}/{y}.%s", exchange_base_url(exchange).text,
             exchange->request.encoder->ending);
     write_tile_query(out, exchange->target);
-    json_t *url = fclose(out) ? NULL : json_text(text);
+    char *text = memstream_close(&memory, true);
+    json_t *url = text ? json_text(text) : NULL;
     free(text);
     return url;
 }
