@@ -248,7 +248,8 @@ static void set_basis(struct geometry *g, const struct view *view)
 static void measure_map(struct geometry *g, const struct view *view)
 {
     int halvings = (int)ceil(view->height / view->map.rows_per_halving);
-    double half_diagonal = sqrt((double)view->width * view->width + (double)view->height * view->height) / 2;
+    double half_diagonal =
+        sqrt((double)view->width * view->width + (double)view->height * view->height) / 2;
     mpfr_div_2si(g->span, g->span, halvings, MPFR_RNDN);
     mpfr_div_2si(g->spacing, g->spacing, halvings, MPFR_RNDN);
     g->stretch *= ldexp(view->map.radius, halvings) / half_diagonal;

@@ -1,5 +1,6 @@
 #include "render/encoder/pixel_block.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "render/util.h"
@@ -40,6 +41,7 @@ static int by_weight(const void *a, const void *b)
 static uint32_t find_lengths(const uint32_t *sorted, size_t count, uint32_t least,
                              struct code *codes)
 {
+    assert(count >= 2 && count <= SYMBOLS);
     uint32_t weights[2 * SYMBOLS], parents[2 * SYMBOLS], depths[2 * SYMBOLS];
     for (size_t i = 0; i < count; i++)
         weights[i] = MAX(sorted[i] >> SYMBOL_BITS, least);

@@ -1,6 +1,7 @@
 /* libwebp takes a whole picture in one call, which can last a minute. So that call has a thread of
  * its own, which stands in for the worker that waits for it. When no worker does, it pauses at its
  * next report of progress. */
+#include <assert.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -203,6 +204,7 @@ static enum status compress_picture(const void *state, struct strip *strip, uint
     if (!strip->state)
         TRY(start_encoding(state, strip, err));
     struct encoding *encoding = strip->state;
+    assert(encoding);
     if (!await_encoding(encoding, budget_us))
         return STATUS_AGAIN;
     if (encoding->error == VP8_ENC_ERROR_PARTITION0_OVERFLOW ||

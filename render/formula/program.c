@@ -1,5 +1,6 @@
 #include "render/formula/program.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,18 +85,23 @@ static enum status hand_over(enum status status, struct program *program, struct
     return status;
 }
 
+static struct program *program_create(void)
+{
+    struct program *program = calloc(1, sizeof *program);
+    if (program && (program->ir = malloc(sizeof *program->ir)))
+        return program;
+    free(program);
+    return NULL;
+}
+
 enum status program_lower(const char *text, enum language language, struct program **out,
                           struct error *err)
 {
     struct tree *tree = NULL;
     TRY(tree_parse(text, language, err, &tree));
     union quantity *quantities = calloc(tree->node_count, sizeof *quantities);
-    struct program *program = calloc(1, sizeof *program);
-    if (program)
-        program->ir = malloc(sizeof *program->ir);
-    enum status status = quantities && program && program->ir
-                             ? lower_tree(tree, quantities, program)
-                             : fail_memory(err);
+    struct program *program = quantities ? program_create() : NULL;
+    enum status status = program ? lower_tree(tree, quantities, program) : fail_memory(err);
     free(quantities);
     free(tree);
     return hand_over(status, program, out);
@@ -168,6 +174,7 @@ enum status program_compile(const char *text, enum purpose purpose, struct progr
     struct program *program = NULL;
     TRY(program_lower(text, purpose == PURPOSE_COLOUR ? LANGUAGE_COLOUR : LANGUAGE_FORMULA,
                       &program, err));
+    assert(program);
     return hand_over(program_translate(program, purpose, &program->code, err), program, out);
 }
 

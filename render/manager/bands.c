@@ -266,8 +266,8 @@ static enum status emit(struct bands *bands, struct band *band, struct error *er
         chunk_free(&head);
         TRY(status);
     }
-    if (!encoder->ops && !encoder->no_output)
-        return chunks_append(&bands->chunks, &band->raw, err);
+    if (!encoder->ops)
+        return encoder->no_output ? STATUS_OK : chunks_append(&bands->chunks, &band->raw, err);
     for (unsigned i = 0; i < band->strip_count; i++) {
         if (encoder->ops->join)
             encoder->ops->join(bands->encoder_state, &band->strips[i].strip, &bands->retired.carry);

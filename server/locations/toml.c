@@ -193,14 +193,14 @@ void toml_cut_settings(struct reading *reading, char *text)
 
 const char *toml_peek(const char *text, const char *key)
 {
-    const char *rest = key; /* what follows the name of the table that we are in, or NULL */
+    const char *rest = key; /* what follows the name of the table that we are in, or "" */
     for (; *text; text = strchrnul(text, '\n')) {
         text += strspn(text, SPACES);
         if (*text == '[') {
             text += strspn(text, "[" BLANKS);
             size_t length = strcspn(text, "]" SPACES);
-            rest = !strncasecmp(text, key, length) && key[length] == '.' ? key + length + 1 : NULL;
-        } else if (rest && !strncasecmp(text, rest, strlen(rest))) {
+            rest = !strncasecmp(text, key, length) && key[length] == '.' ? key + length + 1 : "";
+        } else if (*rest && !strncasecmp(text, rest, strlen(rest))) {
             const char *sign = text + strlen(rest) + strspn(text + strlen(rest), BLANKS);
             if (*sign == '=')
                 return sign + 1 + strspn(sign + 1, BLANKS);

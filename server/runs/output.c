@@ -75,7 +75,7 @@ enum status output_append(struct run_output *output, const void *data, size_t si
     if (size == 0)
         return STATUS_OK;
     struct chunk *last = output->count ? &output->chunks[output->count - 1] : NULL;
-    if (!last || last->size + size > last->reservation.bytes) {
+    if (output->count == 0 || last->size + size > last->reservation.bytes) {
         size_t room = MAX(size, MIN(output->size, SMALL_BYTES));
         if (output->size + room > memory_limit())
             return fail(err, STATUS_TOO_LARGE, NULL,

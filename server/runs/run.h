@@ -70,7 +70,7 @@ struct runs {
 /* These four need no lock. The caller owns one reference, or gets NULL if memory ran out. */
 struct run *run_create(struct runs *runs, const char *kind);
 void run_release(struct run *run);
-void run_notify(void *run);
+void run_notify(void *pointer); /* to a struct run, so that it can be a callback */
 MUST_USE enum status run_describe(struct run *run, const struct request *request,
                                   const struct plan *plan, struct error *err);
 
