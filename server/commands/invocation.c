@@ -144,11 +144,12 @@ void invocation_print_flags(FILE *out)
                     "file, to use its colours too; only, for its palette alone", NULL);
     struct request defaults;
     request_init(&defaults);
+    struct encoder_list formats = encoder_list(false);
     for (const struct field *field = fields; field->name; field++) {
         char buffer[SCALAR_TEXT_SIZE];
         json_t *value = field_json(field, &defaults);
         flag_print_help(out, field->name, field->placeholder ?: placeholders[field->type],
-                        field->help, scalar_text(value, buffer));
+                        field->type == FIELD_ENCODER ? formats.text : field->help, scalar_text(value, buffer));
         json_decref(value);
     }
 }
