@@ -4,19 +4,20 @@
 #include <stdlib.h>
 
 #include "render/util.h"
-#include "server/benchmark/heat.h"
+#include "server/benchmark/measurement.h"
 
 /* One core's picture is held, to compare the others with. */
 enum { MAX_PICTURE_BYTES = 256 << 20 };
 
-const char *const race_columns[] = {HEAT_COLUMNS, "differing", HEAT_LAST_COLUMNS, NULL};
+const char *const race_columns[] = {MEASUREMENT_COLUMNS, "differing", MEASUREMENT_LAST_COLUMNS,
+                                    NULL};
 
 enum status race_check(struct benchmark *benchmark, struct error *err)
 {
     json_t *resolved;
-    TRY(heat_check(benchmark, &resolved, err));
+    TRY(measurement_check(benchmark, &resolved, err));
     TRY(benchmark_set(benchmark, "request", resolved, err));
-    if (heat_picture_bytes(&benchmark->request) > MAX_PICTURE_BYTES)
+    if (measurement_picture_bytes(&benchmark->request) > MAX_PICTURE_BYTES)
         return fail(err, STATUS_TOO_LARGE, "width",
                     "a benchmark's picture may hold %d MiB, which is 8192x8192 pixels: make it "
                     "smaller",
@@ -31,29 +32,30 @@ static enum status measure(struct benchmark *benchmark, struct runners *runners,
                            char *reference, struct error *err)
 {
     struct runner *runner = &runners->each[index];
-    struct heat heat = {
+    struct measurement measurement = {
         .benchmark = benchmark,
         .request = benchmark->request,
         .reference = reference,
         .sets_reference = index == 0,
     };
-    heat.request.engine = runner->engine;
-    heat.request.threads = runner->threads ?: heat.request.threads;
-    enum status status = heat_run(&heat, err);
+    measurement.request.engine = runner->engine;
+    measurement.request.threads = runner->threads ?: measurement.request.threads;
+    enum status status = measurement_run(&measurement, err);
     if (status != STATUS_OK) {
         runner->median_ms = NAN;
         return runner->device ? benchmark_excuse(benchmark, runner->engine, status, err) : status;
     }
-    runner->median_ms = heat.compute.median;
+    runner->median_ms = measurement.compute.median;
     if (!runner->shown)
         return STATUS_OK;
-    return benchmark_add_row(benchmark, heat_row(&heat, runners->each[0].median_ms), err);
+    return benchmark_add_row(benchmark, measurement_row(&measurement, runners->each[0].median_ms),
+                             err);
 }
 
 enum status race_run(struct benchmark *benchmark, struct runners *runners, struct error *err)
 {
-    size_t bytes = heat_picture_bytes(&benchmark->request);
-    TRY(work_reserve(benchmark->work, bytes + heat_row_bytes(&benchmark->request),
+    size_t bytes = measurement_picture_bytes(&benchmark->request);
+    TRY(work_reserve(benchmark->work, bytes + measurement_row_bytes(&benchmark->request),
                      "the benchmark's picture", err));
     char *reference = malloc(bytes);
     enum status status = reference ? STATUS_OK : fail_memory(err);

@@ -6,14 +6,15 @@
 #include "render/embedded.h"
 #include "render/util.h"
 #include "server/benchmark/chart.h"
-#include "server/benchmark/heat.h"
+#include "server/benchmark/measurement.h"
 #include "server/benchmark/race.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
 
 extern const struct embedded_file benchmark_files[];
 
-static const char *const columns[] = {"scene", HEAT_COLUMNS, "differing", HEAT_LAST_COLUMNS, NULL};
+static const char *const columns[] = {"scene", MEASUREMENT_COLUMNS, "differing",
+                                      MEASUREMENT_LAST_COLUMNS, NULL};
 
 static enum status check_fixed(const struct request *request, struct error *err)
 {

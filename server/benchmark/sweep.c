@@ -4,7 +4,7 @@
 
 #include "render/util.h"
 #include "server/benchmark/chart.h"
-#include "server/benchmark/heat.h"
+#include "server/benchmark/measurement.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
 
@@ -15,7 +15,7 @@ enum {
     TEXT_COPIES = 4,
 };
 
-static const char *const row_columns[] = {HEAT_COLUMNS, HEAT_LAST_COLUMNS, NULL};
+static const char *const row_columns[] = {MEASUREMENT_COLUMNS, MEASUREMENT_LAST_COLUMNS, NULL};
 
 struct sweep {
     json_t *vary; /* the answer's, in which each field has a list */
@@ -129,7 +129,7 @@ static enum status check_combination(struct benchmark *benchmark, size_t index, 
     json_t *resolved;
     TRY(choose(benchmark, index, err));
     if (manager_find_engine(benchmark->manager, benchmark->request.engine, &engine, err) ||
-        heat_check(benchmark, &resolved, err))
+        measurement_check(benchmark, &resolved, err))
         return blame_combination(benchmark, err);
     sweep->bytes += ROW_BYTES + TEXT_COPIES * json_dumpb(benchmark->first_members, NULL, 0, 0);
     if (index == 0)
@@ -171,15 +171,15 @@ static enum status run(struct benchmark *benchmark, struct error *err)
     double first_ms = 0;
     for (size_t i = 0; i < sweep->combinations; i++) {
         TRY(choose(benchmark, i, err));
-        struct heat heat = {.benchmark = benchmark, .request = benchmark->request};
-        enum status status = heat_run(&heat, err);
+        struct measurement measurement = {.benchmark = benchmark, .request = benchmark->request};
+        enum status status = measurement_run(&measurement, err);
         if (status == STATUS_UNSUPPORTED) {
             TRY(leave_out(benchmark, err));
             continue;
         }
         TRY(status);
-        first_ms = first_ms ?: heat.compute.median;
-        TRY(benchmark_add_row(benchmark, heat_row(&heat, first_ms), err));
+        first_ms = first_ms ?: measurement.compute.median;
+        TRY(benchmark_add_row(benchmark, measurement_row(&measurement, first_ms), err));
     }
     return json_array_size(benchmark->rows) ? STATUS_OK : STATUS_UNSUPPORTED; /* err is the last */
 }

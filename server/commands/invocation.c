@@ -149,7 +149,8 @@ void invocation_print_flags(FILE *out)
         char buffer[SCALAR_TEXT_SIZE];
         json_t *value = field_json(field, &defaults);
         flag_print_help(out, field->name, field->placeholder ?: placeholders[field->type],
-                        field->type == FIELD_ENCODER ? formats.text : field->help, scalar_text(value, buffer));
+                        field->type == FIELD_ENCODER ? formats.text : field->help,
+                        scalar_text(value, buffer));
         json_decref(value);
     }
 }

@@ -9,7 +9,7 @@
 #include "tests/bench/stopwatch.h"
 #include "tests/support/harness.h"
 
-struct heat {
+struct setup {
     struct engine *engine;
     const struct loops *loops;
     const struct ceiling_kernel *ceiling;
@@ -20,44 +20,44 @@ struct heat {
 
 static void run_ours(void *context)
 {
-    struct heat *heat = context;
-    heat->iterations = render_into(heat->engine, heat->plan, OUTPUT_COUNTS, 2000, heat->counts);
+    struct setup *setup = context;
+    setup->iterations = render_into(setup->engine, setup->plan, OUTPUT_COUNTS, 2000, setup->counts);
 }
 
 static void run_textbook(void *context)
 {
-    struct heat *heat = context;
-    heat->loops->textbook(&heat->plan->f64, heat->counts);
+    struct setup *setup = context;
+    setup->loops->textbook(&setup->plan->f64, setup->counts);
 }
 
 static void run_one_vector(void *context)
 {
-    struct heat *heat = context;
-    heat->loops->one_vector(&heat->plan->f64, heat->counts);
+    struct setup *setup = context;
+    setup->loops->one_vector(&setup->plan->f64, setup->counts);
 }
 
 static void run_ceiling(void *context)
 {
-    struct heat *heat = context;
-    heat->ceiling->run(heat->iterations);
+    struct setup *setup = context;
+    setup->ceiling->run(setup->iterations);
 }
 
-static void load(struct heat *heat, struct view view, enum precision precision, bool shortcuts)
+static void load(struct setup *setup, struct view view, enum precision precision, bool shortcuts)
 {
     view.precision = precision;
     view.shortcuts = shortcuts;
-    plan_release(heat->plan);
-    free(heat->counts);
-    heat->plan = must_plan(&view);
-    heat->counts = malloc(output_words(heat->plan, OUTPUT_COUNTS) * sizeof *heat->counts);
+    plan_release(setup->plan);
+    free(setup->counts);
+    setup->plan = must_plan(&view);
+    setup->counts = malloc(output_words(setup->plan, OUTPUT_COUNTS) * sizeof *setup->counts);
 }
 
 /* Returns our speed over the one-vector loop's. */
-static double race_scene(struct heat *heat, const struct scene *scene, enum precision precision)
+static double race_scene(struct setup *setup, const struct scene *scene, enum precision precision)
 {
-    load(heat, scene->view, precision, true);
+    load(setup, scene->view, precision, true);
     struct rival rivals[] = {
-        {run_ours, heat, 0}, {run_one_vector, heat, 0}, {run_textbook, heat, 0}};
+        {run_ours, setup, 0}, {run_one_vector, setup, 0}, {run_textbook, setup, 0}};
     race(rivals + 2, 1, CLOCK_PROCESS_CPUTIME_ID, 0);
     race(rivals, 2, CLOCK_PROCESS_CPUTIME_ID, 0.5);
     double ours = rivals[0].best_ms;
@@ -67,19 +67,20 @@ static double race_scene(struct heat *heat, const struct scene *scene, enum prec
     return rivals[1].best_ms / ours;
 }
 
-static void race_ceiling(struct heat *heat, const struct scene *scene, enum precision precision)
+static void race_ceiling(struct setup *setup, const struct scene *scene, enum precision precision)
 {
-    load(heat, scene->view, precision, false);
-    struct rival rivals[] = {{run_ours, heat, 0}, {run_ceiling, heat, 0}};
+    load(setup, scene->view, precision, false);
+    struct rival rivals[] = {{run_ours, setup, 0}, {run_ceiling, setup, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 1);
     printf(
         "%s %s, shortcuts=false: %.1f billion steps/s, %.0f%% of the step ceiling (target 90%%)\n",
-        scene->name, precision_names[precision], (double)heat->iterations / rivals[0].best_ms / 1e6,
+        scene->name, precision_names[precision],
+        (double)setup->iterations / rivals[0].best_ms / 1e6,
         100 * rivals[1].best_ms / rivals[0].best_ms);
 }
 
 /* Further views, to show whether the listed scenes are typical. */
-static void race_other_views(struct heat *heat, enum precision precision)
+static void race_other_views(struct setup *setup, enum precision precision)
 {
     static const char *const places[][4] = {
         {"elephants", "0.2925", "0.0149", "0.01"},
@@ -93,11 +94,11 @@ static void race_other_views(struct heat *heat, enum precision precision)
         scene.view.im = places[i][2];
         scene.view.span = places[i][3];
         scene.view.width = scene.view.height = 512;
-        race_scene(heat, &scene, precision);
+        race_scene(setup, &scene, precision);
     }
 }
 
-static void race_precision(struct heat *heat, enum precision precision)
+static void race_precision(struct setup *setup, enum precision precision)
 {
     printf("\n%-12s %4s %9s %11s %9s %13s %11s\n", "scene", "", "ours ms", "one-vector", "textbook",
            "/ one-vector", "/ textbook");
@@ -107,7 +108,7 @@ static void race_precision(struct heat *heat, enum precision precision)
     for (const struct scene *scene = scenes(); scene->name; scene++) {
         if (strcmp(scene->group, "shallow") != 0)
             continue;
-        double ratio = race_scene(heat, scene, precision);
+        double ratio = race_scene(setup, scene, precision);
         log_sum += log(ratio);
         least = fmin(least, ratio);
         count++;
@@ -115,8 +116,8 @@ static void race_precision(struct heat *heat, enum precision precision)
     printf(
         "over the one-vector loop: least %.1fx (target 1.8x), geometric mean %.1fx (target 6x)\n",
         least, exp(log_sum / count));
-    race_other_views(heat, precision);
-    race_ceiling(heat, scene_named("interior"), precision);
+    race_other_views(setup, precision);
+    race_ceiling(setup, scene_named("interior"), precision);
 }
 
 int main(void)
@@ -125,15 +126,15 @@ int main(void)
     struct error err;
     if (cpu_isa(&isa, &err))
         fail_msg("%s", err.detail);
-    struct heat heat = {.engine = cpu_engine_create(isa, 1)};
-    printf("%s, %s, one core, counts only\n", heat.engine->name, isa_names[isa]);
-    heat.loops = PICK_VARIANT(loops, f32, isa);
-    heat.ceiling = PICK_VARIANT(ceiling_kernel, f32, isa);
-    race_precision(&heat, PRECISION_F32);
-    heat.loops = PICK_VARIANT(loops, f64, isa);
-    heat.ceiling = PICK_VARIANT(ceiling_kernel, f64, isa);
-    race_precision(&heat, PRECISION_F64);
-    plan_release(heat.plan);
-    free(heat.counts);
-    heat.engine->ops->destroy(heat.engine);
+    struct setup setup = {.engine = cpu_engine_create(isa, 1)};
+    printf("%s, %s, one core, counts only\n", setup.engine->name, isa_names[isa]);
+    setup.loops = PICK_VARIANT(loops, f32, isa);
+    setup.ceiling = PICK_VARIANT(ceiling_kernel, f32, isa);
+    race_precision(&setup, PRECISION_F32);
+    setup.loops = PICK_VARIANT(loops, f64, isa);
+    setup.ceiling = PICK_VARIANT(ceiling_kernel, f64, isa);
+    race_precision(&setup, PRECISION_F64);
+    plan_release(setup.plan);
+    free(setup.counts);
+    setup.engine->ops->destroy(setup.engine);
 }

@@ -13,7 +13,7 @@
 #include "tests/bench/stopwatch.h"
 #include "tests/support/harness.h"
 
-struct heat {
+struct setup {
     int socket;
     const struct loops *loops;
     struct plan *plan;
@@ -51,45 +51,46 @@ static pid_t start_server(const char *data_dir, uint16_t *port)
 
 static void run_request(void *context)
 {
-    const struct heat *heat = context;
-    const struct view *view = &heat->plan->view;
-    dprintf(heat->socket,
+    const struct setup *setup = context;
+    const struct view *view = &setup->plan->view;
+    dprintf(setup->socket,
             "GET /v1/render?engine=single&format=rgba&re=%s&im=%s&span=%s&width=%u&height=%u"
             "&iterations=%u&precision=%s HTTP/1.1\r\nHost: localhost\r\n\r\n",
             view->re, view->im, view->span, view->width, view->height, view->iterations,
             precision_names[view->precision]);
-    size_t expected = heat->picture_bytes + HEAD_ROOM;
+    size_t expected = setup->picture_bytes + HEAD_ROOM;
     for (size_t got = 0; got < expected;) {
-        ssize_t more = read(heat->socket, heat->buffer + got, expected - got);
-        assert_true(more > 0 && memcmp(heat->buffer, "HTTP/1.1 200", 12) == 0);
+        ssize_t more = read(setup->socket, setup->buffer + got, expected - got);
+        assert_true(more > 0 && memcmp(setup->buffer, "HTTP/1.1 200", 12) == 0);
         got += (size_t)more;
-        const char *end = memmem(heat->buffer, MIN(got, HEAD_ROOM), "\r\n\r\n", 4);
+        const char *end = memmem(setup->buffer, MIN(got, HEAD_ROOM), "\r\n\r\n", 4);
         if (end)
-            expected = (size_t)(end + 4 - heat->buffer) + heat->picture_bytes;
+            expected = (size_t)(end + 4 - setup->buffer) + setup->picture_bytes;
     }
 }
 
 static void run_one_vector(void *context)
 {
-    const struct heat *heat = context;
-    heat->loops->one_vector(&heat->plan->f64, (uint32_t *)heat->buffer);
+    const struct setup *setup = context;
+    setup->loops->one_vector(&setup->plan->f64, (uint32_t *)setup->buffer);
 }
 
-static void race_scene(struct heat *heat, const char *name, enum precision precision, enum isa isa)
+static void race_scene(struct setup *setup, const char *name, enum precision precision,
+                       enum isa isa)
 {
     struct view view = scene_named(name)->view;
     view.precision = precision;
-    heat->loops =
+    setup->loops =
         precision == PRECISION_F32 ? PICK_VARIANT(loops, f32, isa) : PICK_VARIANT(loops, f64, isa);
-    heat->plan = must_plan(&view);
-    heat->picture_bytes = output_words(heat->plan, OUTPUT_PIXELS) * sizeof(uint32_t);
-    heat->buffer = malloc(heat->picture_bytes + HEAD_ROOM);
-    struct rival rivals[] = {{run_request, heat, 0}, {run_one_vector, heat, 0}};
+    setup->plan = must_plan(&view);
+    setup->picture_bytes = output_words(setup->plan, OUTPUT_PIXELS) * sizeof(uint32_t);
+    setup->buffer = malloc(setup->picture_bytes + HEAD_ROOM);
+    struct rival rivals[] = {{run_request, setup, 0}, {run_one_vector, setup, 0}};
     race(rivals, COUNT_OF(rivals), CLOCK_MONOTONIC, 2);
     printf("%-10s %s %10.2f %12.2f %8.2f\n", name, precision_names[precision], rivals[0].best_ms,
            rivals[1].best_ms, rivals[0].best_ms / rivals[1].best_ms);
-    free(heat->buffer);
-    plan_release(heat->plan);
+    free(setup->buffer);
+    plan_release(setup->plan);
 }
 
 int main(void)
@@ -102,17 +103,17 @@ int main(void)
     uint16_t port = 0;
     pid_t server = start_server("build/bench-data", &port);
     address.sin_port = htons(port);
-    struct heat heat = {.socket = socket(AF_INET, SOCK_STREAM, 0)};
-    assert_int_equal(connect(heat.socket, (struct sockaddr *)&address, sizeof address), 0);
+    struct setup setup = {.socket = socket(AF_INET, SOCK_STREAM, 0)};
+    assert_int_equal(connect(setup.socket, (struct sockaddr *)&address, sizeof address), 0);
 
     printf("RGBA over HTTP on one core, as a share of the one-vector loop's time (target below 1)\n"
            "%-14s %10s %12s %8s\n",
            isa_names[isa], "ours ms", "one-vector", "share");
     for (enum precision precision = PRECISION_F32; precision <= PRECISION_F64; precision++) {
-        race_scene(&heat, "home-256", precision, isa);
-        race_scene(&heat, "home-1024", precision, isa);
+        race_scene(&setup, "home-256", precision, isa);
+        race_scene(&setup, "home-1024", precision, isa);
     }
-    close(heat.socket);
+    close(setup.socket);
     kill(server, SIGTERM);
     waitpid(server, NULL, 0);
 }

@@ -1,4 +1,4 @@
-#include "server/benchmark/heat.h"
+#include "server/benchmark/measurement.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,18 +18,18 @@ static struct difference no_difference(const struct request *request)
     };
 }
 
-size_t heat_row_bytes(const struct request *request)
+size_t measurement_row_bytes(const struct request *request)
 {
     struct difference difference = no_difference(request);
     return difference_row_bytes(&difference);
 }
 
-size_t heat_picture_bytes(const struct request *request)
+size_t measurement_picture_bytes(const struct request *request)
 {
-    return heat_row_bytes(request) * no_difference(request).crop.height;
+    return measurement_row_bytes(request) * no_difference(request).crop.height;
 }
 
-enum status heat_check(struct benchmark *benchmark, json_t **resolved, struct error *err)
+enum status measurement_check(struct benchmark *benchmark, json_t **resolved, struct error *err)
 {
     const struct request *request = &benchmark->request;
     if (request->id)
@@ -46,16 +46,18 @@ enum status heat_check(struct benchmark *benchmark, json_t **resolved, struct er
     return status;
 }
 
-static enum status check_picture(struct heat *heat, struct run_part *part, struct error *err)
+static enum status check_picture(struct measurement *measurement, struct run_part *part,
+                                 struct error *err)
 {
-    if (heat->sets_reference)
-        return part_read(part, heat->reference, heat_picture_bytes(&heat->request), err);
-    struct difference *difference = &heat->difference;
+    if (measurement->sets_reference)
+        return part_read(part, measurement->reference,
+                         measurement_picture_bytes(&measurement->request), err);
+    struct difference *difference = &measurement->difference;
     size_t row_bytes = difference_row_bytes(difference);
     uint32_t *row = malloc(row_bytes);
     enum status status = row ? STATUS_OK : fail_memory(err);
     while (status == STATUS_OK && difference->rows < difference->crop.height) {
-        const void *right = heat->reference + difference->rows * row_bytes;
+        const void *right = measurement->reference + difference->rows * row_bytes;
         status = part_read(part, row, row_bytes, err);
         if (status == STATUS_OK)
             difference_add_row(difference, right, row, NULL);
@@ -67,10 +69,11 @@ static enum status check_picture(struct heat *heat, struct run_part *part, struc
 enum purpose { TO_CHECK, TO_WARM, TO_TIME };
 
 /* Each run has a plan of its own, as a request would, so that it pays for its reference orbit. */
-static enum status run_once(struct heat *heat, enum purpose purpose, struct error *err)
+static enum status run_once(struct measurement *measurement, enum purpose purpose,
+                            struct error *err)
 {
-    struct benchmark *benchmark = heat->benchmark;
-    struct request *request = &heat->request;
+    struct benchmark *benchmark = measurement->benchmark;
+    struct request *request = &measurement->request;
     request->warmup = purpose != TO_TIME;
     request->stream = purpose == TO_CHECK;
     if (request->encoder->input != OUTPUT_COUNTS)
@@ -83,78 +86,79 @@ static enum status run_once(struct heat *heat, enum purpose purpose, struct erro
     struct run_part part;
     enum status status = part_start(&part, benchmark->work, &job, KIND_BENCHMARK, request, err);
     if (status == STATUS_OK && purpose == TO_CHECK)
-        status = check_picture(heat, &part, err);
+        status = check_picture(measurement, &part, err);
     if (status == STATUS_OK)
-        status = part_end(&part, &heat->last, err);
+        status = part_end(&part, &measurement->last, err);
     if (status == STATUS_OK) {
-        snprintf(heat->last_id, sizeof heat->last_id, "%s", heat->last.id);
-        heat->compile_ms += heat->last.report.timing.compile;
+        snprintf(measurement->last_id, sizeof measurement->last_id, "%s", measurement->last.id);
+        measurement->compile_ms += measurement->last.report.timing.compile;
     }
     part_free(&part);
     plan_release(plan);
     return status;
 }
 
-static bool ran_on_gpu(const struct heat *heat)
+static bool ran_on_gpu(const struct measurement *measurement)
 {
     const struct engine *engine;
-    for (size_t i = 0; (engine = manager_engine(heat->benchmark->manager, i)); i++)
-        if (engine->kind == ENGINE_GPU && (strcmp(heat->last.report.engine, engine->id) == 0 ||
-                                           strcmp(heat->last.report.engine, "all") == 0))
+    for (size_t i = 0; (engine = manager_engine(measurement->benchmark->manager, i)); i++)
+        if (engine->kind == ENGINE_GPU &&
+            (strcmp(measurement->last.report.engine, engine->id) == 0 ||
+             strcmp(measurement->last.report.engine, "all") == 0))
             return true;
     return false;
 }
 
-enum status heat_run(struct heat *heat, struct error *err)
+enum status measurement_run(struct measurement *measurement, struct error *err)
 {
-    struct benchmark *benchmark = heat->benchmark;
-    heat->difference = no_difference(&heat->request);
-    TRY(run_once(heat, heat->reference ? TO_CHECK : TO_WARM, err));
-    if (ran_on_gpu(heat))
-        for (double warm_ms = now_ms() + GPU_WARMING_MS - heat->last.report.timing.compute;
+    struct benchmark *benchmark = measurement->benchmark;
+    measurement->difference = no_difference(&measurement->request);
+    TRY(run_once(measurement, measurement->reference ? TO_CHECK : TO_WARM, err));
+    if (ran_on_gpu(measurement))
+        for (double warm_ms = now_ms() + GPU_WARMING_MS - measurement->last.report.timing.compute;
              now_ms() < warm_ms;)
-            TRY(run_once(heat, TO_WARM, err));
+            TRY(run_once(measurement, TO_WARM, err));
     TRY(benchmark_count_run(benchmark, err));
 
     double compute_ms[BENCHMARK_MAX_REPEATS], transfer_ms[BENCHMARK_MAX_REPEATS];
     for (unsigned i = 0; i < benchmark->repeats; i++) {
-        TRY(run_once(heat, TO_TIME, err));
-        compute_ms[i] = heat->last.report.timing.compute;
-        transfer_ms[i] = heat->last.report.timing.transfer;
+        TRY(run_once(measurement, TO_TIME, err));
+        compute_ms[i] = measurement->last.report.timing.compute;
+        transfer_ms[i] = measurement->last.report.timing.transfer;
         TRY(benchmark_count_run(benchmark, err));
     }
-    heat->compute = summarise(compute_ms, benchmark->repeats);
-    heat->transfer = summarise(transfer_ms, benchmark->repeats);
+    measurement->compute = summarise(compute_ms, benchmark->repeats);
+    measurement->transfer = summarise(transfer_ms, benchmark->repeats);
     return STATUS_OK;
 }
 
-json_t *heat_row(const struct heat *heat, double base_ms)
+json_t *measurement_row(const struct measurement *measurement, double base_ms)
 {
-    const struct job_report *report = &heat->last.report;
-    struct summary compute = heat->compute;
+    const struct job_report *report = &measurement->last.report;
+    struct summary compute = measurement->compute;
     const struct member members[] = {
-        {"engine", json_text(heat->request.engine)},
+        {"engine", json_text(measurement->request.engine)},
         {"ran_on", json_text(report->engine)},
         {"device", json_text(report->device)},
         {"threads", json_integer(report->threads)},
-        {"width", json_integer(heat->difference.crop.width)},
-        {"height", json_integer(heat->difference.crop.height)},
-        {"precision", json_string(precision_names[heat->last.precision])},
+        {"width", json_integer(measurement->difference.crop.width)},
+        {"height", json_integer(measurement->difference.crop.height)},
+        {"precision", json_string(precision_names[measurement->last.precision])},
         {"compute_ms", json_figure(compute.median)},
         {"min_ms", json_figure(compute.min)},
         {"max_ms", json_figure(compute.max)},
         {"spread", json_figure(compute.spread)},
-        {"transfer_ms", json_figure(heat->transfer.median)},
-        {"compile_ms", json_figure(heat->compile_ms)},
+        {"transfer_ms", json_figure(measurement->transfer.median)},
+        {"compile_ms", json_figure(measurement->compile_ms)},
         {"speedup", json_figure(base_ms / compute.median)},
-        {"differing", json_integer((json_int_t)heat->difference.pixels)},
-        {"run", json_text(heat->last_id)},
+        {"differing", json_integer((json_int_t)measurement->difference.pixels)},
+        {"run", json_text(measurement->last_id)},
         {"steps_per_second", json_figure((double)report->iterations_total * 1e3 / compute.median)},
         {"checksum", json_hash(report->checksum)},
-        {"request_hash", json_hash(heat->last.request_hash)},
+        {"request_hash", json_hash(measurement->last.request_hash)},
     };
     json_t *row = json_members(members, COUNT_OF(members));
-    if (!heat->reference)
+    if (!measurement->reference)
         json_object_del(row, "differing");
     return row;
 }
