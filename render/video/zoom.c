@@ -57,7 +57,7 @@ enum status zoom_init(struct zoom *zoom, const struct plan *last, const struct z
                       struct error *err)
 {
     const struct view *view = &last->view;
-    double first, final;
+    double first = 0, final = 0;
     TRY(span_log2(params->from_span ?: "3.5", "from_span", &first, err));
     TRY(span_log2(view->span ?: view->span_y, view->span ? "span" : "span_y", &final, err));
     first -= whole_log2(view->width);

@@ -196,8 +196,9 @@ static void attracting_cycles_clear_no_sample_that_escapes(void **state)
             im = random_between(&seed, 0, 1.1);
         } while (hypot(re + 0.15, im) < 0.58 || hypot(re + 1, im) < 0.24 ||
                  !stays_inside(re, im, LIMIT));
-        double angle = random_between(&seed, 0, 2 * M_PI), reach = 0.2;
-        for (int halving = 0; halving < 40; halving++, reach /= 2) {
+        double angle = random_between(&seed, 0, 2 * M_PI);
+        for (int halving = 0; halving < 40; halving++) {
+            double reach = ldexp(0.2, -halving);
             if (stays_inside(re + reach * cos(angle), im + reach * sin(angle), LIMIT)) {
                 re += reach * cos(angle);
                 im += reach * sin(angle);

@@ -248,7 +248,7 @@ static void a_damaged_journal_changes_no_byte(void **state)
     struct life unbroken = whole_life(&view, NULL);
     uint64_t seed = 1;
     for (int round = 0; round < 24; round++) {
-        live(&view, &(struct life){.slices = UINT_MAX, .save_every = unbroken.slices / 5});
+        live(&view, &(struct life){.slices = UINT_MAX, .save_every = unbroken.slices / 5 + 1});
         FILE *file = fopen(path_of("orbit"), "r+e");
         fseek(file, 0, SEEK_END);
         long at = round < 8 ? 4 * round : (long)random_below(&seed, (uint32_t)ftell(file));

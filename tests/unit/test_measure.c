@@ -75,14 +75,14 @@ static void a_crossover_is_where_a_device_wins_for_good(void **state)
 }
 
 /* The points of the chart's last line, which has two. */
-static void last_line(const struct benchmark_kind *kind, const char *answer_text, double points[4])
+static void last_line(const struct benchmark_type *type, const char *answer_text, double points[4])
 {
     json_t *answer = json_loads(answer_text, 0, NULL);
     assert_non_null(answer);
     char *svg = NULL, *last = NULL;
     size_t size;
     FILE *out = open_memstream(&svg, &size);
-    kind->chart(out, answer);
+    type->chart(out, answer);
     fclose(out);
     for (char *at = svg; (at = strstr(at, "points=")); at++)
         last = at + strlen("points=");
