@@ -158,7 +158,7 @@ static enum status perform(struct work *work, void *state, struct error *err)
     TRY(zoom_map_create(work, &video->request, &video->zoom,
                         MIN(progress->frames, video->zoom.frames - 1), &video->map, err));
     add_facts(work, video);
-    work_begin_output(work, video->format->media_type, true);
+    work_begin_output(work, video->format->media_type, !video->format->codec);
     while (progress->frames < video->zoom.frames)
         TRY(add_frame(work, video, progress->frames, err));
     return writer_finish(&video->writer, err);

@@ -101,6 +101,6 @@ enum status write_mbtiles(struct work *work, struct tileset *tiles, struct error
     sqlite3_finalize(database.place);
     sqlite3_close(database.db);
     TRY(status);
-    work_begin_output(work, "application/vnd.sqlite3", true);
+    work_begin_output(work, "application/vnd.sqlite3", false);
     return work_write_file(work, path, err);
 }

@@ -215,6 +215,6 @@ enum status write_pmtiles(struct work *work, struct tileset *tiles, struct error
     free(entries);
     free(bytes);
     TRY(status);
-    work_begin_output(work, "application/vnd.pmtiles", true);
+    work_begin_output(work, "application/vnd.pmtiles", false);
     return work_write_file(work, tiles->spool.path, err);
 }

@@ -1,19 +1,24 @@
 #include "server/runs/output.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "render/util.h"
 #include "server/record.h"
+#include "server/runs/folder.h"
 
 enum { SMALL_BYTES = 1 << 20 }; /* more than any tile as a PNG */
 
 struct run_output *output_create(void)
 {
-    struct run_output *output = calloc(1, sizeof *output);
+    struct run_output *output = malloc(sizeof *output);
     if (output)
-        output->references = 1;
+        *output = (struct run_output){.references = 1, .file = -1};
     return output;
 }
 
@@ -30,6 +35,8 @@ void output_release(struct run_output *output)
     for (size_t i = 0; i < output->count; i++)
         chunk_free(&output->chunks[i]);
     free(output->chunks);
+    if (output->file >= 0)
+        close(output->file);
     free(output);
 }
 
@@ -49,7 +56,7 @@ void output_add_fact(struct run_output *output, const char *name, const char *fo
 /* An empty chunk after the last, which is not yet counted. NULL if memory ran out. */
 static struct chunk *spare_chunk(struct run_output *output)
 {
-    if (output->count == output->room) {
+    if (!output->chunks || output->count == output->room) {
         size_t room = MAX(4, 2 * output->room);
         struct chunk *chunks = reallocarray(output->chunks, room, sizeof *chunks);
         if (!chunks)
@@ -61,7 +68,6 @@ static struct chunk *spare_chunk(struct run_output *output)
     return &output->chunks[output->count];
 }
 
-/* A chunk that this makes has as much room as it reserves, so short texts share one. */
 void output_add_warnings(struct run_output *output, unsigned warnings)
 {
     for (size_t i = 0; warning_names[i]; i++)
@@ -69,6 +75,7 @@ void output_add_warnings(struct run_output *output, unsigned warnings)
             output_add_fact(output, "Warning", "%s", warning_names[i]);
 }
 
+/* A chunk that this makes has as much room as it reserves, so short texts share one. */
 enum status output_append(struct run_output *output, const void *data, size_t size,
                           struct error *err)
 {
@@ -94,6 +101,31 @@ enum status output_append(struct run_output *output, const void *data, size_t si
     memcpy((char *)last->data + last->size, data, size);
     last->size += size;
     output->size += size;
+    return STATUS_OK;
+}
+
+enum status output_set_file(struct run_output *output, int fd, struct error *err)
+{
+    struct stat file;
+    if (fstat(fd, &file) || (output->file = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+        return fail_to_store(err);
+    output->size = (uint64_t)file.st_size;
+    return STATUS_OK;
+}
+
+enum status output_read_file(const struct run_output *output, size_t index, struct chunk *out,
+                             struct error *err)
+{
+    uint64_t offset = (uint64_t)index * SMALL_BYTES;
+    if (offset >= output->size)
+        return STATUS_OK;
+    size_t size = MIN(output->size - offset, SMALL_BYTES);
+    if (!(out->data = malloc(size)))
+        return fail_memory(err);
+    errno = EIO; /* if the file is too short */
+    if (pread(output->file, out->data, size, (off_t)offset) != (ssize_t)size)
+        return fail_to_store(err);
+    out->size = size;
     return STATUS_OK;
 }
 

@@ -18,6 +18,7 @@ struct run_output {
     uint64_t size;
     struct chunk *chunks;
     size_t count, room;
+    int file; /* which has the bytes in place of chunks, or -1 */
 };
 
 /* The caller owns one reference. NULL if memory ran out. */
@@ -37,6 +38,13 @@ void output_add_warnings(struct run_output *output, unsigned warnings);
 /* Adds a copy, for which it reserves memory. */
 MUST_USE enum status output_append(struct run_output *output, const void *data, size_t size,
                                    struct error *err);
+
+/* Makes a file the whole output, which keeps a descriptor of its own. */
+MUST_USE enum status output_set_file(struct run_output *output, int fd, struct error *err);
+
+/* Piece `index` of that file. It is empty past the end. The caller frees it, even on failure. */
+MUST_USE enum status output_read_file(const struct run_output *output, size_t index,
+                                      struct chunk *out, struct error *err);
 
 /* Takes the whole output of a job that is done. */
 MUST_USE enum status output_take(struct run_output *output, struct job *job, struct error *err);

@@ -197,6 +197,8 @@ enum status run_read(struct watcher *watcher, const void **data, size_t *size, s
     else if (status == STATUS_OK && watcher->chunks_read < output->count)
         chunk = &output->chunks[watcher->chunks_read++];
     pthread_mutex_unlock(&run->runs->lock);
+    if (status == STATUS_OK && output->file >= 0)
+        status = output_read_file(output, watcher->chunks_read++, &watcher->chunk, err);
     *data = chunk->data;
     *size = chunk->size;
     return status;

@@ -35,13 +35,13 @@ enum status work_folder(struct work *work, const char **path, struct error *err)
     return STATUS_OK;
 }
 
-enum status work_copy_file(struct work *work, int fd, struct error *err)
+enum status work_give_file(struct work *work, int fd, struct error *err)
 {
-    char buffer[256 << 10];
-    ssize_t size;
-    while ((size = read(fd, buffer, sizeof buffer)) > 0)
-        TRY(work_write(work, buffer, size, err));
-    return size < 0 ? fail_to_store(err) : STATUS_OK;
+    struct run *run = work->run;
+    pthread_mutex_lock(&run->runs->lock);
+    enum status status = run_check(run, err) ?: output_set_file(run->output, fd, err);
+    pthread_mutex_unlock(&run->runs->lock);
+    return status;
 }
 
 enum status work_write_file(struct work *work, const char *path, struct error *err)
@@ -53,7 +53,7 @@ enum status work_write_file(struct work *work, const char *path, struct error *e
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_to_store(err);
-    enum status status = work_copy_file(work, fd, err);
+    enum status status = work_give_file(work, fd, err);
     close(fd);
     return status;
 }

@@ -12,8 +12,8 @@ MUST_USE enum status work_folder(struct work *work, const char **path, struct er
 /* An empty file that has no name, and so cannot be left behind. The caller closes *fd. */
 MUST_USE enum status work_temporary_file(struct work *work, int *fd, struct error *err);
 
-/* Adds the rest of a file to the output. */
-MUST_USE enum status work_copy_file(struct work *work, int fd, struct error *err);
+/* Makes such a file the whole output of a run that is not stored. The caller still closes fd. */
+MUST_USE enum status work_give_file(struct work *work, int fd, struct error *err);
 
 /* Makes a file in the work's folder the whole output, after work_begin_output(). It may be moved
  * away. */

@@ -20,7 +20,7 @@ struct watcher {
 
     struct run *run;    /* or NULL */
     double deadline_ms; /* of its wait for a shared run, which nothing notifies; 0: none */
-    struct chunk chunk; /* of a stream, as run_read() last gave it */
+    struct chunk chunk; /* of a stream or a file, as run_read() last gave it */
     size_t chunks_read;
     LIST_ENTRY(watcher) link;
 };

@@ -181,7 +181,7 @@ enum status writer_finish(struct video_writer *writer, struct error *err)
     if (!writer->format->codec)
         return STATUS_OK;
     if (!writer->work->stored)
-        return work_copy_file(writer->work, writer->file, err);
+        return work_give_file(writer->work, writer->file, err);
     TRY(list_segments(writer, err));
     TRY(start_ffmpeg(writer, input, copy, err));
     TRY(await_ffmpeg(writer, err));

@@ -4,10 +4,12 @@ import base64
 import contextlib
 import io
 import json
+import os
 import random
 import signal
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -165,6 +167,19 @@ def test_a_refused_command_leaves_nothing(tmp_path, name, words):
     result = run("pyramid", "--engine=cpu", "-o", tmp_path / name)
     assert result.returncode == 2 and words in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_archive_of_megabytes_is_sent_with_its_length_and_leaves_no_file(serve, tmp_path):
+    server = serve()
+    fields = {"re": "-0.745", "im": "0.11", "span": "0.01", "iterations": 300}
+    answer = server.post("/v1/pyramids", fields, maxzoom=3).ok()
+    assert int(answer.headers["Content-Length"]) == len(answer.body) > 2**21
+    wanted = ["0/0/0", "3/7/7", "3/7/0"]
+    made = make(tmp_path / "b.pmtiles", **fields, maxzoom=3)
+    for path in saved(tmp_path / "a.pmtiles", answer), made:
+        assert_as_served(server, read_pmtiles(path, wanted)[2], **fields)
+    files = Path(f"/proc/{server.process.pid}/fd")
+    wait_until(lambda: not any("results" in os.path.realpath(fd) for fd in files.iterdir()))
 
 
 def test_the_commands_format_may_name_the_archive(tmp_path):

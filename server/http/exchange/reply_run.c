@@ -1,6 +1,8 @@
 #include "server/http/exchange/reply_run.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "render/util.h"
 
@@ -59,10 +61,20 @@ static struct MHD_Response *make_response(struct run_output *output)
     return MHD_create_response_from_iovec(vector, output->count, release, output);
 }
 
+static struct MHD_Response *make_file_response(const struct run_output *output)
+{
+    int fd = fcntl(output->file, F_DUPFD_CLOEXEC, 0);
+    struct MHD_Response *response = fd < 0 ? NULL : MHD_create_response_from_fd64(output->size, fd);
+    if (fd >= 0 && !response)
+        close(fd);
+    return response;
+}
+
 enum status reply_output(struct exchange *exchange, struct run_output *output, struct error *err)
 {
-    struct MHD_Response *response = make_response(output);
-    if (response)
+    bool file = output->file >= 0;
+    struct MHD_Response *response = file ? make_file_response(output) : make_response(output);
+    if (response && !file)
         output_retain(output);
     return reply_response(exchange, output->media_type, response, output->size, err);
 }
