@@ -143,7 +143,9 @@ enum status job_table_find(sqlite3 *db, const char *id, struct job_row *out, str
     TRY(sql_prepare(db,
                     "SELECT number, started_us, digest, parameters IS NULL, media_type IS NOT NULL,"
                     " result_bytes, expires_us, media_type, facts"
-                    " FROM jobs WHERE id = ? ORDER BY number DESC",
+                    " FROM jobs WHERE id = ?1 AND (parameters IS NOT NULL OR EXISTS"
+                    " (SELECT 1 FROM runs WHERE " JOB_OF_RUN " AND runs.started_us ="
+                    " (SELECT max(started_us) FROM runs WHERE id = ?1))) ORDER BY number DESC",
                     &row, err));
     sql_bind_text(row, 1, id);
     *out = (struct job_row){0};

@@ -45,7 +45,7 @@ struct job_row {
     char media_type[JOB_MEDIA_TYPE_SIZE], facts[JOB_FACTS_SIZE];
 };
 
-/* The newest job with this id. */
+/* The job that has this id: one that is unfinished, or else whose record is the id's newest. */
 MUST_USE enum status job_table_find(sqlite3 *db, const char *id, struct job_row *out,
                                     struct error *err);
 

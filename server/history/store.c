@@ -26,6 +26,8 @@ static const unsigned shelf_eighths[SHELF_COUNT] = {4, 1, 1, 1, 1};
 
 static enum shelf shelf_of(const struct run_record *record)
 {
+    if (record->result_expires_us) /* a job's result is lost with its record */
+        return SHELF_LABELLED_RENDERS;
     if (strcmp(record->kind, KIND_BENCHMARK) == 0)
         return SHELF_BENCHMARKS;
     if (strcmp(record->kind, KIND_TILE) == 0)

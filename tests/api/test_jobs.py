@@ -148,6 +148,23 @@ def test_a_cancelled_job_stays_cancelled_and_frees_its_id(serve, tmp_path):
     assert (status_of(server, "a"), folders(server)) == ("cancelled", [])
     server.get("/v1/runs/a/result").problem(409)
     server.render(**SMALL, id="a")
+    wait_until(lambda: server.get("/v1/runs/a/result").status == 404)
+
+
+def test_a_job_outlasts_a_flood_of_renders_and_its_result_never_passes_to_another_run(serve):
+    server = serve("--history-mb", 1)
+
+    def flood(name, **fields):
+        for number in range(4):  # more than an eighth of the history
+            server.render(**SMALL, **fields, id=f"{name}{number}", re="0." + "3" * 60_000)
+        wait_until(lambda: server.get(f"/v1/runs/{name}0").status == 404)
+
+    body = server.result(server.submit({**SMALL, "id": "a"})).body
+    flood("plain")
+    assert server.result("a").body == body
+    flood("labelled", label="many")
+    server.render(**SMALL, id="a", palette="fire")
+    server.get("/v1/runs/a/result").problem(404)
 
 
 def test_results_are_freed_by_request_by_age_and_by_size(serve):
