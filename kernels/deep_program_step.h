@@ -200,8 +200,10 @@ INLINE unsigned arrive(unsigned traits, struct program_tables tables, struct gro
         group_finish(traits, group, ending, result_at(traits, tables, count, unknown, alone.delta));
     }
 
-    mask far = r_lt(r_splat(tables.params->direct_above), n_to_real(traits, size));
-    unsigned departing = lanes & ~ending & (row->exit == EXIT_DIRECT ? ALL_LANES : m_bits(far));
+    unsigned far = m_bits(r_lt(r_splat(tables.params->direct_above), n_to_real(traits, size)));
+    unsigned held = far & m_bits(r_lt(point_norm(pair_to_point(ORDINARY, alone.delta.d)),
+                                      r_splat(tables.params->held_within2)));
+    unsigned departing = lanes & ~ending & ~held & (row->exit == EXIT_DIRECT ? ALL_LANES : far);
     if (departing) {
         alone.dc = pair_to_point(ORDINARY, in_plane(ORDINARY, tables, sample.dc));
         alone.dc.x += tables.params->c_re;
@@ -215,7 +217,7 @@ INLINE unsigned arrive(unsigned traits, struct program_tables tables, struct gro
     sample.delta.d = pair_normalise(traits, pair_add(traits, apart, d));
     mask near = n_lt(traits, pair_size(traits, sample.delta.d), n_scale(size, r_splat(1.5)));
     unsigned rebasing =
-        lanes & ~ending & ~departing & (row->exit == EXIT_REBASE ? ALL_LANES : m_bits(near));
+        lanes & ~ending & ~departing & (row->exit == EXIT_REBASE ? ALL_LANES : held | m_bits(near));
     if (rebasing)
         send_to_anchor(traits, tables, group, rebasing, row, sample);
     return ending | departing | rebasing;

@@ -45,6 +45,7 @@ struct program_segment {
 struct program_params {
     double c_re, c_im;    /* the reference's c, rounded */
     double direct_above;  /* from this |d|, a sample needs no reference */
+    double held_within2;  /* but with |z|^2 below this, it rebases instead */
     double tolerance;     /* the relative distance at which a return is a cycle */
     int32_t exponent;     /* of the unit in which offsets from the reference are given */
     uint32_t period;      /* of the formula in n */

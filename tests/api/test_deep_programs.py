@@ -77,6 +77,56 @@ def test_an_orbit_follows_the_exact_one(server):
             assert ours == pytest.approx(complex(z), rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("power", "re", "im", "span", "limit"),
+    [
+        (6, "-0.025348787479094349512381925432", "0.858552752085164037720136666832", "4e-15", 288),
+        (
+            7,
+            "0.3060323048346961381546895327211898",
+            "-0.7082942064974415951387348696481757",
+            "1e-19",
+            336,
+        ),
+        (
+            12,
+            "0.6854276279145159536830869844705220697637623",
+            "-0.4100832302376007239584889030517378248977413",
+            "3e-28",
+            552,
+        ),
+        (
+            24,
+            "-0.91220837939706113292685528643663845076263926655109772661",
+            "0.060639720992127530661616188718341418978727329517120321456",
+            "1e-42",
+            948,
+        ),
+    ],
+)
+def test_miniatures_of_high_powers_are_right(server, power, re, im, span, limit):
+    """Their orbits return to a wide disc about 0, whose power is too small to add to c in f64."""
+    view = {"formula": f"z^{power} + c", "re": re, "im": im, "span": span, "iterations": limit}
+    view |= {"width": 256, "height": 256, "crop": "0,64,256,1", "format": "iterations"}
+    counts = counts_of(server.render(**view, engine="cpu"))
+
+    def exact(x, y):
+        c = gmpy2.mpc(gmpy2.mpfr(re), gmpy2.mpfr(im)) + gmpy2.mpc(x, y) * gmpy2.mpfr(span) / 256
+        z = 0
+        for count in range(1, limit + 1):
+            z = z**power + c
+            if abs(z) > 256:
+                return count
+        return 0
+
+    with gmpy2.local_context(precision=300):
+        for px in range(0, 256, 4):
+            x, y = px - 127.5, 63.5
+            if counts[px] != (count := exact(x, y)):
+                shifts = [(1, 0), (-1, 0), (0, 1), (0, -1)]
+                assert any(exact(x + u / 16, y + v / 16) != count for u, v in shifts), px
+
+
 def test_an_automatic_limit_follows_the_scene(server):
     """The same orbits, with each step spread over 64, outlast the limit that the depth suggests."""
     slow = "if n - 64*floor(n/64) == 0 then z^3 + c else z"

@@ -50,6 +50,7 @@ static enum status complete(struct work *work, const struct deep_view *view, str
         .c_re = mpfr_get_d(view->orbit.c_re, MPFR_RNDN),
         .c_im = mpfr_get_d(view->orbit.c_im, MPFR_RNDN),
         .direct_above = references->direct_above,
+        .held_within2 = references->held_within2,
         .tolerance = cycle_tolerance(view->limit),
         .exponent = deep_view_exponent(view),
         .period = view->form->period,

@@ -11,6 +11,8 @@
 /* An anchor that is further than this many times the step's linear range is not what limits it. */
 #define OTHER_CAUSE 16
 #define SAME_RETURN 0x1p-48
+/* From this degree, over 1 in 20,000 of the points of the unit disc have a power below 2^-50. */
+#define HOLDING_DEGREE 7
 
 static enum status append_row(struct references *references, struct program_row row, unsigned step,
                               enum path path, struct error *err)
@@ -79,6 +81,20 @@ static enum status begin_at_centre(struct references *references, struct error *
     return STATUS_OK;
 }
 
+/* A step by a critical point raises d to a power, and neighbours must still differ after that. */
+static double least_direct(const struct deep_view *view)
+{
+    int needed = ilogb(deep_view_samples(view) * view->margins->direct_error);
+    return fmax(view->margins->least_direct, ldexp(1, needed / (int)view->form->degree));
+}
+
+/* A high power of much of the disc vanishes beside c. So a sample that is anywhere in it may yet
+ * need a reference, and goes without one only further out, before that power can pass e^22. */
+static double held_within2(const struct deep_view *view)
+{
+    return view->form->degree >= HOLDING_DEGREE ? 1 + 44.0 / view->form->degree : 0;
+}
+
 /* No orbit gains more than the square of the limit. A high power magnifies a difference so much
  * that its terms would overflow. */
 static void set_thresholds(struct references *references)
@@ -86,10 +102,11 @@ static void set_thresholds(struct references *references)
     const struct deep_view *view = references->view;
     double samples = deep_view_samples(view), limit = view->limit;
     double scale = fmax(1, ext_to_double(precise_size(&references->c)));
-    double most = deep_view_direct_above(view, limit * limit);
+    double least = least_direct(view);
+    double most = fmax(least, deep_view_direct_above(view, limit * limit));
     references->most_direct_above = scale * fmin(most, 1.0 / view->form->degree);
-    references->direct_above =
-        fmin(scale * view->margins->least_direct, references->most_direct_above);
+    references->direct_above = fmin(scale * least, references->most_direct_above);
+    references->held_within2 = held_within2(view);
     references->error = view->margins->linear_error / fmax(LEAST_SAMPLES, samples);
 }
 
@@ -249,7 +266,8 @@ static enum status note_approach(struct references *references, const struct nea
                                  enum row_exit exit, struct error *err)
 {
     double distance = ext_to_double(nearest->distance);
-    if (exit == EXIT_REBASE || distance < REBASE_WITHIN * references->most_direct_above)
+    if (exit == EXIT_REBASE || references->held_within2 > 0 ||
+        distance < REBASE_WITHIN * references->most_direct_above)
         references->anchors.items[nearest->anchor].wanted = true;
     return distance < VERY_NEAR ? anchors_check(&references->anchors, nearest->anchor, err)
                                 : STATUS_OK;

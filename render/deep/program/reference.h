@@ -21,7 +21,7 @@ struct references {
     bool complete;
     struct anchors anchors;
     uint32_t first_rows[MAX_ANCHORS]; /* of each anchor's reference; 0 if it has none */
-    double direct_above;
+    double direct_above, held_within2;
 
     /* The rest is its own. */
     const struct deep_view *view;
