@@ -1053,9 +1053,9 @@ components:
         iterations:
           type: [integer, string]
           minimum: 1
-          maximum: 2000000000
+          maximum: 1000000000000000
           default: auto
-          description: The limit. `auto` follows the uncropped view.
+          description: The limit; above 2e9 only in `deep` precision. `auto` follows the uncropped view.
         escape_radius: { type: [number, string], minimum: 2, maximum: 1000000, default: 256 }
         formula:
           type: string

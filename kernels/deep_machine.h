@@ -14,9 +14,9 @@
 enum mode { MODE_EXTENDED, MODE_PERTURBED, MODE_DIRECT, MODE_REPLAY, MODE_DONE };
 
 struct place {
+    deep_count position; /* in its level; with no reference, the steps that it has taken so */
     uint32_t mode;
     uint32_t level;    /* while it has a reference */
-    uint32_t position; /* in that level; with no reference, the steps that it has taken so */
     uint32_t minibrot; /* 1 while its steps are a minibrot's periods */
 };
 
@@ -38,13 +38,13 @@ INLINE struct point group_offsets(const struct group *group, unsigned lanes);
 
 INLINE struct place place_in(unsigned traits, uint32_t level, uint32_t position)
 {
-    struct place place = {traits & EXTENDED ? MODE_EXTENDED : MODE_PERTURBED, level, position, 0};
+    struct place place = {position, traits & EXTENDED ? MODE_EXTENDED : MODE_PERTURBED, level, 0};
     return place;
 }
 
 INLINE struct place place_of(enum mode mode, uint32_t minibrot)
 {
-    struct place place = {mode, 0, 0, minibrot};
+    struct place place = {0, mode, 0, minibrot};
     return place;
 }
 
@@ -56,18 +56,19 @@ INLINE struct deep_loop loop_at(struct tables tables, struct place place)
 /* The part of a reference that one move covers. */
 struct interval {
     uint32_t level, position;
-    uint32_t end;   /* a point */
-    uint32_t limit; /* of counts */
-    unsigned last;  /* all lanes if the level ends there, and otherwise none */
+    uint32_t end;     /* a point */
+    deep_count limit; /* of counts */
+    unsigned last;    /* all lanes if the level ends there, and otherwise none */
 };
 
 INLINE struct interval interval_at(struct tables tables, struct place place, uint32_t end)
 {
     GLOBAL const struct deep_level *level = tables.params->levels + place.level;
-    uint32_t next = level->plain ? end : place.position + 1;
-    struct interval interval = {place.level, place.position, end,
-                                level->plain ? tables.params->loop.limit : level->limit,
-                                next == level->end ? ALL_LANES : 0};
+    uint32_t position = (uint32_t)place.position;
+    bool last = (level->plain ? end : position + 1) == level->end;
+    struct interval interval = {place.level, position, end,
+                                last && level->settles ? 0 : tables.params->loop.limit,
+                                last ? ALL_LANES : 0};
     return interval;
 }
 
@@ -90,18 +91,18 @@ INLINE struct interval run_at(struct tables tables, struct place place)
 /* ---- Tests ---- */
 
 /* Whether base + index is past the limit. */
-INLINE mask passes(word base, uint32_t index, uint32_t limit)
+INLINE mask passes(word base, deep_count index, deep_count limit)
 {
     return w_lt(w_splat(limit) - index, base);
 }
 
-INLINE mask reaches(word base, uint32_t index, uint32_t limit)
+INLINE mask reaches(word base, deep_count index, deep_count limit)
 {
     return passes(base, index + 1, limit);
 }
 
 /* Whether a run that ends at z went past the sample's escape or its limit. */
-INLINE mask overshoots(struct deep_loop loop, struct pair z, word base, uint32_t index)
+INLINE mask overshoots(struct deep_loop loop, struct pair z, word base, deep_count index)
 {
     mask within = point_within(pair_to_point(ORDINARY, z), r_splat(loop.radius2));
     return m_or(passes(base, index, loop.limit), m_not(within));
@@ -240,7 +241,7 @@ INLINE unsigned after_direct_run(unsigned traits, struct tables tables, struct g
                                  unsigned lanes, struct place at, struct deep_loop loop,
                                  struct sample sample, struct delta delta, real *checkpoint)
 {
-    uint32_t taken = at.position + loop.run;
+    deep_count taken = at.position + loop.run;
     unsigned overshot = lanes & m_bits(overshoots(loop, delta.d, sample.base, taken));
     real latest = checkpoint_of(ORDINARY, delta.d);
     mask cycled = checkpoints_agree(latest, sample.checkpoint, loop.tolerance);

@@ -104,7 +104,7 @@ INLINE struct result result_at(unsigned traits, struct program_tables tables, wo
     struct result result =
         orbit_result(tables.frame, parts, count, state_of(before), state_of(now));
     result.gradient = finite_gradient(result.gradient.x, result.gradient.y);
-    return result;
+    return split_laps(result);
 }
 
 INLINE unsigned drop_cycled(unsigned traits, struct program_tables tables, struct group *group,
@@ -131,8 +131,7 @@ INLINE struct number quiet_at(unsigned traits, struct program_tables tables, uin
 INLINE mask goes_on(unsigned traits, struct program_tables tables, struct number quiet,
                     struct pair d, word count)
 {
-    return m_and(n_lt(traits, pair_size(traits, d), quiet),
-                 w_lt(count, w_splat(tables.frame->limit)));
+    return m_and(n_lt(traits, pair_size(traits, d), quiet), w_lt(count, long_limit(tables.frame)));
 }
 
 /* Where Z grazes the escape radius, |Z + d|^2 - |Z|^2 against the gap tells what rounding hides. */
@@ -188,7 +187,7 @@ INLINE unsigned arrive(unsigned traits, struct program_tables tables, struct gro
     if (traits & EXTENDED)
         alone.delta = delta_to_ordinary(alone.delta);
 
-    word limit = w_splat(tables.frame->limit);
+    word limit = long_limit(tables.frame);
     mask escapes =
         m_and(m_and(w_lt(w_splat(0), sample.base), w_lt(sample.base, limit + 1)),
               is_outside(&row->point, r_splat(tables.frame->radius2), d,
@@ -253,7 +252,7 @@ INLINE struct sample skip(unsigned traits, struct program_tables tables,
 INLINE mask goes_on_directly(struct program_tables tables, struct pair z, word count)
 {
     return m_and(point_within(pair_to_point(ORDINARY, z), r_splat(tables.frame->radius2)),
-                 w_lt(count, w_splat(tables.frame->limit)));
+                 w_lt(count, long_limit(tables.frame)));
 }
 
 /* For lanes that do not go on. `before` is the sample's delta one step earlier. */

@@ -164,7 +164,8 @@ INLINE struct point finite_gradient(real right, real up)
 /* Of a sample that has ended. */
 INLINE struct result sample_result(unsigned traits, const frame_t *frame, struct sample sample)
 {
-    struct result result = result_of(sample.base, pair_to_point(ORDINARY, sample.delta.d));
+    struct result result =
+        split_laps(result_of(sample.base, pair_to_point(ORDINARY, sample.delta.d)));
     if (!(traits & DERIVATIVE))
         return result;
     struct point by_x = pair_to_point(ORDINARY, sample.delta.by_x), turned = {-by_x.y, by_x.x};

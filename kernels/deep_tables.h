@@ -13,8 +13,10 @@
 /* Tables are built in f64, and rounded for the f32 kernels. */
 #if REAL_BITS == 32
 typedef float deep_real;
+typedef uint32_t deep_count;
 #else
 typedef double deep_real;
+typedef uint64_t deep_count;
 #endif
 
 enum {
@@ -66,19 +68,19 @@ struct deep_level {
     uint32_t first, end; /* positions */
     uint32_t plain;      /* 1 if they are points */
     uint32_t rebase;     /* the level in which a rebased sample goes on */
-    uint32_t limit;      /* of counts; 0 where passing a segment proves that there is no escape */
+    uint32_t settles;    /* 1 where a sample that passes all its segments can never escape */
 };
 
 /* How to iterate with no reference. */
-#define DEEP_LOOP_FIELDS(T)                                               \
+#define DEEP_LOOP_FIELDS(T, COUNT)                                        \
     T radius2;                                                            \
     T tolerance; /* the relative distance at which a return is a cycle */ \
     T unit;      /* what each step adds to the derivative */              \
-    uint32_t limit;                                                       \
+    COUNT limit;                                                          \
     uint32_t run; /* DEEP_RUN, or 1 where an orbit that has escaped might come back */
 
 struct deep_loop {
-    DEEP_LOOP_FIELDS(deep_real)
+    DEEP_LOOP_FIELDS(deep_real, deep_count)
 };
 
 /* Near a minibrot u = A z makes each whole period one step of u^2 + k. */

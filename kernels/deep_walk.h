@@ -35,7 +35,7 @@ INLINE struct point group_offsets(const struct group *group, unsigned lanes)
     return group->offset;
 }
 
-INLINE void stay(struct group *group, struct delta delta, uint32_t position)
+INLINE void stay(struct group *group, struct delta delta, deep_count position)
 {
     group->sample.delta = delta;
     group->place.position = position;

@@ -24,21 +24,22 @@ enum { LIST_UNITS = 8 }; /* a list of samples gives columns and rows in eighths 
  *     u = 2 column + 1 - columns,  v = rows - 2 row - 1
  * in half sample spacings from the centre, and lies at
  *     (re + re_low + u re_u + v re_v) + i (im + im_low + u im_u + v im_v). */
-#define FRAME_FIELDS(T)                                                                   \
-    T re, re_low, re_u, re_v;                                                             \
-    T im, im_low, im_u, im_v;                                                             \
-    T pixel; /* its side, in units of u and v */                                          \
-    /* An exponential map: its outer radius in those units, and how far in each row is from that. */ \
-    T radius, first_halvings, halvings_per_row, turns_per_column; \
-    T julia_re, julia_im;                                                                 \
-    T degree;          /* of the power as which z grows, or 0 */                          \
-    T radius2;         /* the escape radius, squared */                                   \
-    T safe_c2;         /* up to this |c|^2 a built-in orbit that escapes never returns */ \
-    T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */ \
-    int32_t columns, rows;                                                                \
-    uint32_t limit;                                                                       \
-    uint32_t folds;                                                                       \
-    uint32_t julia, shortcuts;                                                            \
+#define FRAME_FIELDS(T)                                                                           \
+    T re, re_low, re_u, re_v;                                                                     \
+    T im, im_low, im_u, im_v;                                                                     \
+    T pixel; /* its side, in units of u and v */                                                  \
+    /* An exponential map: its outer radius in those units, and how far in each row is from that. \
+     */                                                                                           \
+    T radius, first_halvings, halvings_per_row, turns_per_column;                                 \
+    T julia_re, julia_im;                                                                         \
+    T degree;          /* of the power as which z grows, or 0 */                                  \
+    T radius2;         /* the escape radius, squared */                                           \
+    T safe_c2;         /* up to this |c|^2 a built-in orbit that escapes never returns */         \
+    T cycle_tolerance; /* an orbit that returns this near has cycled: 0 in strict math */         \
+    int32_t columns, rows;                                                                        \
+    uint32_t limit, limit_laps; /* as kernels/channels.h splits a count */                        \
+    uint32_t folds;                                                                               \
+    uint32_t julia, shortcuts;                                                                    \
     uint32_t sampler;
 
 struct frame_f32 {

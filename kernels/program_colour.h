@@ -12,9 +12,10 @@ struct outcome {
 INLINE struct outcome sample_outcome(const frame_t *frame, const struct shading *shading,
                                      struct result result)
 {
-    word count = result.count;
-    mask inside = w_eq(count, w_splat(0));
-    real n = r_from_int(w_select(inside, w_splat(frame->limit), count));
+    mask inside = is_unescaped(result);
+    struct result last = result_of(w_splat(frame->limit), result.z);
+    last.laps = r_splat((scalar)frame->limit_laps);
+    real n = r_select(inside, count_of(last), count_of(result));
     struct outcome outcome = {n, r_select(inside, n, n + smooth_fraction(shading, result)),
                               r_select(inside, r_splat(0), r_splat(1))};
     return outcome;

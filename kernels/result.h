@@ -8,6 +8,7 @@
 
 struct result {
     word count; /* the step that escaped, or 0 */
+    real laps;  /* that a long count has besides */
     /* At that step. An unescaped sample has its last z if the frame has no shortcuts, and anything
      * otherwise, as it has in the members below. */
     struct point z;
@@ -22,8 +23,36 @@ struct result {
 
 INLINE struct result result_of(word count, struct point z)
 {
-    struct result result = {count, z, R_NAN, {r_splat(0), r_splat(0)}};
+    struct result result = {count, r_splat(0), z, R_NAN, {r_splat(0), r_splat(0)}};
     return result;
+}
+
+/* For a result whose count may be long, which only a word of 64 bits can hold. */
+INLINE struct result split_laps(struct result result)
+{
+    word laps = w_select(w_lt(w_splat(MOST_SHORT_COUNT), result.count),
+                         (result.count >> LAP_BITS) - 2, w_splat(0));
+    result.count -= laps << LAP_BITS;
+    result.laps = r_from_int(laps);
+    return result;
+}
+
+/* The frame's limit, which may be long too. */
+INLINE word long_limit(const frame_t *frame)
+{
+    return w_splat(frame->limit) + (w_splat(frame->limit_laps) << LAP_BITS);
+}
+
+/* The whole count, rounded to a real. */
+INLINE real count_of(struct result result)
+{
+    return r_fma(result.laps, r_splat(LAP), r_from_int(result.count));
+}
+
+/* The whole count, less the bits that a word has no room for. */
+INLINE word count_bits_of(struct result result)
+{
+    return result.count + (w_truncate(result.laps) << LAP_BITS);
 }
 
 /* How a point moves when its sample moves a pixel to the right, and a pixel up. */

@@ -50,7 +50,8 @@ struct shading {
     float cycles_per_doubling; /* of the smooth count */
     float log_log_radius2;     /* log2(log2(radius^2)) */
     float degree_scale;        /* 1 / log2(the degree of the formula) */
-    uint32_t first_count;      /* from which the quantiles are measured */
+    uint32_t first_count;      /* from which the quantiles are measured: its low bits */
+    float rough_first_count;
 
     uint32_t fine;         /* 1 for a 16-bit picture, whose colours are not rounded to 8 */
     uint32_t own_interior; /* 1 if a colour program colours unescaped samples too */

@@ -134,12 +134,12 @@ static enum status start_list(struct adaptive *a, struct error *err)
     return a->engine->ops->start(a->engine, &params, &a->task, err);
 }
 
-static void add_counts(struct adaptive *a, size_t first, size_t end)
+static void tally_counts(struct adaptive *a, size_t first, size_t end)
 {
-    uint64_t sum = 0;
+    uint64_t sum = a->totals.iterations, limit = a->params.plan->view.iterations;
     for (size_t i = first; i < end; i++)
-        sum += a->counts.count[i] ?: a->params.plan->view.iterations;
-    a->totals.iterations += sum;
+        sum = add_counts(sum, planes_count(&a->counts, i) ?: limit);
+    a->totals.iterations = sum;
 }
 
 /* The ring's counts belong to other tasks. */
@@ -150,7 +150,7 @@ static void gather_centres(struct adaptive *a)
         size_t first = MAX(row * a->stride + 1, a->gathered),
                end = MIN((row + 1) * a->stride - 1, a->listed);
         if (first < end)
-            add_counts(a, first - a->gathered, end - a->gathered);
+            tally_counts(a, first - a->gathered, end - a->gathered);
     }
 }
 
@@ -167,7 +167,7 @@ static void gather_wanted(struct adaptive *a)
         pixel->squares = squares;
         pixel->taken = pixel->wanted;
     }
-    add_counts(a, 0, a->length);
+    tally_counts(a, 0, a->length);
 }
 
 /* Turns a variance of light into one of 8-bit sRGB, summed over the colours. sRGB goes roughly as
@@ -299,8 +299,9 @@ static enum status start(struct engine *engine, const struct task_params *params
     size_t pixels = (size_t)rect.width * rect.height;
     size_t room =
         MIN(roundup(4 * pixels, LIST_WIDTH), engine->task_samples / LIST_WIDTH * LIST_WIDTH);
-    size_t bytes =
-        (sums + room) * sizeof(light) + pixels * sizeof(struct pixel) + 3 * room * sizeof(uint32_t);
+    unsigned laps = params->plan->channels & CHANNELS_LAPS;
+    size_t bytes = (sums + room) * sizeof(light) + pixels * sizeof(struct pixel) +
+                   (laps ? 4 : 3) * room * sizeof(uint32_t);
     struct reservation reservation = {0};
     if (engine->kind != ENGINE_CPU) /* the pool's tasks are small */
         TRY(reservation_set(&reservation, bytes, "the device", err));
@@ -319,7 +320,7 @@ static enum status start(struct engine *engine, const struct task_params *params
     a->pixels = (struct pixel *)(a->lights + room);
     a->columns = (int32_t *)(a->pixels + pixels);
     a->rows = a->columns + room;
-    a->counts = (struct planes){.count = (uint32_t *)(a->rows + room), .stride = LIST_WIDTH};
+    a->counts = planes_at((uint32_t *)(a->rows + room), laps, LIST_WIDTH, room / LIST_WIDTH);
     for (uint32_t number = 1; number < MOST_SAMPLES; number++)
         place_of(number - 1, &a->across[number], &a->down[number]);
     *out = (struct task *)a;

@@ -5,15 +5,17 @@
 struct output_layout output_layout(const struct plan *plan, enum output output)
 {
     uint32_t samples = plan->view.samples;
-    /* Not every method has a fraction to give. */
-    unsigned available = ~CHANNELS_FRACTION | plan->channels;
+    /* Not every method has a fraction to give, and few plans have long counts. */
+    unsigned available = ~(CHANNELS_FRACTION | CHANNELS_LAPS) | plan->channels;
     switch (output) {
     case OUTPUT_COUNTS:
-        return (struct output_layout){.side = samples, .bytes = sizeof(uint32_t)};
+        return (struct output_layout){
+            .side = samples, .bytes = sizeof(uint32_t), .channels = plan->channels & CHANNELS_LAPS};
     case OUTPUT_RECORDS:
         return (struct output_layout){.side = samples,
                                       .bytes = plan->records.bytes,
-                                      .channels = plan->records.channels & available};
+                                      .channels =
+                                          (plan->records.channels | CHANNELS_LAPS) & available};
     case OUTPUT_LIGHT:
         return (struct output_layout){1, sizeof(light), plan->channels, true, RESOLVE_LIGHT};
     default:

@@ -4,7 +4,7 @@
 
 enum output {
     OUTPUT_PIXELS,  /* R, G, B and A, each of the view's `bits`, in the host's byte order */
-    OUTPUT_COUNTS,  /* a uint32_t for each sample */
+    OUTPUT_COUNTS,  /* a uint32_t for each sample, which stays at its greatest value */
     OUTPUT_RECORDS, /* the plan's record for each sample */
     OUTPUT_LIGHT,   /* the sum of a pixel's samples, in linear light */
 };

@@ -106,6 +106,11 @@ static enum status choose_method(struct plan *plan, struct error *err)
         return fail(err, STATUS_INVALID, "precision",
                     "precision=%s needs a built-in formula; programs run in f32, f64 or deep",
                     precision_names[view->precision]);
+    if (view->iterations > precision_most_iterations(view->precision))
+        return fail(err, STATUS_TOO_LARGE, "iterations",
+                    "%s counts to at most %d iterations: lower them, or give precision=deep",
+                    precision_names[view->precision], MOST_SHORT_COUNT);
+    plan->channels |= view->iterations > MOST_SHORT_COUNT ? CHANNELS_LAPS : 0;
     plan->real_bits = ways[view->precision].real_bits;
     return STATUS_OK;
 }

@@ -48,6 +48,11 @@ bool precision_resolves(const struct plan *plan, enum precision precision)
            detail_of(plan) >= (precision == PRECISION_F32 ? FINEST_F32 : FINEST_F64);
 }
 
+uint64_t precision_most_iterations(enum precision precision)
+{
+    return precision == PRECISION_DEEP ? VIEW_MAX_ITERATIONS : MOST_SHORT_COUNT;
+}
+
 enum precision precision_preferred(const struct plan *plan, enum precision needed)
 {
     enum precision wanted = plan->view.default_precision;
@@ -57,7 +62,8 @@ enum precision precision_preferred(const struct plan *plan, enum precision neede
         return needed;
     if (wanted != PRECISION_DEEP32)
         return MAX(needed, wanted);
-    bool suits = needed != PRECISION_F32 && reference_distance(plan) <= FURTHEST_RIGHT_DEEP32;
+    bool suits = needed != PRECISION_F32 && reference_distance(plan) <= FURTHEST_RIGHT_DEEP32 &&
+                 plan->view.iterations <= precision_most_iterations(PRECISION_DEEP32);
     return suits ? PRECISION_DEEP32 : needed;
 }
 
@@ -109,7 +115,7 @@ static double safe_c2(const struct view *view)
         .julia_im = (T)nearest(g->julia_im), .pixel = (T)(2 * view->samples),                   \
         .radius2 = (T)(view->escape_radius * view->escape_radius), .safe_c2 = (T)safe_c2(view), \
         .cycle_tolerance = (T)(tolerance), .columns = (int32_t)(view->width * view->samples),   \
-        .rows = (int32_t)(view->height * view->samples), .limit = view->iterations,             \
+        .rows = (int32_t)(view->height * view->samples),                                        \
         .degree = (T)(plan->formula->grows_as_power ? plan->formula->degree : 0),               \
         .folds = plan->formula->folds, .julia = view->julia_re != NULL, .shortcuts = shortcuts, \
     }
@@ -121,4 +127,11 @@ void frames_init(struct plan *plan, bool shortcuts)
     double tolerance = view->math == MATH_RELAXED ? fmin(nearest(g->spacing) / 64, 0x1p-14) : 0;
     plan->f32 = (struct frame_f32)FRAME_IN(float, tolerance);
     plan->f64 = (struct frame_f64)FRAME_IN(double, tolerance);
+    frames_set_limit(plan, view->iterations);
+}
+
+void frames_set_limit(struct plan *plan, uint64_t limit)
+{
+    plan->f32.limit_laps = plan->f64.limit_laps = (uint32_t)LAPS_OF(limit);
+    plan->f32.limit = plan->f64.limit = (uint32_t)(limit - (LAPS_OF(limit) << LAP_BITS));
 }

@@ -13,8 +13,14 @@ bool precision_resolves(const struct plan *plan, enum precision precision);
 MUST_USE enum status precision_needed(const struct plan *plan, enum precision *out,
                                       struct error *err);
 
+/* The highest limit to which it can count. */
+uint64_t precision_most_iterations(enum precision precision);
+
 /* What auto takes in place of that, by the view's default precision and its math. */
 enum precision precision_preferred(const struct plan *plan, enum precision needed);
 
 /* Fills plan->f32 and plan->f64 from its resolved view, geometry and formula. */
 void frames_init(struct plan *plan, bool shortcuts);
+
+/* Changes their limit alone. */
+void frames_set_limit(struct plan *plan, uint64_t limit);

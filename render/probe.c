@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "render/method.h"
+#include "render/precision.h"
 #include "render/records.h"
 #include "render/spread.h"
 #include "render/util.h"
@@ -33,9 +34,10 @@ enum stage { STAGE_CLIMB, STAGE_LEAP, STAGE_CONFIRM, STAGE_HISTOGRAM, STAGE_DONE
 
 struct answer {
     XXH128_hash_t key;
-    uint32_t limit;
+    uint64_t limit;
     bool exhausted, has_quantiles;
-    uint32_t first_count, quantiles[QUANTILES + 1];
+    uint64_t first_count;
+    uint32_t quantiles[QUANTILES + 1];
 };
 
 struct probe {
@@ -44,22 +46,23 @@ struct probe {
     bool reuse;
     enum stage stage;
     struct answer answer;
-    uint32_t most;      /* the highest limit allowed */
-    uint32_t reached;   /* the highest at which every probe has been tried */
+    uint64_t most;      /* the highest limit allowed */
+    uint64_t reached;   /* the highest at which every probe has been tried */
     uint32_t probes;    /* how many there are */
     uint32_t unescaped; /* of them */
 
     /* A trial runs the first probes that have not escaped, up to `length` of them. */
-    uint32_t limit, length;
+    uint64_t limit;
+    uint32_t length;
     struct plan *prepared; /* with that limit, if the method must prepare for it */
     struct task *task;
     struct task_totals totals;
     struct plan trial; /* a copy of `prepared` or of `plan`, which owns nothing */
 
-    uint32_t counts[HISTOGRAM_PROBES]; /* of each probe, or 0 */
+    uint64_t counts[HISTOGRAM_PROBES]; /* of each probe, or 0 */
     int32_t columns[HISTOGRAM_PROBES], rows[HISTOGRAM_PROBES];
     union {
-        uint32_t counts[HISTOGRAM_PROBES];
+        uint64_t counts[HISTOGRAM_PROBES];
         double smooth[HISTOGRAM_PROBES];
     } out;
 };
@@ -101,7 +104,7 @@ static void choose_probes(struct probe *probe, uint64_t count)
 static void next_trial(struct probe *probe, enum stage stage, uint64_t limit)
 {
     probe->stage = stage;
-    probe->limit = (uint32_t)MIN(limit, probe->most);
+    probe->limit = MIN(limit, probe->most);
     probe->length = stage == STAGE_LEAP ? MIN(probe->unescaped, FEW_PROBES) : probe->unescaped;
 }
 
@@ -130,9 +133,10 @@ static enum status prepare_trial(struct probe *probe, uint32_t budget_us, double
 static enum status start_trial(struct probe *probe, struct error *err)
 {
     struct plan *trial = memcpy(&probe->trial, probe->prepared, offsetof(struct plan, palette));
-    trial->view.iterations = trial->f32.limit = trial->f64.limit = probe->limit;
+    trial->view.iterations = probe->limit;
+    frames_set_limit(trial, probe->limit);
     trial->f32.shortcuts = trial->f64.shortcuts = true;
-    TRY(records_parse("smooth", &trial->records, err));
+    TRY(records_parse(probe->stage == STAGE_HISTOGRAM ? "smooth" : "count", &trial->records, err));
 
     struct rect whole = {0, 0, (uint32_t)trial->f64.columns, (uint32_t)trial->f64.rows};
     uint32_t listed = 0;
@@ -144,13 +148,12 @@ static enum status start_trial(struct probe *probe, struct error *err)
         probe->columns[listed] = probe->columns[0];
         probe->rows[listed] = probe->rows[0];
     }
-    enum output output = probe->stage == STAGE_HISTOGRAM ? OUTPUT_RECORDS : OUTPUT_COUNTS;
     struct task_params params = {
         .plan = trial,
         .rect = {0, 0, BLOCK_ALIGN, listed / BLOCK_ALIGN},
-        .output = output,
+        .output = OUTPUT_RECORDS,
         .out = &probe->out,
-        .stride_bytes = BLOCK_ALIGN * output_layout(trial, output).bytes,
+        .stride_bytes = BLOCK_ALIGN * trial->records.bytes,
         .totals = &probe->totals,
         .columns = probe->columns,
         .rows = probe->rows,
@@ -174,9 +177,9 @@ static enum status run_trial(struct probe *probe, uint32_t budget_us, double *pr
 /* ---- The limit ---- */
 
 /* Returns the highest count of the trial. */
-static uint32_t take_counts(struct probe *probe)
+static uint64_t take_counts(struct probe *probe)
 {
-    uint32_t highest = 0;
+    uint64_t highest = 0;
     for (uint32_t i = 0, taken = 0; taken < probe->length; i++) {
         if (probe->counts[i])
             continue;
@@ -219,7 +222,7 @@ static void choose_limit(struct probe *probe)
     if (late > ALLOWED_SHARE)
         while (share_above(probe, limit / 2) > NEGLIGIBLE_SHARE)
             limit *= 2;
-    probe->answer.limit = (uint32_t)MIN(limit, probe->most);
+    probe->answer.limit = MIN(limit, probe->most);
     begin_histogram(probe);
 }
 
@@ -231,7 +234,7 @@ static uint64_t leap_limit(const struct probe *probe)
     long depth = MAX(0, -mpfr_get_exp(plan->geometry.span));
     if (plan->method->prepare && probe->unescaped < probe->probes)
         return 0;
-    return (uint64_t)plan->view.iterations * MIN(16U << MIN(depth / 4, 8), MOST_LEAP);
+    return plan->view.iterations * MIN(16U << MIN(depth / 4, 8), MOST_LEAP);
 }
 
 /* No higher limit can be tried. In a shallow view, samples that never escape are simply in the set.
@@ -252,18 +255,18 @@ static bool still_escaping(const struct probe *probe)
 
 static void judge_trial(struct probe *probe)
 {
-    uint32_t highest = take_counts(probe);
+    uint64_t highest = take_counts(probe);
     if (probe->stage != STAGE_LEAP)
         probe->reached = probe->limit;
     if (probe->stage == STAGE_CONFIRM ||
         (probe->stage == STAGE_CLIMB && probe->unescaped <= NEGLIGIBLE_SHARE * probe->probes))
         choose_limit(probe);
     else if (probe->stage == STAGE_LEAP && highest)
-        next_trial(probe, STAGE_CLIMB, (uint64_t)highest * GROWTH);
+        next_trial(probe, STAGE_CLIMB, highest * GROWTH);
     else if (probe->limit == probe->most)
         stop_short(probe, probe->stage == STAGE_CLIMB && still_escaping(probe));
     else if (probe->stage == STAGE_CLIMB && still_escaping(probe))
-        next_trial(probe, STAGE_CLIMB, (uint64_t)probe->limit * GROWTH);
+        next_trial(probe, STAGE_CLIMB, probe->limit * GROWTH);
     else if (probe->stage == STAGE_CLIMB && leap_limit(probe) > probe->limit)
         next_trial(probe, STAGE_LEAP, leap_limit(probe));
     else
@@ -287,9 +290,10 @@ static void find_quantiles(struct probe *probe)
             smooth[escaped++] = smooth[i];
     qsort(smooth, escaped, sizeof *smooth, compare_doubles);
     struct answer *answer = &probe->answer;
-    answer->first_count = escaped ? (uint32_t)fmax(smooth[0], 0) : 0;
+    answer->first_count = escaped ? (uint64_t)fmax(smooth[0], 0) : 0;
     for (size_t i = 0; escaped && i <= QUANTILES; i++) {
-        float quantile = (float)(smooth[i * (escaped - 1) / QUANTILES] - answer->first_count);
+        float quantile =
+            (float)(smooth[i * (escaped - 1) / QUANTILES] - (double)answer->first_count);
         memcpy(&answer->quantiles[i], &quantile, sizeof quantile);
     }
     answer->has_quantiles = true;
@@ -309,9 +313,9 @@ enum status probe_create(struct plan *plan, struct engine *cpu, bool reuse, stru
     probe->prepared = plan_retain(plan);
     probe->cpu = cpu;
     probe->reuse = reuse;
-    probe->most =
-        plan->asked.iterations
-            ?: MAX(plan->view.most_iterations ?: VIEW_MAX_ITERATIONS, plan->view.iterations);
+    uint64_t most = MIN(plan->view.most_iterations ?: UINT64_MAX,
+                        precision_most_iterations(plan->view.precision));
+    probe->most = plan->asked.iterations ?: MAX(most, plan->view.iterations);
     if (reuse) {
         probe->answer.key = plan_samples_key(plan);
         probe->answer.key.low64 += probe->most;
@@ -346,7 +350,8 @@ static enum status settle(struct probe *probe, struct plan **settled, struct err
     TRY(plan_create(&view, &plan, err));
     plan->provisional = false;
     plan->iterations_exhausted = answer->exhausted;
-    plan->shading.first_count = answer->first_count;
+    plan->shading.first_count = (uint32_t)answer->first_count;
+    plan->shading.rough_first_count = (float)answer->first_count;
     memcpy(plan->palette.quantiles, answer->quantiles, sizeof answer->quantiles);
     *settled = plan;
     return STATUS_OK;

@@ -1,5 +1,6 @@
 #include "render/view.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -19,12 +20,12 @@ const struct view view_defaults = {
     .shortcuts = true,
 };
 
-static enum status check_size(uint32_t value, uint32_t most, const char *field, struct error *err)
+static enum status check_size(uint64_t value, uint64_t most, const char *field, struct error *err)
 {
     if (value >= 1 && value <= most)
         return STATUS_OK;
-    return fail(err, value ? STATUS_TOO_LARGE : STATUS_INVALID, field, "%s must be from 1 to %u",
-                field, most);
+    return fail(err, value ? STATUS_TOO_LARGE : STATUS_INVALID, field,
+                "%s must be from 1 to %" PRIu64, field, most);
 }
 
 static enum status check_crop(const struct view *view, struct error *err)

@@ -15,11 +15,12 @@ enum {
     VIEW_MAX_SAMPLES = 16,
     VIEW_AUTO_SAMPLES =
         4, /* what samples=auto counts as, for limits and where each sample is shown */
-    VIEW_MAX_ITERATIONS = 2000000000,
     VIEW_MAX_ZOOM = 200000,          /* a tile's z */
     VIEW_MIN_SPAN_EXPONENT = -61000, /* of ten */
     TILE_SIDE = 256,
 };
+
+#define VIEW_MAX_ITERATIONS UINT64_C(1000000000000000) /* in precision=deep */
 
 enum precision {
     PRECISION_AUTO,
@@ -68,8 +69,8 @@ struct view {
     uint32_t samples; /* 0: auto */
     bool jitter;
     struct exponential_map map; /* for a video */
-    uint32_t iterations;        /* 0: auto */
-    uint32_t most_iterations;   /* to which auto may rise; 0: VIEW_MAX_ITERATIONS */
+    uint64_t iterations;        /* 0: auto */
+    uint64_t most_iterations;   /* to which auto may rise; 0: as far as the precision allows */
     double escape_radius;
     const char *formula; /* NULL: mandelbrot */
     const char *start, *stop;

@@ -18,6 +18,19 @@ struct planes {
     uint32_t stride;
 };
 
+/* The whole count of an element. */
+static inline uint64_t planes_count(const struct planes *planes, size_t at)
+{
+    const float *laps = planes->channels[CHANNEL_LAPS];
+    return planes->count[at] + (laps ? (uint64_t)laps[at] << LAP_BITS : 0);
+}
+
+/* A sum of long counts can pass 64 bits. It then stays at the greatest value. */
+static inline uint64_t add_counts(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
 struct block {
     uint32_t column, row; /* of the first sample, in the uncropped picture */
     uint32_t width, height;

@@ -4,9 +4,9 @@
 #include "kernels/cpu/deep_pool.h"
 #include "kernels/deep_machine.h"
 
-/* A level in one mode is a phase. A waiting sample's key is its phase above its position. No sample
- * goes back to an earlier phase, so they are worked through in order. */
-enum { POSITION_BITS = BY_PRECISION(24, 32) };
+/* A level in one mode is a phase. No sample goes back to an earlier phase, so they are worked
+ * through in order. A waiting sample's key counts the positions before its own, in every phase. */
+enum { PHASES = 2 * DEEP_MAX_LEVELS };
 #define NO_KEY ((scalar_int)BY_PRECISION(INT32_MAX, INT64_MAX))
 
 /* A chunk on its way through the state machine. */
@@ -19,6 +19,7 @@ struct sweep {
     struct pool *later;  /* for other phases, with keys */
     struct pool *direct; /* those that need no reference */
     scalar_int least_key, greatest_key; /* in `later` */
+    scalar_int first_keys[PHASES + 1];  /* of each phase, and of the one after the last */
 
     /* By slot: the samples as they ended. Bases start as 0, and dc is the offset. */
     struct pool *ended;
@@ -31,17 +32,36 @@ struct group {
     size_t vector;
 };
 
-INLINE scalar_int key_of(struct place place)
+static inline void number_phases(struct sweep *sweep)
 {
-    return (scalar_int)(2 * place.level + place.mode) << POSITION_BITS | place.position;
+    const struct deep_params *params = sweep->tables.params;
+    for (uint32_t phase = 0; phase < 2 * params->level_count; phase++) {
+        struct deep_level level = params->levels[phase / 2];
+        sweep->first_keys[phase + 1] =
+            sweep->first_keys[phase] + (scalar_int)(level.end - level.first) + 1;
+    }
 }
 
-INLINE struct place place_of_key(scalar_int key)
+INLINE uint32_t phase_of(struct place place)
 {
-    uint32_t phase = (uint32_t)(key >> POSITION_BITS);
+    return 2 * place.level + place.mode;
+}
+
+INLINE scalar_int key_of(const struct sweep *sweep, struct place place)
+{
+    uint32_t first = sweep->tables.params->levels[place.level].first;
+    return sweep->first_keys[phase_of(place)] + (scalar_int)(place.position - first);
+}
+
+static inline struct place place_of_key(const struct sweep *sweep, scalar_int key)
+{
+    uint32_t phase = 0;
+    while (sweep->first_keys[phase + 1] <= key)
+        phase++;
+    uint32_t first = sweep->tables.params->levels[phase / 2].first;
     return (struct place){.mode = phase % 2,
                           .level = phase / 2,
-                          .position = (uint32_t)(key - ((scalar_int)phase << POSITION_BITS))};
+                          .position = first + (uint32_t)(key - sweep->first_keys[phase])};
 }
 
 /* The next samples that are pushed to `later` have this key. */
@@ -59,7 +79,7 @@ INLINE struct pool *pool_for(struct sweep *sweep, struct place to)
         return sweep->direct;
     if (to.mode == MODE_REPLAY || (to.mode == sweep->place.mode && to.level == sweep->place.level))
         return sweep->again;
-    return later_with_key(sweep, key_of(to));
+    return later_with_key(sweep, key_of(sweep, to));
 }
 
 INLINE void group_send(unsigned traits, struct group *group, unsigned lanes, struct place to,

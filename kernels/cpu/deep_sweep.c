@@ -143,7 +143,7 @@ static void begin_phase(struct state *state)
 {
     struct sweep *sweep = &state->sweep;
     scalar_int least = sweep->least_key, greatest = sweep->greatest_key;
-    sweep->place = place_of_key(least);
+    sweep->place = place_of_key(sweep, least);
     sweep->least_key = NO_KEY;
     sweep->greatest_key = 0;
     if (least == greatest) {
@@ -154,8 +154,9 @@ static void begin_phase(struct state *state)
     pool_swap(&state->arrivals, &sweep->later);
     sweep->later->size = 0;
     r_store(state->arrivals->fields[FIELD_KEY] + state->arrivals->size, (real)w_splat(NO_KEY));
-    if (greatest >> POSITION_BITS > least >> POSITION_BITS)
-        put_back(state, ((least >> POSITION_BITS) + 1) << POSITION_BITS);
+    scalar_int beyond = sweep->first_keys[phase_of(sweep->place) + 1];
+    if (greatest >= beyond)
+        put_back(state, beyond);
     size_t vectors = (state->arrivals->size + LANES - 1) / LANES;
     for (size_t vector = 0; vector < vectors + LANES; vector++)
         state->least_keys[vector] =
@@ -220,7 +221,7 @@ static uint32_t make_pass(struct state *state)
         return DEEP_SEGMENT_COST;
     }
     (at.mode == MODE_DIRECT ? do_direct_run : do_run)(state);
-    return state->sweep.place.position - at.position;
+    return (uint32_t)(state->sweep.place.position - at.position);
 }
 
 /* Makes one pass, and returns the steps that it was worth. */
@@ -230,8 +231,8 @@ static uint64_t work(struct state *state)
     if (sweep->batch.count == 0 && state->next_key == NO_KEY)
         next_batch(state);
     if (state->next_key != NO_KEY && sweep->batch.count == 0)
-        sweep->place = place_of_key(state->next_key);
-    if (state->next_key != NO_KEY && state->next_key == key_of(sweep->place))
+        sweep->place = place_of_key(sweep, state->next_key);
+    if (state->next_key != NO_KEY && state->next_key == key_of(sweep, sweep->place))
         join(state);
 
     uint64_t count = sweep->batch.count, steps = make_pass(state);
@@ -279,6 +280,7 @@ static void begin(void *memory, const struct deep_inputs *inputs, const struct b
                                        inputs->blocks, state->frame->folds},
                             .place = place_of(MODE_DONE, 0),
                             .least_key = NO_KEY};
+    number_phases(sweep);
     struct pool **roles[POOLS] = {&sweep->batch.pool, &sweep->again, &sweep->later,
                                   &sweep->direct,     &sweep->ended, &state->arrivals};
     for (size_t i = 0; i < POOLS; i++) {

@@ -6,8 +6,8 @@
 
 /* X(name, NumPy's type, bytes, the channels that it is made from). records_f32.c has put_name(). */
 #define EACH_MEMBER(X)                                                        \
-    X(count, "<u8", 8, 0)                                                     \
-    X(smooth, "<f8", 8, CHANNELS_Z | CHANNELS_FRACTION)                       \
+    X(count, "<u8", 8, CHANNELS_LAPS)                                         \
+    X(smooth, "<f8", 8, CHANNELS_LAPS | CHANNELS_Z | CHANNELS_FRACTION)       \
     X(z, "<c8", 8, CHANNELS_Z)                                                \
     X(distance, "<f4", 4, CHANNELS_Z | CHANNELS_FRACTION | CHANNELS_GRADIENT) \
     X(slope, "<f4", 4, CHANNELS_GRADIENT)

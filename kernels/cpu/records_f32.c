@@ -47,7 +47,8 @@ INLINE void put_reals(struct column column, struct result result, real value)
 
 PUT(count)
 {
-    wide_words counts = __builtin_convertvector(result.count, wide_words);
+    wide_words counts = __builtin_convertvector(result.count, wide_words) +
+                        (__builtin_convertvector(w_truncate(result.laps), wide_words) << LAP_BITS);
     PUT_EACH(column, counts);
 }
 
@@ -55,6 +56,7 @@ PUT(smooth)
 {
     real fraction = r_select(is_unescaped(result), r_splat(0), smooth_fraction(shading, result));
     wide_reals smooth = __builtin_convertvector((signed_word)result.count, wide_reals) +
+                        __builtin_convertvector(result.laps, wide_reals) * (double)LAP +
                         __builtin_convertvector(fraction, wide_reals);
     PUT_EACH(column, smooth);
 }

@@ -19,7 +19,7 @@ struct shade_call {
 
 struct shade_kernel {
     /* The counts' sum, with `limit` for each 0. */
-    uint64_t (*total)(const struct block *block, uint32_t limit);
+    uint64_t (*total)(const struct block *block, uint64_t limit);
 
     /* Multiplies the gradients by sample_scale(). */
     void (*scale_gradients)(const struct frame_f32 *frame, const struct block *block);

@@ -8,15 +8,27 @@
 #include "kernels/palette.h"
 #include "kernels/resolve.h"
 
-/* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
-static uint64_t total(const struct block *block, uint32_t limit)
+static uint64_t long_total(const struct block *block, uint64_t limit)
 {
+    uint64_t sum = 0;
+    for (size_t row = 0; row < block->height; row++)
+        for (size_t column = 0; column < block->width; column++)
+            sum = add_counts(sum,
+                             planes_count(&block->out, row * block->out.stride + column) ?: limit);
+    return sum;
+}
+
+/* The halves of the counts are summed apart, so that a block's worth fits in 32-bit lanes. */
+static uint64_t total(const struct block *block, uint64_t limit)
+{
+    if (block->channels & CHANNELS_LAPS)
+        return long_total(block, limit);
     word low = {0};
     word high = {0};
     for (size_t row = 0; row < block->height; row++) {
         for (uint32_t column = 0; column < block->width; column += LANES) {
             word count = w_load_counts(block->out.count + row * block->out.stride + column);
-            count = w_select(w_eq(count, w_splat(0)), w_splat(limit), count);
+            count = w_select(w_eq(count, w_splat(0)), w_splat((uint32_t)limit), count);
             if (column + LANES > block->width)
                 count = w_select(r_lt(r_iota(), r_splat((scalar)(block->width - column))), count,
                                  w_splat(0));
@@ -64,13 +76,13 @@ INLINE void place_run(unsigned known, const struct shading *shading, const struc
         r_store(run->fractions + i, fraction_from_log(shading, planes_load(planes, known, at + i),
                                                       r_load(run->fractions + i)));
     for (size_t i = 0; i < length; i += LANES) {
-        word count = w_load_counts(planes->count + at + i);
+        struct result counted = planes_load(planes, known & CHANNELS_LAPS, at + i);
         real fraction = r_load(run->fractions + i);
         word phase =
             __builtin_expect(shading->scale == PALETTE_LINEAR, true)
-                ? linear_phase(shading, count, fraction)
+                ? linear_phase(shading, counted, fraction)
                 : scaled_phase(shading, palette, planes_load(planes, known, at + i), fraction);
-        w_store_counts(run->indices + i, palette_index(count, phase));
+        w_store_counts(run->indices + i, palette_index(counted.count, phase));
         if (shading->fine)
             w_store_counts(run->phases + i, phase);
     }

@@ -19,13 +19,14 @@
 struct tally {
     uint32_t live;              /* samples that need another launch */
     uint32_t sum_low, sum_high; /* of the others' counts, an unescaped one counting as the limit */
+    uint32_t overflowed;        /* not 0 if that sum has passed 64 bits */
 };
 
 /* A batch's `inputs` start with one of these for each rectangle. */
 struct rectangle {
     uint32_t column, row; /* of the first sample, in the uncropped picture */
     uint32_t width, height;
-    uint32_t limit;
+    uint32_t limit, limit_laps;
     uint32_t channels;      /* the set that its results have planes for, after that of the counts */
     uint32_t side, resolve; /* samples along a pixel, and how they become one */
 

@@ -4,7 +4,7 @@ SHADE_SAMPLE
 {
     real fraction = smooth_fraction(shading, result);
     uint phase = shading->scale == PALETTE_LINEAR
-                     ? linear_phase(shading, result.count, fraction)
+                     ? linear_phase(shading, result, fraction)
                      : scaled_phase(shading, palette, result, fraction);
     uint index = palette_index(result.count, phase);
     return shading->fine ? fine_palette_light(palette, index, phase) : palette->lights[index];

@@ -6,7 +6,9 @@ INLINE void add_to_sum(__global struct tally *total, ulong value)
 {
     uint low = (uint)value;
     uint before = atomic_add(&total->sum_low, low);
-    atomic_add(&total->sum_high, (uint)(value >> 32) + (before + low < before));
+    uint high = (uint)(value >> 32) + (before + low < before);
+    if (atomic_add(&total->sum_high, high) + high < high)
+        atomic_or(&total->overflowed, 1);
 }
 
 BATCH_KERNEL tally(const struct round round, __global uint *restrict inputs,
@@ -26,6 +28,12 @@ BATCH_KERNEL tally(const struct round round, __global uint *restrict inputs,
         unfinished |= (uint)(count == COUNT_UNFINISHED) << (index - first);
         sum += count == COUNT_UNFINISHED ? 0 : count ? count : limit;
     }
+    if (own->channels & CHANNELS_LAPS) {
+        __global const float *laps = (__global const float *)counts + own->width * own->height;
+        for (uint index = first; index < end; index++)
+            if (counts[index] != COUNT_UNFINISHED)
+                sum += (ulong)(counts[index] ? (uint)laps[index] : own->limit_laps) << LAP_BITS;
+    }
     sums[item] = sum;
     places[item] = popcount(unfinished);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -44,7 +52,7 @@ BATCH_KERNEL tally(const struct round round, __global uint *restrict inputs,
         add_to_sum(&own->tallies[round.number & 1], group_sum);
         /* The launch has used the last round's tally, and the next round adds to it. */
         if (first == 0)
-            own->tallies[~round.number & 1] = (struct tally){0, 0, 0};
+            own->tallies[~round.number & 1] = (struct tally){0, 0, 0, 0};
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -61,7 +61,7 @@ static enum status start(struct engine *engine, const struct task_params *params
         return fail_memory(err);
 
     block.out = planes_at(task->planes, block.channels, stride, block.height);
-    if (params->output == OUTPUT_COUNTS && fits_in_place(params, &block))
+    if (params->output == OUTPUT_COUNTS && !block.channels && fits_in_place(params, &block))
         block.out.count = params->out;
     *task = (struct task){
         .params = *params,
@@ -212,7 +212,7 @@ double cpu_probe_steps(const struct engine *cpu, const struct plan *plan)
                                  .output = OUTPUT_COUNTS,
                                  .columns = listed_columns,
                                  .rows = listed_rows};
-    double at_worst = (double)PROBES * view->iterations;
+    double at_worst = (double)PROBES * (double)view->iterations;
     struct task *task = NULL;
     struct error ignored;
     if (start((struct engine *)cpu, &params, &task, &ignored) != STATUS_OK)

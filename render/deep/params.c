@@ -10,20 +10,18 @@ static void add_levels(struct deep_params *params, const struct reference *refer
         struct deep_level *level = &params->levels[params->level_count];
         *level = bla->levels[i];
         level->rebase = reference->critical ? params->level_count : top + bla->level_count;
-        level->limit = reference->view->limit;
     }
     /* A sample that keeps close to the whole of a settled orbit falls into the same cycle. */
-    if (reference->end == REFERENCE_SETTLED)
-        params->levels[top].limit = 0;
+    params->levels[top].settles = reference->end == REFERENCE_SETTLED && !params->levels[top].plain;
 }
 
-static void add_minibrot(struct deep_minibrot *minibrot, const struct bla *bla, uint32_t limit)
+static void add_minibrot(struct deep_minibrot *minibrot, const struct bla *bla, uint64_t limit)
 {
     bla_find_minibrot(bla, minibrot);
     if (!minibrot->period)
         return;
     minibrot->loop.limit = limit / minibrot->period;
-    minibrot->loop.tolerance = cycle_tolerance(minibrot->loop.limit);
+    minibrot->loop.tolerance = cycle_tolerance((double)minibrot->loop.limit);
 }
 
 void params_add_reference(struct deep_params *params, const struct reference *reference,
@@ -53,7 +51,7 @@ void params_add_reference(struct deep_params *params, const struct reference *re
         key->julia && params->c_re * params->c_re + params->c_im * params->c_im > radius2;
     params->loop = (struct deep_loop){
         .radius2 = radius2,
-        .tolerance = cycle_tolerance(view->limit),
+        .tolerance = cycle_tolerance((double)view->limit),
         .unit = key->julia || params->exponent < DBL_MIN_EXP ? 0 : shifted(1, params->exponent),
         .limit = view->limit,
         .run = may_return ? 1 : DEEP_RUN};

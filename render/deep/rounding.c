@@ -15,7 +15,7 @@ struct segment_f32 {
 };
 
 struct loop_f32 {
-    DEEP_LOOP_FIELDS(float)
+    DEEP_LOOP_FIELDS(float, uint32_t)
 };
 
 struct minibrot_f32 {
@@ -79,7 +79,7 @@ static struct loop_f32 round_loop(struct deep_loop loop)
     return (struct loop_f32){.radius2 = to_float(loop.radius2),
                              .tolerance = to_float(loop.tolerance),
                              .unit = to_float(loop.unit),
-                             .limit = loop.limit,
+                             .limit = (uint32_t)loop.limit,
                              .run = loop.run};
 }
 

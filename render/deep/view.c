@@ -112,7 +112,7 @@ void deep_view_init(struct deep_view *view, const struct plan *plan, struct fram
         .margins = margins_for(plan->real_bits),
         .form = form_retain(plan->form),
         .shortcuts = plan->f64.shortcuts,
-        .limit = plan->f64.limit,
+        .limit = plan->view.iterations,
         .spacing = ext_from_mpfr(g->spacing),
         .shared = !plan->view.timed,
     };

@@ -11,7 +11,7 @@ struct deep_view {
     unsigned real_bits;     /* of the samples */
     const struct margins *margins;
     bool shortcuts;
-    uint32_t limit;
+    uint64_t limit;
     struct ext spacing; /* between samples */
     struct ext reach;   /* no sample is further from the reference */
     bool shared;        /* it may use the work of other views, which changes no byte */

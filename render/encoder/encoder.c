@@ -21,6 +21,12 @@ const struct encoder iterations_encoder = {
     .tiles = true,
 };
 
+const struct encoder records_encoder = {
+    .name = "records",
+    .media_type = "application/octet-stream",
+    .input = OUTPUT_RECORDS,
+};
+
 const struct encoder json_encoder = {
     .name = "json",
     .media_type = "application/json",
@@ -44,9 +50,19 @@ const struct encoder *encoder_named(const char *name)
     return *encoder;
 }
 
+uint64_t encoder_most_iterations(const struct encoder *encoder)
+{
+    return encoder->input == OUTPUT_COUNTS ? UINT64_C(1) << 32 : VIEW_MAX_ITERATIONS;
+}
+
 enum status encoder_check_size(const struct encoder *encoder, const struct view *view,
                                struct error *err)
 {
+    if (view->iterations > encoder_most_iterations(encoder))
+        return fail(err, STATUS_TOO_LARGE, "iterations",
+                    "format=%s has 32 bits for a count, so iterations must be at most 2^32: "
+                    "use format=npy",
+                    encoder->name);
     uint32_t width = view->crop.width ?: view->width, height = view->crop.height ?: view->height;
     if (!encoder->max_side || (width <= encoder->max_side && height <= encoder->max_side))
         return STATUS_OK;

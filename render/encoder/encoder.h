@@ -90,6 +90,10 @@ struct encoder {
 
 extern const struct encoder png_encoder, jpeg_encoder, webp_encoder, npy_encoder, rgba_encoder,
     iterations_encoder, json_encoder;
+extern const struct encoder records_encoder; /* npy with no head, which no request can name */
+
+/* The highest iteration limit whose counts it can hold. */
+uint64_t encoder_most_iterations(const struct encoder *encoder);
 extern const struct encoder *const encoders[]; /* ended by NULL */
 
 /* By its name or its ending, in any letter case. NULL if there is none. */

@@ -82,7 +82,7 @@ static enum status describe(struct finder *finder, const struct nucleus *nucleus
         .im = coordinate_text(nucleus->c.im, nucleus->depth),
         .size = text_of(size, SIZE_DIGITS),
         .span = text_of(span_for(finder->params, size, shape.radius), SIZE_DIGITS),
-        .iterations = (uint32_t)MIN(MAX(iterations, view->iterations), VIEW_MAX_ITERATIONS),
+        .iterations = MIN(MAX(iterations, view->iterations), VIEW_MAX_ITERATIONS),
     };
     if (!orient(&miniature, shape.frame, view->flip) || !miniature.re || !miniature.im ||
         !miniature.size || !miniature.span) {

@@ -11,7 +11,7 @@ struct miniature {
     char *span, *transform; /* the second is NULL where it would be plain */
     double rotate;
     bool flip;
-    uint32_t iterations;
+    uint64_t iterations;
 };
 
 /* Quick. STATUS_INVALID: it is a Julia set, or its formula has no deep form. */

@@ -14,7 +14,7 @@ static bool needs_f64(const struct plan *plan)
     unsigned reads = 0;
     for (int i = 0; i < 3; i++)
         reads |= program->ir->values[program->results[i]].reads;
-    uint32_t limit = plan->view.iterations;
+    uint64_t limit = plan->view.iterations;
     return plan->real_bits == 64 && ((reads & 1U << INPUT_SMOOTH && limit > 1 << 18) ||
                                      (reads & READS_N && limit > 1 << 24));
 }

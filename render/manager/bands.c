@@ -220,7 +220,7 @@ void band_count_rendered(struct band *band, struct rect part, uint64_t iteration
 {
     assert(rect_pixels(part) <= band->pixels_left);
     band->pixels_left -= rect_pixels(part);
-    band->iterations += iterations;
+    band->iterations = add_counts(band->iterations, iterations);
 }
 
 struct band_strip *bands_waiting_strip(const struct bands *bands, bool may_start)
@@ -307,7 +307,7 @@ enum status bands_retire(struct bands *bands, pthread_mutex_t *lock, struct erro
     TRY(emit(bands, band, err));
     uint32_t rows = band->rect.height;
     bands->retired.rows += rows;
-    bands->retired.iterations += band->iterations;
+    bands->retired.iterations = add_counts(bands->retired.iterations, band->iterations);
     if (bands->paced_rows)
         pace(bands, band);
     TAILQ_REMOVE(&bands->open, band, link);

@@ -352,7 +352,7 @@ static enum status advance_piece(struct job *job, size_t engine, struct piece *p
 static void finish_piece(struct job *job, size_t engine, struct piece *piece)
 {
     engines_note_success(job->engines, engine);
-    job->iterations += piece->totals.iterations;
+    job->iterations = add_counts(job->iterations, piece->totals.iterations);
     job->times.transfer_ms += piece->totals.transfer_ms;
     pieces_finish(&job->pieces, piece);
     if (share_left(job) == 0)

@@ -136,7 +136,7 @@ void invocation_print_flags(FILE *out)
         [FIELD_DECIMAL] = "X",    [FIELD_TEXT] = "TEXT",   [FIELD_WORD] = "NAME",
         [FIELD_NAME] = "NAME",    [FIELD_INTEGER] = "N",   [FIELD_REAL] = "X",
         [FIELD_BOOL] = "[BOOL]",  [FIELD_CHOICE] = "NAME", [FIELD_RECT] = "X,Y,W,H",
-        [FIELD_ENCODER] = "NAME",
+        [FIELD_ENCODER] = "NAME", [FIELD_LONG] = "N",
     };
     flag_print_help(out, "entry", "NAME", "one of the file's entries", "the first");
     flag_print_help(out, "palette_entry", "NAME", "one of the palette file's", "the first");

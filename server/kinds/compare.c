@@ -34,6 +34,9 @@ static enum status plan_side(struct work *work, const json_t *body, const char *
     TRY(request_set_member(&side->request, body, name, err));
     TRY(manager_find_engine(work->service->manager, side->request.engine, &engine, err));
     side->request.encoder = &iterations_encoder;
+    if (side->request.view.iterations > encoder_most_iterations(&iterations_encoder))
+        return fail(err, STATUS_TOO_LARGE, "iterations",
+                    "a comparison has 32 bits for a count, so iterations must be at most 2^32");
     side->request.stream = true;
     side->request.view.timed = true;
     return request_plan(&side->request, work->limits, &side->plan, err);

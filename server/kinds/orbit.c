@@ -23,7 +23,7 @@ struct orbit {
     uint64_t px, py, sx, sy, max_steps;
 
     struct run_part pixel;
-    uint32_t count;
+    uint64_t count;
     struct run_record record;
     struct trace trace;
 };
@@ -54,7 +54,8 @@ static enum status read_orbit(struct work *work, void *state, const json_t *para
     TRY(request_set_json(request, parameters, own_fields, err));
     TRY(read_sample(orbit, parameters, err));
     request->view.crop = (struct rect){orbit->px, orbit->py, 1, 1};
-    request->encoder = &iterations_encoder;
+    request->view.channels = "count";
+    request->encoder = &records_encoder;
     request->stream = false;
     return request_plan(request, work->limits, &request->plan, err);
 }

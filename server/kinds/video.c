@@ -111,7 +111,7 @@ static void add_facts(struct work *work, const struct video *video)
 {
     const struct plan *plan = video->request.plan;
     work_add_fact(work, "Size", "%ux%u", plan->view.crop.width, plan->view.crop.height);
-    work_add_fact(work, "Iterations", "%u", plan->view.iterations);
+    work_add_fact(work, "Iterations", "%" PRIu64, plan->view.iterations);
     for (size_t i = 0; warning_names[i]; i++)
         if (plan_warnings(plan) >> i & 1)
             work_add_fact(work, "Warning", "%s", warning_names[i]);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "render/geometry.h"
+#include "render/precision.h"
 
 enum { HEIGHT_DIGITS = 30 };
 
@@ -127,16 +128,26 @@ void place_size(struct reading *reading, const char *width_key, double usual_wid
                 VIEW_MAX_SIDE);
 }
 
+/* Whether auto takes precision=deep for the span that was placed, at any size. */
+static bool is_deep(const struct reading *reading)
+{
+    const json_t *span =
+        json_object_get(reading->request, "span") ?: json_object_get(reading->request, "span_y");
+    return json_is_string(span) && strtod(json_string_value(span), NULL) < 1e-13;
+}
+
 void place_iterations(struct reading *reading, const char *key, double absent)
 {
     double count = take_integer(reading, key, absent);
+    double most =
+        (double)precision_most_iterations(is_deep(reading) ? PRECISION_DEEP : PRECISION_F64);
     /* People who want no limit give a huge one. */
-    if (count > VIEW_MAX_ITERATIONS) {
-        count = VIEW_MAX_ITERATIONS;
+    if (count > most) {
+        count = most;
         if (!json_object_get(reading->options.overrides, "iterations"))
             add_warning(reading, "%s is over Fractile's limit, so %.0f is used", key, count);
     }
-    place_count(reading, "iterations", key, count, VIEW_MAX_ITERATIONS);
+    place_count(reading, "iterations", key, count, most);
 }
 
 void place_escape_radius(struct reading *reading, double radius)

@@ -39,7 +39,7 @@ const struct field fields[] = {
      .zero = "auto", .help = "samples along each side of a pixel, or auto"},
     {"jitter", FIELD_BOOL, AT(view.jitter), FIELD_DECIDES,
      .help = "samples move within their cells, which hides moire"},
-    {"iterations", FIELD_INTEGER, AT(view.iterations), FIELD_DECIDES | FIELD_SIZE,
+    {"iterations", FIELD_LONG, AT(view.iterations), FIELD_DECIDES | FIELD_SIZE,
      .min = 1, .max = VIEW_MAX_ITERATIONS, .zero = "auto", .help = "the iteration limit"},
     {"escape_radius", FIELD_REAL, AT(view.escape_radius), FIELD_DECIDES, .min = 2, .max = 1e6,
      .help = "an orbit beyond it has escaped"},
@@ -127,9 +127,10 @@ static const void *value_of(const struct request *request, const struct field *f
 static size_t value_size(const struct field *field)
 {
     static const size_t sizes[] = {
-        [FIELD_INTEGER] = sizeof(uint32_t), [FIELD_REAL] = sizeof(double),
-        [FIELD_BOOL] = sizeof(bool),        [FIELD_CHOICE] = sizeof(unsigned),
-        [FIELD_RECT] = sizeof(struct rect), [FIELD_ENCODER] = sizeof(void *),
+        [FIELD_INTEGER] = sizeof(uint32_t), [FIELD_LONG] = sizeof(uint64_t),
+        [FIELD_REAL] = sizeof(double),      [FIELD_BOOL] = sizeof(bool),
+        [FIELD_CHOICE] = sizeof(unsigned),  [FIELD_RECT] = sizeof(struct rect),
+        [FIELD_ENCODER] = sizeof(void *),
     };
     return field_is_text(field) ? sizeof(char *) : sizes[field->type];
 }
@@ -209,7 +210,7 @@ static json_t *number_json(const struct field *field, double number)
 {
     if (number == 0 && field->zero)
         return json_string(field->zero);
-    bool whole = number > -1e15 && number < 1e15 && number == (double)(json_int_t)number;
+    bool whole = number >= -1e15 && number <= 1e15 && number == (double)(json_int_t)number;
     return whole ? json_integer((json_int_t)number) : json_real(number);
 }
 
@@ -222,6 +223,8 @@ json_t *field_json(const struct field *field, const struct request *request)
     switch (field->type) {
     case FIELD_INTEGER:
         return number_json(field, *(const uint32_t *)value);
+    case FIELD_LONG:
+        return number_json(field, (double)*(const uint64_t *)value);
     case FIELD_REAL:
         return number_json(field, *(const double *)value);
     case FIELD_BOOL:
@@ -268,7 +271,7 @@ static enum status parse_text(const struct field *field, struct request *request
     return STATUS_OK;
 }
 
-static enum status parse_count(const struct field *field, const char *text, uint32_t *out,
+static enum status parse_count(const struct field *field, const char *text, void *out,
                                struct error *err)
 {
     uint64_t count;
@@ -276,7 +279,10 @@ static enum status parse_count(const struct field *field, const char *text, uint
     struct error ignored;
     if (parse_integer(text, field->name, (uint64_t)field->min, (uint64_t)field->max, &count, err) ==
         STATUS_OK) {
-        *out = (uint32_t)count;
+        if (field->type == FIELD_LONG)
+            *(uint64_t *)out = count;
+        else
+            *(uint32_t *)out = (uint32_t)count;
         return STATUS_OK;
     }
     if (field->flags & FIELD_SIZE &&
@@ -323,6 +329,7 @@ enum status field_parse(const struct field *field, struct request *request, cons
     }
     switch (field->type) {
     case FIELD_INTEGER:
+    case FIELD_LONG:
         return parse_count(field, text, value, err);
     case FIELD_REAL:
         return parse_real(text, field->name, field->min, field->max, value, err);

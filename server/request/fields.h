@@ -15,6 +15,7 @@ enum field_type {
     FIELD_WORD,    /* text in any letter case */
     FIELD_NAME,    /* text that is safe in a path and a header */
     FIELD_INTEGER, /* uint32_t */
+    FIELD_LONG,    /* uint64_t */
     FIELD_REAL,    /* double */
     FIELD_BOOL,
     FIELD_CHOICE, /* an enum */

@@ -229,7 +229,9 @@ enum status request_plan(const struct request *request, const struct limits *lim
     if (view.bits == 16 && !request->encoder->sixteen_bits)
         view.bits = 8;
     struct plan *plan;
-    view.most_iterations = limits ? (uint32_t)MIN(limits->iterations, VIEW_MAX_ITERATIONS) : 0;
+    view.most_iterations = encoder_most_iterations(request->encoder);
+    if (limits && limits->iterations)
+        view.most_iterations = MIN(view.most_iterations, limits->iterations);
     if (limits)
         view.default_precision = limits->default_precision;
     TRY(plan_create(&view, &plan, err));

@@ -145,7 +145,7 @@ static void add_part(struct job_report *sum, const struct job_report *part)
     sum->timing.compute += part->timing.compute;
     sum->timing.transfer += part->timing.transfer;
     sum->timing.encode += part->timing.encode;
-    sum->iterations_total += part->iterations_total;
+    sum->iterations_total = add_counts(sum->iterations_total, part->iterations_total);
 }
 
 static void sum_parts(struct run *run)

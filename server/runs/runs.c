@@ -1,5 +1,6 @@
 #include "server/runs/runs.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "render/util.h"
@@ -106,7 +107,7 @@ static void add_picture_facts(struct run *run)
         output_add_fact(run->output, "Samples", "auto");
     else
         output_add_fact(run->output, "Samples", "%u", view->samples);
-    output_add_fact(run->output, "Iterations", "%u", view->iterations);
+    output_add_fact(run->output, "Iterations", "%" PRIu64, view->iterations);
     output_add_warnings(run->output, plan_warnings(run->plan));
 }
 

@@ -1,5 +1,6 @@
 #include "server/selftest/speed.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "render/measure/ceiling.h"
@@ -112,7 +113,7 @@ enum status selftest_speed(struct manager *manager, struct engine *engine, enum 
     }
     fprintf(out, "  %s step ceiling: %.2f billion steps a second\n", precision_names[precision],
             ceiling / 1e6);
-    fprintf(out, "    %3.0f%% of it on a raw %ux%u frame of %u iterations\n",
+    fprintf(out, "    %3.0f%% of it on a raw %ux%u frame of %" PRIu64 " iterations\n",
             100 * frame.best_rate / ceiling, frame.view.width, frame.view.height,
             frame.view.iterations);
     fprintf(out, "    %3.0f%% of it on a burst of %u tiles\n", 100 * burst.best_rate / ceiling,

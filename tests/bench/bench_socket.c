@@ -55,7 +55,7 @@ static void run_request(void *context)
     const struct view *view = &setup->plan->view;
     dprintf(setup->socket,
             "GET /v1/render?engine=single&format=rgba&re=%s&im=%s&span=%s&width=%u&height=%u"
-            "&iterations=%u&precision=%s HTTP/1.1\r\nHost: localhost\r\n\r\n",
+            "&iterations=%" PRIu64 "&precision=%s HTTP/1.1\r\nHost: localhost\r\n\r\n",
             view->re, view->im, view->span, view->width, view->height, view->iterations,
             precision_names[view->precision]);
     size_t expected = setup->picture_bytes + HEAD_ROOM;

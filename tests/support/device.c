@@ -56,7 +56,7 @@ static void assert_same_output(const struct plan *plan, enum output output, uint
     for (size_t i = 0; i < words; i++)
         if (actual[i] != expected[i])
             fail_msg("word %zu is %#x on the device and %#x on the CPU: %s in %s at %s, %s, %ux%u, "
-                     "limit %u",
+                     "limit %" PRIu64,
                      i, actual[i], expected[i], view->formula, precision_names[view->precision],
                      view->re, view->im, view->width, view->height, view->iterations);
     assert_int_equal(actual_sum, expected_sum);

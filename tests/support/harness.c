@@ -109,7 +109,7 @@ static struct scene read_scene(const char *name, json_t *json)
     struct scene scene = {.name = name, .view = view_defaults};
     struct view *view = &scene.view;
     json_t *exact = NULL;
-    if (json_unpack(json, "{s?s, s:o, s:{s:s, s:s, s:s, s:i, s:i, s:i, s?F, s?s, s?s, s?s, s?s !}}",
+    if (json_unpack(json, "{s?s, s:o, s:{s:s, s:s, s:s, s:i, s:i, s:I, s?F, s?s, s?s, s?s, s?s !}}",
                     "group", &scene.group, "exact", &exact, "request", "re", &view->re, "im",
                     &view->im, "span", &view->span, "width", &view->width, "height", &view->height,
                     "iterations", &view->iterations, "escape_radius", &view->escape_radius,

@@ -1,5 +1,6 @@
 /* tests/support/harness.h: what most tests and benchmarks of the library need. Failure aborts. */
 #pragma once
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

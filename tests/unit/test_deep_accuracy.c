@@ -37,11 +37,11 @@ static void check_counts(const struct view *view, const uint32_t *counts, unsign
     struct verdict verdict = {0};
     judge_counts(&verdict, view, counts, &seed, tries);
     if (verdict.wrong || verdict.stable < howmany(tries, 4))
-        fail_msg(
-            "%u of %u wrong: %s, shortcuts %d, radius %g, limit %u, at %s %s span %s, Julia %s %s",
-            verdict.wrong, verdict.stable, view->formula ?: builtin_formulas[0], view->shortcuts,
-            view->escape_radius, view->iterations, view->re, view->im, view->span,
-            view->julia_re ?: "-", view->julia_im ?: "-");
+        fail_msg("%u of %u wrong: %s, shortcuts %d, radius %g, limit %" PRIu64
+                 ", at %s %s span %s, Julia %s %s",
+                 verdict.wrong, verdict.stable, view->formula ?: builtin_formulas[0],
+                 view->shortcuts, view->escape_radius, view->iterations, view->re, view->im,
+                 view->span, view->julia_re ?: "-", view->julia_im ?: "-");
 }
 
 static void check_samples(const struct view *view, unsigned tries)
@@ -296,7 +296,7 @@ static void odd_views_are_right(void **state)
         check(view_at("-2", "0", "1e-100", limit), 20);
 }
 
-/* No oracle can take two billion steps, but a higher limit changes no count that it can reach. */
+/* No oracle can take so many steps, but a higher limit changes no count that it can reach. */
 static void the_greatest_limit_is_cheap(void **state)
 {
     (void)state;
@@ -311,7 +311,7 @@ static void the_greatest_limit_is_cheap(void **state)
         julia_of(view_at("1.6180339887498948482045868343656", "0", "1e-28", 0), "-1", "0"),
     };
     for (size_t i = 0; i < COUNT_OF(views); i++) {
-        views[i].iterations = VIEW_MAX_ITERATIONS;
+        views[i].iterations = i % 2 ? MOST_SHORT_COUNT : VIEW_MAX_ITERATIONS;
         uint32_t *counts = render_view(cpu, &views[i], OUTPUT_COUNTS);
         views[i].iterations = 3000;
         for (size_t j = 0; j < (size_t)views[i].width * views[i].height; j++)

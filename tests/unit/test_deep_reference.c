@@ -23,7 +23,7 @@ static struct view tile_of(const char *scene, const char *x, const char *y)
 }
 
 /* The orbit of the cusp creeps towards its fixed point for ever. */
-static struct view cusp_of(uint32_t iterations)
+static struct view cusp_of(uint64_t iterations)
 {
     struct view view = view_defaults;
     view.re = "0.25";

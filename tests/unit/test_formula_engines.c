@@ -339,7 +339,7 @@ static void long_orbits_resume_and_find_their_cycles(void **state)
 
     /* Only a cycle can end this in time. */
     view.span = "0.2";
-    view.iterations = VIEW_MAX_ITERATIONS;
+    view.iterations = MOST_SHORT_COUNT;
     for (size_t i = 0; i < engine_count; i++) {
         uint32_t *counts = render_view(engines[i], &view, OUTPUT_COUNTS);
         for (size_t k = 0; k < (size_t)view.width * view.height; k++)

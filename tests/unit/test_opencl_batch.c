@@ -104,7 +104,7 @@ static void an_endless_task_does_not_hold_back_its_batch(void **state)
     quick.width = quick.height = 30;
     quick.iterations = 50;
     struct view endless = quick;
-    endless.iterations = VIEW_MAX_ITERATIONS;
+    endless.iterations = MOST_SHORT_COUNT;
     endless.shortcuts = false;
     struct tile tiles[2];
     start(&tiles[0], &endless, OUTPUT_PIXELS);

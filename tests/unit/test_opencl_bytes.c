@@ -94,11 +94,11 @@ static void cycles_end_the_largest_limit_and_sum_past_32_bits(void **state)
     view.im = "0.7449";
     view.span = "0.02";
     view.width = view.height = 99;
-    view.iterations = VIEW_MAX_ITERATIONS;
+    view.iterations = MOST_SHORT_COUNT;
     struct plan *plan = must_plan(&view);
     uint32_t *counts = malloc(output_words(plan, OUTPUT_COUNTS) * sizeof *counts);
     assert_int_equal(render_into(test_device, plan, OUTPUT_COUNTS, 5000, counts),
-                     UINT64_C(99) * 99 * VIEW_MAX_ITERATIONS);
+                     UINT64_C(99) * 99 * MOST_SHORT_COUNT);
     free(counts);
     plan_release(plan);
 }

@@ -35,7 +35,7 @@ static void an_endless_task_yields_and_can_be_dropped(void **state)
     (void)state;
     struct view tile = small_view(), endless = small_view();
     assert_same_bytes(&tile, 5000);
-    endless.iterations = VIEW_MAX_ITERATIONS;
+    endless.iterations = MOST_SHORT_COUNT;
     endless.shortcuts = false;
     struct plan *plan = must_plan(&endless);
     uint32_t out[40 * 30] = {0}, untouched[40 * 30] = {0};

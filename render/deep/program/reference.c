@@ -100,7 +100,7 @@ static double held_within2(const struct deep_view *view)
 static void set_thresholds(struct references *references)
 {
     const struct deep_view *view = references->view;
-    double samples = deep_view_samples(view), limit = view->limit;
+    double samples = deep_view_samples(view), limit = (double)view->limit;
     double scale = fmax(1, ext_to_double(precise_size(&references->c)));
     double least = least_direct(view);
     double most = fmax(least, deep_view_direct_above(view, limit * limit));

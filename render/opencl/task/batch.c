@@ -169,7 +169,8 @@ static enum status note_iteration(struct batch *batch, cl_event iterated, struct
     EACH_IN (i, round->rectangles) {
         struct tally tally = fetched[i].tallies[round->number % 2];
         batch->live[i] = tally.live;
-        batch->totals[i].iterations = (uint64_t)tally.sum_high << 32 | tally.sum_low;
+        batch->totals[i].iterations =
+            tally.overflowed ? UINT64_MAX : (uint64_t)tally.sum_high << 32 | tally.sum_low;
         if (tally.live == 0)
             round->rectangles &= ~ONLY(i);
     }

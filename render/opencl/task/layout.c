@@ -38,6 +38,7 @@ static void place_method(struct layout *layout, size_t index, const struct membe
                               block->width,
                               block->height,
                               .limit = member->params.plan->f32.limit,
+                              .limit_laps = member->params.plan->f32.limit_laps,
                               .channels = block->channels};
     own->frame = allot(layout, SLOT_INPUTS, frame_bytes(member->code.real_bits));
     own->list = block->columns ? allot(layout, SLOT_INPUTS, 2 * plane) : 0;

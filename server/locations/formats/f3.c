@@ -1,4 +1,5 @@
 /* Fraktaler 3's .f3.toml, which leaves out whatever has its default value. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "render/util.h"
@@ -75,7 +76,7 @@ static enum status write_f3(FILE *file, const struct saved_view *saved, struct e
     fprintf(file, "location.real = \"%s\"\nlocation.imag = \"%s\"\nlocation.zoom = \"%s\"\n",
             saved->re, saved->im, saved->zoom);
     for (size_t i = 0; i < COUNT_OF(limits); i++)
-        fprintf(file, "%s = %u\n", limits[i], view->iterations);
+        fprintf(file, "%s = %" PRIu64 "\n", limits[i], view->iterations);
     save_real(file, "bailout.escape_radius = ", view->escape_radius, "\n");
     fprintf(file, "image.width = %u\nimage.height = %u\n", view->width, view->height);
     fprintf(file, "transform.reflect = %s\n", saved->flip ? "true" : "false");

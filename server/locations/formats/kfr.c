@@ -1,4 +1,5 @@
 /* Kalles Fraktaler's .kfr: one `Key: value` on each line. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "server/locations/formats.h"
@@ -125,7 +126,7 @@ static enum status write_kfr(FILE *file, const struct saved_view *saved, struct 
     double sign = saved->flip ? 1 : -1;
     fprintf(file, "Re: %s" KFR_LINE_END "Im: %s" KFR_LINE_END "Zoom: %s" KFR_LINE_END, saved->re,
             saved->im, saved->zoom);
-    fprintf(file, "Iterations: %u" KFR_LINE_END, view->iterations);
+    fprintf(file, "Iterations: %" PRIu64 KFR_LINE_END, view->iterations);
     fprintf(file, "BailoutRadiusPreset: %d" KFR_LINE_END, CUSTOM);
     save_real(file, "BailoutRadiusCustom: ", view->escape_radius, KFR_LINE_END);
     fprintf(file, "ImagPointsUp: %d" KFR_LINE_END, !saved->flip);
