@@ -113,19 +113,42 @@ SPECIALISE(do_replay, pass_replay, ORDINARY)
 
 /* ---- Phases and sweeps ---- */
 
-/* Puts the arrivals that are for later phases back. */
+INLINE word lesser(word a, word b)
+{
+    return w_select(w_lt(a, b), a, b);
+}
+
+INLINE scalar_int least_lane(word keys)
+{
+    scalar_word least = keys[0];
+    for (int lane = 1; lane < LANES; lane++)
+        least = keys[lane] < least ? keys[lane] : least;
+    return (scalar_int)least;
+}
+
+/* Puts the arrivals that are for later phases back, and closes up the others. */
 static __attribute__((noinline)) void put_back(struct state *state, scalar_int beyond)
 {
-    struct pool *arrivals = state->arrivals;
-    for (uint32_t i = 0; i < arrivals->size; i++) {
-        scalar_int key;
-        memcpy(&key, &arrivals->fields[FIELD_KEY][i], sizeof key);
-        if (key < beyond)
-            continue;
-        struct pool *later = later_with_key(&state->sweep, key);
-        pool_copy(state->traits | EXTENDED, later, arrivals, i / LANES, 1U << i % LANES);
-        memcpy(&arrivals->fields[FIELD_KEY][i], &(scalar_int){NO_KEY}, sizeof key);
+    struct pool *arrivals = state->arrivals, *later = state->sweep.later;
+    const uint32_t size = arrivals->size;
+    word least = w_splat(NO_KEY);
+    arrivals->size = 0;
+    for (size_t vector = 0; vector * LANES < size; vector++) {
+        word key = (word)pool_get(arrivals, FIELD_KEY, vector);
+        mask stays = w_lt(key, w_splat(beyond));
+        unsigned going = m_bits(m_and(m_not(stays), w_lt(key, w_splat(NO_KEY))));
+        least = lesser(least, w_select(stays, least, key));
+        if (going) {
+            r_pack(later->fields[FIELD_KEY] + later->size, (real)key, going);
+            pool_copy(state->traits | EXTENDED, later, arrivals, vector, going);
+        }
+        if (m_any(stays)) {
+            r_pack(arrivals->fields[FIELD_KEY] + arrivals->size, (real)key, m_bits(stays));
+            pool_copy(traits_now(state), arrivals, arrivals, vector, m_bits(stays));
+        }
     }
+    state->sweep.least_key = least_lane(least);
+    r_store(arrivals->fields[FIELD_KEY] + arrivals->size, (real)w_splat(NO_KEY));
 }
 
 /* Of the vector's arrivals that come after this key. */
@@ -155,8 +178,10 @@ static void begin_phase(struct state *state)
     sweep->later->size = 0;
     r_store(state->arrivals->fields[FIELD_KEY] + state->arrivals->size, (real)w_splat(NO_KEY));
     scalar_int beyond = sweep->first_keys[phase_of(sweep->place) + 1];
-    if (greatest >= beyond)
+    if (greatest >= beyond) {
         put_back(state, beyond);
+        sweep->greatest_key = greatest;
+    }
     size_t vectors = (state->arrivals->size + LANES - 1) / LANES;
     for (size_t vector = 0; vector < vectors + LANES; vector++)
         state->least_keys[vector] =
@@ -180,13 +205,10 @@ static __attribute__((noinline)) void join(struct state *state)
             state->least_keys[vector] = least_key_after(arrivals, vector, state->next_key);
             memcpy(&least, state->least_keys + first, sizeof least);
         }
-        next = w_select(w_lt(least, next), least, next);
+        next = lesser(least, next);
     }
     batch_admit(traits, batch);
-    scalar_word least = next[0];
-    for (int lane = 1; lane < LANES; lane++)
-        least = next[lane] < least ? next[lane] : least;
-    state->next_key = (scalar_int)least;
+    state->next_key = least_lane(next);
 }
 
 /* Fills the empty batch. Samples that wait for the reference go before those that do not. */

@@ -1,4 +1,5 @@
-/* The deep scenes on one core beside scalar perturbation, then tiles, then a tenfold picture. */
+/* The deep scenes on one core beside scalar perturbation, and with distances; the burning ship
+ * on its axis; tiles; a tenfold picture. */
 #include <malloc.h>
 #include <math.h>
 #include <string.h>
@@ -230,8 +231,50 @@ static void bench_tiles(void)
             time_tiles(scene, worst);
     printf("\n");
     for (size_t i = 0; i < PLACINGS; i++)
-        printf("%s, at most %.2f (target 1.5): %s\n", placings[i].name, worst[i],
-               verdict(worst[i] <= 1.5));
+        printf("%s, at most %.2f (target 1.3): %s\n", placings[i].name, worst[i],
+               verdict(worst[i] <= 1.3));
+}
+
+static void bench_distance(void)
+{
+    printf("\nDistance and slope as npy, over bare counts.\n\n%-10s %9s %7s\n", "scene",
+           "counts ms", "ratio");
+    double worst = 0;
+    for (const struct scene *scene = scenes(); scene->name; scene++) {
+        if (!strstr(scene->name, "deep"))
+            continue;
+        struct timed_job counts = job_of(scene->view), distances = counts;
+        distances.view.channels = "distance,slope";
+        distances.params.encoder = &npy_encoder;
+        struct rival rivals[] = {{run_timed_job, &counts, 0}, {run_timed_job, &distances, 0}};
+        race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 0.5);
+        double ratio = rivals[1].best_ms / rivals[0].best_ms;
+        printf("%-10s %9.1f %7.2f\n", scene->name, rivals[0].best_ms, ratio);
+        worst = fmax(worst, ratio);
+    }
+    printf("\nat most %.2f (target 2): %s\n", worst, verdict(worst <= 2));
+}
+
+static void bench_axis(void)
+{
+    static const char *const places[] = {"-1.99", "-1.9", "-1.7", "-1.55", "-1.43"};
+    printf("\nThe burning ship on its real axis, at a span of 1e-200.\n\n%-6s %9s %12s %7s\n", "re",
+           "ours ms", "no shortcuts", "ratio");
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct view view = view_defaults;
+        view.formula = "burning_ship";
+        view.re = places[i];
+        view.im = "0";
+        view.span = "1e-200";
+        view.width = view.height = 256;
+        view.iterations = 10000;
+        struct timed_job ours = job_of(view), raw = ours;
+        raw.view.shortcuts = false;
+        struct rival rivals[] = {{run_timed_job, &ours, 0}, {run_timed_job, &raw, 0}};
+        race(rivals, COUNT_OF(rivals), CLOCK_PROCESS_CPUTIME_ID, 0.3);
+        printf("%-6s %9.1f %12.1f %7.1f\n", places[i], rivals[0].best_ms, rivals[1].best_ms,
+               rivals[1].best_ms / rivals[0].best_ms);
+    }
 }
 
 /* Kilobytes, from /proc/self/status. */
@@ -281,11 +324,20 @@ static void bench_growth(void)
     printf("cost per pixel within 1.25 of the first (target: in step): %s\n", verdict(in_step));
 }
 
-int main(void)
+/* An argument names one part. */
+int main(int argc, char **argv)
 {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } parts[] = {
+        {"growth", bench_growth}, /* first, while no freed memory lies about for it to reuse */
+        {"scenes", bench_scenes}, {"distance", bench_distance},
+        {"axis", bench_axis},     {"tiles", bench_tiles},
+    };
     manager = pool_manager();
-    bench_growth(); /* first, while no freed memory lies about for it to reuse */
-    bench_scenes();
-    bench_tiles();
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (argc < 2 || strcmp(argv[1], parts[i].name) == 0)
+            parts[i].run();
     manager_destroy(manager);
 }
