@@ -274,6 +274,7 @@ struct segment {
     struct matrix b, b_unit;
     struct number inverse_radius;
     real terms_exponent, mirror, bound;
+    bool upper; /* it takes y to be 0 or more, as render/deep/axis.h explains */
 };
 
 INLINE struct matrix matrix_at(unsigned traits, GLOBAL const scalar *entries, int32_t exponent)
@@ -335,6 +336,7 @@ INLINE struct segment segment_at(unsigned traits, struct tables tables, uint32_t
         r_splat((scalar)entry->terms_exponent),
         r_splat(is_analytic(traits) ? 1 : entry->mirror),
         r_splat(entry->bound),
+        traits & FOLD_ABS && tables.params->near_axis && entry->end - entry->start > 1,
     };
     if (shares_exponent(traits))
         normalise_terms(&segment);
@@ -361,7 +363,10 @@ INLINE mask take_segment(unsigned traits, const struct segment *segment, struct 
     struct pair drift = matrix_apply(traits, segment->b, dc);
     delta.d = matrix_fma(traits, matrix_of_pair(w, segment->mirror), factor, drift);
     *move = move_to(traits, segment->to, delta);
-    return r_lt(r_abs(t.x) + r_abs(t.y), segment->bound);
+    mask valid = r_lt(r_abs(t.x) + r_abs(t.y), segment->bound);
+    if (!segment->upper)
+        return valid;
+    return m_and(valid, r_le(r_splat(0), n_add(traits, segment->to.y, move->delta.d.y).mantissa));
 }
 
 /* ---- No reference ---- */

@@ -106,7 +106,7 @@ struct deep_minibrot {
     T direct_above;   /* from this |d|, a sample needs no reference */                \
     int32_t exponent; /* of the unit in which offsets from the reference are given */ \
     uint32_t origin;  /* the point at which the critical orbit starts */              \
-    uint32_t starts_extended, julia, shortcuts; /* each 0 or 1 */                     \
+    uint32_t starts_extended, julia, near_axis, shortcuts; /* each 0 or 1 */          \
     uint32_t level_count;                                                             \
     struct deep_level levels[DEEP_MAX_LEVELS];
 

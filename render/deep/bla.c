@@ -50,6 +50,7 @@ void bla_init(struct bla *bla, const struct reference *reference, struct deep_po
         .ratio = sqrt(sqrt(reference->view->margins->series_error / samples)),
         .ratio_of_points =
             points_are_whole(reference->length) ? POINTS_RATIO : COMPRESSED_POINTS_RATIO,
+        .near_axis = axis_is_near(reference->view),
         .next = first + 1,
     };
 }
@@ -129,7 +130,11 @@ static void pass_through_step(const struct bla *bla, struct join *join,
                               const struct deep_point *point)
 {
     unsigned folds = bla->view->orbit.folds;
-    struct series step = quadratic_series(folds, point, room_to_escape(bla, point), bla->ratio);
+    struct ext room = room_to_escape(bla, point);
+    if (bla->near_axis) /* then only the fold at x = 0 bounds the radius */
+        room = ext_min(room, ext_make(point->y < 0 ? 0 : fabs(point->x) / 2, point->x_exponent));
+    struct series step =
+        quadratic_series(bla->near_axis ? FOLD_NONE : folds, point, room, bla->ratio);
     join->barred |= step.inverse_radius.mantissa == 0;
     if (!join->barred)
         pass_through(bla, join, &step, quadratic_jacobian(folds, point));
@@ -202,9 +207,9 @@ static __attribute__((flatten)) void fill_segments(void *context, unsigned task)
     }
 }
 
-static bool ends_segments(const struct bla *bla, const struct deep_point *point)
+static bool ends_segments(const struct bla *bla, uint32_t index, const struct deep_point *point)
 {
-    return grade_of(point) >= bla->threshold;
+    return grade_of(point) >= bla->threshold || axis_may_fold(&bla->axis, index);
 }
 
 /* Each of these finds where the segment from bla->next ends, and the position after its parts. */
@@ -214,7 +219,7 @@ static struct deep_segment span_points(const struct bla *bla, uint32_t *position
     uint32_t most = MIN(last_level(bla)->end, bla->next + PARTS_PER_RATIO * bla->ratio_of_points);
     uint32_t end = bla->next + 1;
     for (struct deep_point point = points_at(bla->points, end);
-         end < most && !ends_segments(bla, &point);)
+         end < most && !ends_segments(bla, end, &point);)
         point = points_next(bla->points, ++end, point);
     *position = end;
     return (struct deep_segment){.start = bla->next, .end = end, .finer = bla->next};
@@ -225,7 +230,7 @@ static struct deep_segment span_segments(const struct bla *bla, uint32_t *positi
     uint32_t most = MIN(last_level(bla)->end, bla->next + SEGMENTS_PARTS), last = bla->next;
     for (; last + 1 < most; last++) {
         struct deep_point point = points_at(bla->points, segment_at(bla, last)->end);
-        if (ends_segments(bla, &point))
+        if (ends_segments(bla, segment_at(bla, last)->end, &point))
             break;
     }
     *position = last + 1;
@@ -247,7 +252,7 @@ static enum status add_segment(struct bla *bla, struct error *err)
 static void begin_level(struct bla *bla)
 {
     const struct deep_level *finer = last_level(bla);
-    uint32_t parts = finer->end - finer->first;
+    uint32_t parts = finer->end - finer->first - bla->axis.fold_count;
     uint32_t ends = parts / (finer->plain ? bla->ratio_of_points : SEGMENTS_RATIO);
     while (bla->smaller[bla->threshold] > ends)
         bla->threshold++;
@@ -262,6 +267,8 @@ static void grade_points(struct bla *bla)
     for (struct deep_point point = points_at(bla->points, bla->next - 1); bla->next < end;) {
         point = points_next(bla->points, bla->next++, point);
         bla->smaller[grade_of(&point)]++;
+        if (bla->near_axis && !bla->view->orbit.julia)
+            axis_follow(&bla->axis, bla->next - 1, &point);
     }
     if (end < bla->levels[0].end)
         return;

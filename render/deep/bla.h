@@ -1,6 +1,8 @@
 /* render/deep/bla.h: the bilinear approximation of a reference. Its steps are joined into segments,
- * and those into longer ones, level by level, until one segment is the whole reference. */
+ * and those into longer ones, level by level, until one segment is the whole reference, or all
+ * that axis.h allows. */
 #pragma once
+#include "render/deep/axis.h"
 #include "render/deep/reference.h"
 
 enum { SMALLNESS_GRADES = 256 };
@@ -18,7 +20,8 @@ struct bla {
     double error;                       /* the relative error allowed in taking steps as linear */
     double ratio;                       /* the most that a series may have */
     uint32_t smaller[SMALLNESS_GRADES]; /* how many points are of each grade or a greater one */
-    bool graded;
+    bool graded, near_axis;
+    struct axis axis;
     uint32_t ratio_of_points; /* how many to a segment of the first level, about */
     uint32_t next;            /* position in the last of the levels */
     uint32_t first;           /* segment of the level under way */

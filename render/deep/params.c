@@ -43,6 +43,7 @@ void params_add_reference(struct deep_params *params, const struct reference *re
     params->exponent = deep_view_exponent(view);
     params->origin = reference->first;
     params->julia = key->julia;
+    params->near_axis = bla->near_axis;
     params->shortcuts = view->shortcuts;
     params->direct_above = deep_view_direct_above(view, reference->settling.error_gain);
 

@@ -107,6 +107,7 @@ static void round_params(void *to, const void *from)
         .origin = p->origin,
         .starts_extended = p->starts_extended,
         .julia = p->julia,
+        .near_axis = p->near_axis,
         .shortcuts = p->shortcuts,
         .level_count = p->level_count,
     };

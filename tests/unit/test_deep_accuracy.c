@@ -236,6 +236,23 @@ static void julia_sets_are_right_at_the_critical_point(void **state)
     }
 }
 
+/* Centred on the axis, above it and below it, where samples leave the fold at once and where they
+ * linger. */
+static void the_ship_is_right_on_its_axis(void **state)
+{
+    (void)state;
+    static const char *const places[] = {"-1.99", "-1.9", "-1.7", "-1.55", "-1.43"};
+    for (size_t i = 0; i < 3 * COUNT_OF(places); i++) {
+        struct view view =
+            view_at(places[i / 3], (const char *[]){"0", "2e-41", "-3e-41"}[i % 3], "1e-40", 3000);
+        view.formula = "burning_ship";
+        check_samples(&view, 40);
+        view = julia_of(view, view.re, "0");
+        view.re = "0.3";
+        check_samples(&view, 20);
+    }
+}
+
 static void the_escape_radius_is_exact(void **state)
 {
     (void)state;
@@ -415,6 +432,7 @@ int main(void)
         cmocka_unit_test(the_exponent_is_extended_in_time),
         cmocka_unit_test(minibrots_are_right_inside_and_beside),
         cmocka_unit_test(julia_sets_are_right_at_the_critical_point),
+        cmocka_unit_test(the_ship_is_right_on_its_axis),
         cmocka_unit_test(the_escape_radius_is_exact),
         cmocka_unit_test(slow_escapes_are_not_taken_for_interior),
         cmocka_unit_test(wide_views_of_sensitive_julia_sets_are_right),
