@@ -10,7 +10,7 @@ const struct margins *margins_for(unsigned real_bits)
         .grazing_gap = 0x1p-10,
         .extended_below_grazing = 0x1p-6,
         .direct_error = 0x1p-18,
-        .least_direct = 0x1p-8,
+        .least_direct = 0x1p-3,
         .minibrot_radius2 = 0x1p50,
         .most_tiles = 16,
     };

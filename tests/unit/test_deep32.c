@@ -47,7 +47,7 @@ static void scenes_have_their_exact_counts(void **state)
 static void descents_are_right(void **state)
 {
     (void)state;
-    struct verdict counts = {0};
+    struct verdict counts = {0}, measures = {0};
     for (uint64_t i = 0; i < 24; i++) {
         uint64_t own = i;
         struct descent place;
@@ -56,9 +56,12 @@ static void descents_are_right(void **state)
         place.view.rotate = i % 4 == 2 ? random_between(&own, 0, 360) : 0;
         place.view.shortcuts = i % 7;
         judge(&counts, place.view, 60);
+        struct view view = in_deep32(place.view);
+        judge_measures(&measures, &view, cpu, &seed, 10);
         descent_clear(&place);
     }
     check(counts, 700, "counts");
+    check(measures, 100, "measures");
 }
 
 /* Across the depths at which samples start extended, and at which f32 and f64 end. */
