@@ -27,18 +27,23 @@ static uint32_t phase_of(double cycles)
     return (uint32_t)llround((cycles - floor(cycles)) * 0x1p32);
 }
 
-/* By default the linear scale has a logarithm added, which spreads out the low counts of a shallow
- * view. The linear part keeps colour moving at depth, where counts differ by a tiny fraction of
- * themselves. */
-static void set_scale(struct shading *shading, const struct view *view)
+double shading_period(const struct view *view)
 {
     static const double periods[] = {[PALETTE_LINEAR] = 512,
                                      [PALETTE_SQRT] = 16,
                                      [PALETTE_LOG] = 2,
                                      [PALETTE_DISTANCE] = 10,
                                      [PALETTE_HISTOGRAM] = 1};
+    return view->palette_period ?: periods[view->palette_scale];
+}
+
+/* By default the linear scale has a logarithm added, which spreads out the low counts of a shallow
+ * view. The linear part keeps colour moving at depth, where counts differ by a tiny fraction of
+ * themselves. */
+static void set_scale(struct shading *shading, const struct view *view)
+{
     bool blended = view->palette_period == 0 && view->palette_scale == PALETTE_LINEAR;
-    double cycles_per_unit = 1 / (view->palette_period ?: periods[view->palette_scale]);
+    double cycles_per_unit = 1 / shading_period(view);
     shading->scale = view->palette_scale;
     shading->phase_offset = phase_of(view->palette_offset + (blended ? 0.4 : 0));
     shading->phase_per_count = phase_of(cycles_per_unit);

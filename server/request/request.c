@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/image/shading.h"
 #include "render/util.h"
 #include "server/request/fields.h"
 #include "server/request/values.h"
@@ -293,6 +294,8 @@ json_t *request_resolved_json(const struct request *request, const struct plan *
 {
     struct request resolved = *request;
     resolved.view = resolved_view(plan);
+    if (plan->view.palette_scale != PALETTE_LINEAR) /* whose auto is more than a period */
+        resolved.view.palette_period = shading_period(&plan->view);
     return fields_json(&resolved, NULL);
 }
 

@@ -121,6 +121,13 @@ def test_a_scale_runs_through_the_palette(server, scale, period, value):
     assert np.abs((error + 0.5) % 1 - 0.5).max() < 0.006
 
 
+@pytest.mark.parametrize(("scale", "period"), [("linear", "auto"), ("sqrt", 16), ("distance", 10)])
+def test_a_record_holds_the_period_that_repeats_its_picture(server, scale, period):
+    record = server.render(palette_scale=scale, width=32, height=24, format="json").json()
+    assert record["request"]["palette_period"] == period
+    assert server.render(**record["request"]).json()["checksum"] == record["checksum"]
+
+
 def test_a_histogram_gives_colours_equal_areas_of_the_whole(server):
     view = {**VIEW, "width": 300, "height": 200, "palette_scale": "histogram"}
     view["palette"] = "0:f00,.25:f00,.25:0f0,.5:0f0,.5:00f,.75:00f,.75:fff,1:fff"
