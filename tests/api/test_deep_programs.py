@@ -77,6 +77,31 @@ def test_an_orbit_follows_the_exact_one(server):
             assert ours == pytest.approx(complex(z), rel=1e-4)
 
 
+def assert_stable_counts_are_exact(server, power, view, row):
+    """Along one row of 256 by 256 samples of z^power + c."""
+    fields = {"width": 256, "height": 256, "crop": f"0,{row},256,1", "format": "iterations"}
+    counts = counts_of(server.render(**view, **fields, engine="cpu"))
+
+    def point(prefix=""):
+        return gmpy2.mpc(gmpy2.mpfr(view[prefix + "re"]), gmpy2.mpfr(view[prefix + "im"]))
+
+    def exact(x, y):
+        sample = point() + gmpy2.mpc(x, y) * gmpy2.mpfr(view["span"]) / 256
+        z, c = (sample, point("julia_")) if "julia_re" in view else (0, sample)
+        for count in range(1, view["iterations"] + 1):
+            z = z**power + c
+            if abs(z) > 256:
+                return count
+        return 0
+
+    with gmpy2.local_context(precision=300):
+        for px in range(0, 256, 2):
+            x, y = px - 127.5, 127.5 - row
+            if counts[px] != (count := exact(x, y)):
+                shifts = [(1, 0), (-1, 0), (0, 1), (0, -1)]
+                assert any(exact(x + u / 16, y + v / 16) != count for u, v in shifts), px
+
+
 @pytest.mark.parametrize(
     ("power", "re", "im", "span", "limit"),
     [
@@ -107,24 +132,21 @@ def test_an_orbit_follows_the_exact_one(server):
 def test_miniatures_of_high_powers_are_right(server, power, re, im, span, limit):
     """Their orbits return to a wide disc about 0, whose power is too small to add to c in f64."""
     view = {"formula": f"z^{power} + c", "re": re, "im": im, "span": span, "iterations": limit}
-    view |= {"width": 256, "height": 256, "crop": "0,64,256,1", "format": "iterations"}
-    counts = counts_of(server.render(**view, engine="cpu"))
+    assert_stable_counts_are_exact(server, power, view, row=64)
 
-    def exact(x, y):
-        c = gmpy2.mpc(gmpy2.mpfr(re), gmpy2.mpfr(im)) + gmpy2.mpc(x, y) * gmpy2.mpfr(span) / 256
-        z = 0
-        for count in range(1, limit + 1):
-            z = z**power + c
-            if abs(z) > 256:
-                return count
-        return 0
 
-    with gmpy2.local_context(precision=300):
-        for px in range(0, 256, 4):
-            x, y = px - 127.5, 63.5
-            if counts[px] != (count := exact(x, y)):
-                shifts = [(1, 0), (-1, 0), (0, 1), (0, -1)]
-                assert any(exact(x + u / 16, y + v / 16) != count for u, v in shifts), px
+@pytest.mark.parametrize(
+    ("power", "re", "im", "span"),
+    [
+        (9, "-0.238492917706522649699836795106176", "-0.910503933397795600043279697651034", "0.2"),
+        (24, "-0.92747304611758370626645501295073", "-0.311586845294909984077778432954623", "2.5"),
+    ],
+)
+def test_wide_julia_sets_of_high_powers_are_right(server, power, re, im, span):
+    """Here the orbit of 0 stays on the Julia set, so that disc is full of detail."""
+    view = {"formula": f"z^{power} + c", "julia_re": re, "julia_im": im, "iterations": 300}
+    view |= {"re": "0", "im": "0", "span": span}
+    assert_stable_counts_are_exact(server, power, view, row=122)
 
 
 def test_an_automatic_limit_follows_the_scene(server):

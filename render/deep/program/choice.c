@@ -5,7 +5,10 @@
 #include "render/deep/program/stepper.h"
 #include "render/precision.h"
 
-enum { PROBE_STEPS = 256, PROBE_COST = 1 << 18 };
+enum { PROBE_STEPS = 256, CRITICAL_STEPS = 2048, PROBE_COST = 1 << 18 };
+/* As powers of two: the least that counts beside c in f64, and how many of a disc span a view in
+ * which it and its preimages take a thousandth of the samples. */
+enum { LEAST_BESIDE_C = -45, DISCS_ACROSS = 7 };
 
 /* A step by a critical point raises the distances between a Julia set's samples to a power, and no
  * c of their own restores them. At worst the view itself holds that point. */
@@ -38,6 +41,37 @@ static bool is_squeezed(const struct plan *plan, struct stepper *stepper, struct
     return false;
 }
 
+/* Above the square, the disc about 0 whose power is lost beside c can be large enough to see. */
+static bool may_show_lost_disc(const struct plan *plan)
+{
+    double degree = plan->formula->degree;
+    return plan->f64.julia && degree > 2 &&
+           (double)mpfr_get_exp(plan->geometry.span) - 1 < LEAST_BESIDE_C / degree + DISCS_ACROSS;
+}
+
+/* That disc's samples all follow the orbit of 0 in f64, which is wrong if it magnifies rounding. */
+static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
+                               struct orbit_point *at)
+{
+    const struct deep_form *form = plan->form;
+    struct ext error = ext_of(0);
+    mpfr_set_zero(at->z.re, 1);
+    mpfr_set_zero(at->z.im, 1);
+    for (long n = 0, cost = 0; n < CRITICAL_STEPS && cost < PROBE_COST; n++) {
+        unsigned step = form->step_at[n % form->period];
+        at->derivative = MATRIX_ONE;
+        stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
+        cost += evaluator_cost(&stepper->evaluator, step);
+        error = ext_add(ext_mul(matrix_most(stepper->by_z), error), ext_of(1));
+        struct ext size = precise_size(&at->z);
+        if (ext_less(ext_of(plan->view.escape_radius), size))
+            break;
+        if (ext_log2(error) - MAX(0, ext_log2(size)) > -FINEST_RIGHT_F64)
+            return true;
+    }
+    return false;
+}
+
 static enum status probe_julia_set(const struct plan *plan, bool *squeezed, struct error *err)
 {
     const struct geometry *g = &plan->geometry;
@@ -49,7 +83,8 @@ static enum status probe_julia_set(const struct plan *plan, bool *squeezed, stru
     if (status == STATUS_OK)
         status = stepper_aim(&stepper, &(struct precise){{*g->julia_re}, {*g->julia_im}}, 0, err);
     if (status == STATUS_OK)
-        *squeezed = is_squeezed(plan, &stepper, &at);
+        *squeezed = (may_be_squeezed(plan) && is_squeezed(plan, &stepper, &at)) ||
+                    (may_show_lost_disc(plan) && magnifies_rounding(plan, &stepper, &at));
     stepper_clear(&stepper);
     precise_clear(&at.z);
     return status;
@@ -59,7 +94,8 @@ enum status deep_program_choose(struct plan *plan, bool automatic, struct error 
 {
     enum precision *precision = &plan->view.precision;
     bool deep = *precision == PRECISION_DEEP;
-    if (!deep && !(automatic && *precision == PRECISION_F64 && may_be_squeezed(plan)))
+    bool in_doubt = may_be_squeezed(plan) || may_show_lost_disc(plan);
+    if (!deep && !(automatic && *precision == PRECISION_F64 && in_doubt))
         return STATUS_OK;
 
     struct error why;
