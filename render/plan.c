@@ -49,18 +49,15 @@ static uint32_t auto_iterations(const struct geometry *geometry)
     return 512 + 128 * depth + early * early / 2;
 }
 
-/* A view's strings: first those that decide its samples, then the rest. */
-#define SAMPLE_TEXTS(view)                                                        \
-    &(view)->re, &(view)->im, &(view)->span, &(view)->span_y, &(view)->transform, \
-        &(view)->formula, &(view)->start, &(view)->stop, &(view)->julia_re, &(view)->julia_im
-#define OTHER_TEXTS(view) &(view)->palette, &(view)->interior, &(view)->color, &(view)->channels
-
 /* Repoints the views' strings at a copy that the plan owns. */
 static enum status keep_text(struct plan *plan, struct error *err)
 {
-    const char **texts[] = {SAMPLE_TEXTS(&plan->view),  OTHER_TEXTS(&plan->view),
-                            SAMPLE_TEXTS(&plan->asked), OTHER_TEXTS(&plan->asked),
-                            &plan->asked.tile_x,        &plan->asked.tile_y};
+    const char **texts[] = {VIEW_SAMPLE_TEXTS(&plan->view),
+                            VIEW_OTHER_TEXTS(&plan->view),
+                            VIEW_SAMPLE_TEXTS(&plan->asked),
+                            VIEW_OTHER_TEXTS(&plan->asked),
+                            &plan->asked.tile_x,
+                            &plan->asked.tile_y};
     size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -184,7 +181,7 @@ XXH128_hash_t plan_samples_key(const struct plan *plan)
 {
     const struct view *view = &plan->view;
     const struct geometry *geometry = &plan->geometry;
-    const char *const *texts[] = {SAMPLE_TEXTS(view)};
+    const char *const *texts[] = {VIEW_SAMPLE_TEXTS(view)};
     struct rect crop = view->crop;
     const double numbers[] = {view->rotate,
                               view->flip,

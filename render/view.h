@@ -53,7 +53,7 @@ struct exponential_map {
     bool outward; /* its first row is the innermost */
 };
 
-/* Text is borrowed, and NULL where a field is not given. */
+/* Text is borrowed, and NULL where a field is not given. The macros below list it. */
 struct view {
     const char *re, *im;       /* NULL: -0.5 and 0; for a tile, 0 and 0 */
     const char *span, *span_y; /* both NULL: a span of 3.5; for a tile, 4 */
@@ -100,3 +100,11 @@ extern const struct view view_defaults;
 
 /* Checks all that needs no arithmetic on text. plan_create() calls it. */
 MUST_USE enum status view_check(const struct view *view, struct error *err);
+
+/* The addresses of a view's text, which a plan copies: first the text that decides its samples, and
+ * then the rest, but for a tile's x and y. */
+#define VIEW_SAMPLE_TEXTS(view)                                                   \
+    &(view)->re, &(view)->im, &(view)->span, &(view)->span_y, &(view)->transform, \
+        &(view)->formula, &(view)->start, &(view)->stop, &(view)->julia_re, &(view)->julia_im
+#define VIEW_OTHER_TEXTS(view) \
+    &(view)->palette, &(view)->interior, &(view)->color, &(view)->channels
