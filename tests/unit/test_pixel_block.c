@@ -61,7 +61,7 @@ static void blocks_inflate_to_their_rows_or_are_declined(void **state)
     int written[2] = {0}; /* of wide pictures, and of narrow ones */
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t width = PICK(&seed, widths), height = 1 + random_below(&seed, 60000 / width);
-        uint32_t *pixels = malloc(sizeof *pixels * width * height);
+        uint32_t *pixels = calloc((size_t)width * height, sizeof *pixels);
         paint(&seed, pixels, width, (size_t)width * height);
         struct pixel_rows rows = {pixels, width, height};
         enum isa isa = isa_best(round % 2 ? ISA_AVX2 : ISA_AVX512);
