@@ -259,9 +259,11 @@ static void judge_trial(struct probe *probe)
     if (probe->stage != STAGE_LEAP)
         probe->reached = probe->limit;
     if (probe->stage == STAGE_CONFIRM ||
-        (probe->stage == STAGE_CLIMB && probe->unescaped <= NEGLIGIBLE_SHARE * probe->probes))
+        (probe->stage == STAGE_CLIMB && probe->unescaped <= NEGLIGIBLE_SHARE * probe->probes)) {
         choose_limit(probe);
-    else if (probe->stage == STAGE_LEAP && highest)
+        return;
+    }
+    if (probe->stage == STAGE_LEAP && highest)
         next_trial(probe, STAGE_CLIMB, highest * GROWTH);
     else if (probe->limit == probe->most)
         stop_short(probe, probe->stage == STAGE_CLIMB && still_escaping(probe));

@@ -12,5 +12,5 @@ void *lifecycle_open(void *pointer, const char *target, struct MHD_Connection *m
 enum MHD_Result lifecycle_advance(void *http, struct MHD_Connection *mhd, const char *path,
                                   const char *method, const char *version, const char *upload,
                                   size_t *upload_size, void **pointer);
-void lifecycle_complete(void *http, struct MHD_Connection *mhd, void **pointer,
+void lifecycle_complete(void *http, struct MHD_Connection *mhd, void **exchange,
                         enum MHD_RequestTerminationCode code);
