@@ -136,17 +136,32 @@ def test_miniatures_of_high_powers_are_right(server, power, re, im, span, limit)
 
 
 @pytest.mark.parametrize(
-    ("power", "re", "im", "span"),
-    [
-        (9, "-0.238492917706522649699836795106176", "-0.910503933397795600043279697651034", "0.2"),
-        (24, "-0.92747304611758370626645501295073", "-0.311586845294909984077778432954623", "2.5"),
-    ],
+    ("formula", "zoom", "steps"),
+    [("z^12/2^66 + c", 64, 1), ("if fract(n/2) == 0 then z^4 + c else z^3", 1, 2)],
 )
-def test_wide_julia_sets_of_high_powers_are_right(server, power, re, im, span):
-    """Here the orbit of 0 stays on the Julia set, so that disc is full of detail."""
-    view = {"formula": f"z^{power} + c", "julia_re": re, "julia_im": im, "iterations": 300}
-    view |= {"re": "0", "im": "0", "span": span}
-    assert_stable_counts_are_exact(server, power, view, row=122)
+def test_a_high_power_is_right_however_it_is_written(server, formula, zoom, steps):
+    """Each has the orbits of z^12 + c, but larger or in more steps."""
+    re = "0.6854276279145159536830869844705220697637623"
+    im = "-0.4100832302376007239584889030517378248977413"
+    view = {"width": 32, "height": 24, "format": "iterations", "engine": "cpu"}
+
+    def escaped(formula, zoom, steps):
+        with gmpy2.local_context(precision=300):
+            place = {"re": re, "im": im, "span": "3e-28"}
+            place = {name: str(gmpy2.mpfr(value) * zoom) for name, value in place.items()}
+        fields = {"formula": formula, "iterations": 400 * steps, "escape_radius": 256 * zoom}
+        return [-(-count // steps) for count in counts_of(server.render(**view, **place, **fields))]
+
+    pairs = zip(escaped("z^12 + c", 1, 1), escaped(formula, zoom, steps), strict=True)
+    assert sum(a != b for a, b in pairs) <= 0.05 * 32 * 24
+
+
+def test_a_wide_julia_set_of_a_high_power_is_right(server):
+    """Here the orbit of 0 stays on the Julia set, so the disc about 0 is full of detail."""
+    view = {"formula": "z^24 + c", "re": "0", "im": "0", "span": "2.5", "iterations": 300}
+    view["julia_re"] = "-0.92747304611758370626645501295073"
+    view["julia_im"] = "-0.311586845294909984077778432954623"
+    assert_stable_counts_are_exact(server, 24, view, row=122)
 
 
 def test_an_automatic_limit_follows_the_scene(server):

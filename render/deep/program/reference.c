@@ -81,18 +81,28 @@ static enum status begin_at_centre(struct references *references, struct error *
     return STATUS_OK;
 }
 
+static int critical_degree(const struct deep_form *form)
+{
+    return (int)(form->degree * form->degree_without_c);
+}
+
 /* A step by a critical point raises d to a power, and neighbours must still differ after that. */
 static double least_direct(const struct deep_view *view)
 {
     int needed = ilogb(deep_view_samples(view) * view->margins->direct_error);
-    return fmax(view->margins->least_direct, ldexp(1, needed / (int)view->form->degree));
+    return fmax(view->margins->least_direct, ldexp(1, needed / critical_degree(view->form)));
 }
 
 /* A high power of much of the disc vanishes beside c. So a sample that is anywhere in it may yet
- * need a reference, and goes without one only further out, before that power can pass e^22. */
+ * need a reference, and goes without one only further out, before that power can pass e^22. A
+ * large c is the sign of a formula whose disc is as large. */
 static double held_within2(const struct deep_view *view)
 {
-    return view->form->degree >= HOLDING_DEGREE ? 1 + 44.0 / view->form->degree : 0;
+    if (critical_degree(view->form) < HOLDING_DEGREE)
+        return 0;
+    double re = mpfr_get_d(view->orbit.c_re, MPFR_RNDN),
+           im = mpfr_get_d(view->orbit.c_im, MPFR_RNDN);
+    return fmax(1, re * re + im * im) * (1 + 44.0 / view->form->degree);
 }
 
 /* No orbit gains more than the square of the limit. A high power magnifies a difference so much

@@ -40,7 +40,11 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
     if (in_z.degree > FORM_MAX_DEGREE)
         return fail(err, STATUS_INVALID, NULL, "it has a power of z above %d", FORM_MAX_DEGREE);
     form->degree = MAX(form->degree, (unsigned)in_z.degree);
-    step->cancels = in_z.cancels || growth_of(graph, step->next, C_TERMS).cancels;
+    struct growth in_c = growth_of(graph, step->next, C_TERMS);
+    step->cancels = in_z.cancels || in_c.cancels;
+    if (in_c.degree == 0)
+        form->degree_without_c =
+            MIN(FORM_MAX_DEGREE, form->degree_without_c * MAX(1, (unsigned)in_z.degree));
 
     const struct change same_z = {Z_TERMS, ZERO_TERMS}, same_c = {C_TERMS, ZERO_TERMS};
     for (unsigned column = 0; column < 2; column++) {
@@ -162,6 +166,7 @@ enum status form_create(const struct step_formula *formula, struct deep_form **o
         return fail_memory(err);
     atomic_init(&form->references, 1);
     form->degree = 2;
+    form->degree_without_c = 1;
     form->step_count = START_STEP + 1;
     graph_init(&form->graph);
     enum status status = build(form, formula, err);

@@ -30,7 +30,9 @@ struct deep_form {
     atomic_uint references;
     XXH128_hash_t key; /* equal for equal forms */
     unsigned degree;   /* no step has a higher power of z; at least 2 */
-    bool has_start;    /* other than 0 */
+    /* Of the steps that do not read c, taken one after another. It multiplies the next one's. */
+    unsigned degree_without_c;
+    bool has_start; /* other than 0 */
 
     /* Step n is steps[step_at[(n - 1) % period]]. That remainder is its phase. */
     unsigned period, step_count;
