@@ -19,24 +19,21 @@ struct video {
     const struct video_format *format;
     double fps;
     struct zoom zoom;
+    struct plan *first; /* of the first frame, if that is the deepest */
     struct zoom_map *map;
     struct frames *frames;
     struct video_writer writer;
 };
 
-/* A zoom outwards is deepest at its start. */
-static enum status check_first_frame(const struct request *last, const char *span,
-                                     const struct limits *limits, struct error *err)
+static enum status plan_first_frame(struct video *video, const char *span,
+                                    const struct limits *limits, struct error *err)
 {
-    struct request first = *last;
-    struct plan *plan;
+    struct request first = video->request;
     first.plan = NULL;
     first.view.span = span;
     first.view.span_y = NULL;
-    enum status status = request_plan(&first, limits, &plan, err);
-    if (status == STATUS_OK)
-        plan_release(plan);
-    else if (strcmp(err->field, "span") == 0)
+    enum status status = request_plan(&first, limits, &video->first, err);
+    if (status != STATUS_OK && strcmp(err->field, "span") == 0)
         snprintf(err->field, sizeof err->field, "from_span");
     return status;
 }
@@ -56,7 +53,7 @@ static enum status read_zoom(struct video *video, const json_t *parameters,
     video->fps = params.fps;
     TRY(zoom_init(&video->zoom, video->request.plan, &params, err));
     return video->zoom.outward && params.from_span
-               ? check_first_frame(&video->request, params.from_span, limits, err)
+               ? plan_first_frame(video, params.from_span, limits, err)
                : STATUS_OK;
 }
 
@@ -109,7 +106,7 @@ static enum status read_video(struct work *work, void *state, const json_t *para
 
 static void add_facts(struct work *work, const struct video *video)
 {
-    const struct plan *plan = video->request.plan;
+    const struct plan *plan = video->first ?: video->request.plan;
     work_add_fact(work, "Size", "%ux%u", plan->view.crop.width, plan->view.crop.height);
     work_add_fact(work, "Iterations", "%" PRIu64, plan->view.iterations);
     for (size_t i = 0; warning_names[i]; i++)
@@ -135,12 +132,25 @@ static enum status add_frame(struct work *work, struct video *video, uint32_t fr
     return STATUS_OK;
 }
 
+/* Every frame has the iteration limit that the deepest needs. */
+static enum status settle_limit(struct work *work, struct video *video, struct error *err)
+{
+    struct request *request = &video->request;
+    if (!video->first)
+        return work_settle(work, &request->plan, err);
+    TRY(work_settle(work, &video->first, err));
+    request->view.iterations = video->first->view.iterations;
+    plan_release(request->plan);
+    request->plan = NULL;
+    return request_plan(request, work->limits, &request->plan, err);
+}
+
 static enum status perform(struct work *work, void *state, struct error *err)
 {
     struct video *video = state;
     enum isa isa;
     TRY(cpu_isa(&isa, err));
-    TRY(work_settle(work, &video->request.plan, err));
+    TRY(settle_limit(work, video, err));
     const struct view *view = &video->request.plan->view;
     video->writer = (struct video_writer){work,
                                           video->format,
@@ -170,6 +180,7 @@ static void clear(void *state)
     writer_close(&video->writer);
     zoom_map_destroy(video->map);
     frames_destroy(video->frames);
+    plan_release(video->first);
     request_free(&video->request);
 }
 

@@ -150,3 +150,12 @@ def test_a_zoom_outwards_is_held_to_the_limits_at_its_start(serve):
     server.post("/v1/videos", {**out, "from_span": "1e-40"}).ok()
     server.post("/v1/videos", {**out, "from_span": "1e-60"}).problem(413, "from_span")
     server.post("/v1/videos", {**out, "from_span": "1e-40", "re": 0.1}).problem(400, "re")
+
+
+def test_a_zoom_outwards_has_the_limit_of_its_first_frame(server):
+    zoom = {"from_span": "1e-9", "span": "1", "seconds": 1, "fps": 2, "format": "y4m"}
+    view = {"re": "-0.75", "im": "0.0001", "width": 16, "height": 16, "engine": "cpu"}
+    answer = server.post("/v1/videos", view | zoom).ok()
+    # An orbit from -0.75 + ti takes about pi / t steps to escape.
+    assert int(answer.headers["Fractile-Iterations"]) > np.pi / 0.0001
+    assert frames_of(answer.body)[0].max(axis=-1).min() > 10
