@@ -77,6 +77,8 @@ static bool ignores_the_sample(const struct step_formula *formula)
     static const double samples[][2] = {{0.31, 0.47}, {-1.13, 0.29}, {-0.07, -0.83}, {2.9, -1.7}};
     double first[INPUT_COUNT] = {0};
     int steps = try_orbit(&formula->counts->code, first);
+    if (steps == TRIED_STEPS && formula->counts->code.step->reads_n) /* it may take c later */
+        return false;
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         double other[INPUT_COUNT] = {[INPUT_C_RE] = samples[i][0], [INPUT_C_IM] = samples[i][1]};
         if (try_orbit(&formula->counts->code, other) != steps ||

@@ -196,3 +196,21 @@ def test_a_decimal_comma_locale_changes_nothing(server, serve, tmp_path):
     turkish = serve(env={"LOCPATH": str(tmp_path), "LC_ALL": "tr_TR.UTF-8"})
     request = {"formula": "SIN(z)*0.1 + 1.5I*c", "build": False}
     assert turkish.post(CHECK, request).ok().body == server.post(CHECK, request).body
+
+
+@pytest.mark.parametrize(
+    ("fields", "blank"),
+    [
+        ({"formula": "c*sin(z)"}, True),
+        ({"formula": "1/z + c"}, True),
+        ({"formula": "c*sin(z)", "start": "c"}, False),
+        ({"formula": "c*sin(z)", "julia_re": "1", "julia_im": "0.3"}, False),
+        ({"formula": "if n < 40 then z^2 else z^3 + c"}, False),
+    ],
+    ids=str,
+)
+def test_a_formula_that_is_blank_from_zero_asks_for_a_start(server, fields, blank):
+    view = {"width": 16, "height": 16, "span": "8", "iterations": 99, "engine": "cpu", **fields}
+    answer = server.render(**view, format="iterations")
+    assert (len(set(memoryview(answer.body).cast("I"))) == 1) == blank
+    assert ("needs_start" in answer.headers.get("Fractile-Warning", "")) == blank
