@@ -4,7 +4,6 @@ usage: race.py EARLIER_PROGRAM [GROUP ...]
 """
 
 import contextlib
-import ctypes
 import math
 import os
 import statistics
@@ -16,8 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "api"))
-from support import FRACTILE, SCENES, Server, receive  # noqa: E402
+from served import FRACTILE, SCENES, Server, cpu_clock, receive
 
 Views = dict[str, dict[str, Any]]
 
@@ -82,12 +80,6 @@ GROUPS = {
 }
 
 
-def cpu_ms(server: Server) -> float:
-    clock = ctypes.c_int()
-    assert ctypes.CDLL(None).clock_getcpuclockid(server.process.pid, ctypes.byref(clock)) == 0
-    return time.clock_gettime(clock.value) * 1e3
-
-
 @dataclass
 class Rival:
     program: Path
@@ -106,9 +98,9 @@ class Rival:
                 self.server.stop()
 
     def run(self, view: dict[str, Any]) -> None:
-        before = cpu_ms(self.server)
+        before = cpu_clock(self.server)
         answer = receive(self.server.send("POST", "/v1/render", view | {"engine": "single"}))
-        self.times.append(cpu_ms(self.server) - before)
+        self.times.append(1e3 * (cpu_clock(self.server) - before))
         self.size = len(answer.ok().body)
 
 
