@@ -7,6 +7,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 else()
   set(isas scalar)
 endif()
+# Where it has not inlined, gcc loses track of what is set. The vector variants check the same code.
+set(ISA_FLAGS_scalar $<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> CACHE INTERNAL "")
 set(ISA_FLAGS_avx2 -mavx2 -mfma -mpopcnt CACHE INTERNAL "")
 set(ISA_FLAGS_avx512 ${ISA_FLAGS_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl CACHE INTERNAL "")
 

@@ -176,7 +176,7 @@ INLINE void deliver(const struct state *state, size_t i, unsigned lanes, unsigne
         return;
     }
     uint32_t at[LANES], counts[LANES];
-    float values[CHANNEL_COUNT][LANES];
+    float values[CHANNEL_COUNT][LANES] = {0};
     struct planes own = {.count = counts};
     for (int k = 0; k < CHANNEL_COUNT; k++)
         own.channels[k] = values[k];
