@@ -37,7 +37,7 @@ void bla_init(struct bla *bla, const struct reference *reference, struct deep_po
               struct array *segments)
 {
     _Static_assert(DEEP_TERMS == 3, "the ratio is a fourth root");
-    double samples = MAX(LEAST_SAMPLES, deep_view_samples(reference->view));
+    double samples = MAX(LEAST_SAMPLES, deep_view_samples(reference->view) * reference->widening);
     uint32_t first = reference->first;
     *bla = (struct bla){
         .complete = !reference->view->shortcuts,

@@ -45,7 +45,8 @@ void params_add_reference(struct deep_params *params, const struct reference *re
     params->julia = key->julia;
     params->near_axis = bla->near_axis;
     params->shortcuts = view->shortcuts;
-    params->direct_above = deep_view_direct_above(view, reference->settling.error_gain);
+    params->direct_above =
+        deep_view_direct_above(view, reference->settling.error_gain * reference->widening);
 
     double radius2 = key->escape_radius * key->escape_radius;
     bool may_return =

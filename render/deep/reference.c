@@ -3,11 +3,16 @@
 enum {
     SLICE_WORK = 1 << 15, /* in products of limbs */
     COPY_WORK = 16,
+    LONG_REFERENCE = 1 << 24,
 };
 
 /* A reference ends where 0 is within this many times the view's reach, as the orbit magnifies it.
  */
 #define PERIOD_REACHES 4
+
+/* A point that is this many samples from the view leaves 23 bits of f64 for the rounding of a
+ * difference that large, and of the products along one period. */
+#define NEAR_SAMPLES 0x1p30
 
 /* A Julia sample comes as near to 0 as its neighbours are to it, and is then squared. Others pass 0
  * later and by chance, so the reference is never very short. */
@@ -29,6 +34,7 @@ enum status reference_init(struct reference *reference, const struct deep_view *
     struct reference started = {
         .critical = previous || orbit_key_is_critical(&key),
         .first = first,
+        .widening = 1,
         .view = view,
         .spacing = reference_spacing(view, previous),
         .reach = view->reach,
@@ -93,6 +99,31 @@ static void end_near_zero(struct reference *reference, struct points *points)
     points_set_count(points, reference->first + reference->length + 1);
 }
 
+/* A view may lie inside a miniature set, and hold no centre of a period that can be computed. Its
+ * samples can rebase after that set's own period instead, as if the view reached to its centre.
+ * That makes every segment stricter, so it is only for a reference that has grown long. */
+static void end_at_near_period(struct reference *reference, struct points *points,
+                               struct ext derivative)
+{
+    const struct deep_view *view = reference->view;
+    if (view->orbit.julia || view->orbit.folds != FOLD_NONE || view->real_bits != 64)
+        return;
+    if (!reference->near_period && reference->length && points_are_whole(reference->length)) {
+        struct ext size = point_size(&reference->point);
+        if (ext_less(size, ext_scale(ext_mul(view->spacing, derivative), NEAR_SAMPLES))) {
+            reference->near_period = reference->length;
+            reference->near_reaches =
+                ext_to_double(ext_div(size, ext_mul(view->reach, derivative)));
+        }
+    }
+    if (reference->near_period && reference->length == LONG_REFERENCE) {
+        reference->end = REFERENCE_PERIODIC;
+        reference->length = reference->near_period;
+        reference->widening = reference->near_reaches;
+        points_set_count(points, reference->first + reference->length + 1);
+    }
+}
+
 /* A Julia set's critical orbit is entered with a difference that its first step has squared, and
  * which from there on acts as a change of c does. */
 static void step_derivative(struct reference *reference, const struct deep_point *point)
@@ -121,6 +152,8 @@ static enum status copy_points(struct reference *reference, struct points *point
         TRY(points_append(points, &point, err));
         reference->point = point;
         reference->end = judge(reference, &point, derivative);
+        if (reference->end == REFERENCE_UNFINISHED)
+            end_at_near_period(reference, points, derivative);
         if (reference->end == REFERENCE_UNFINISHED)
             step_derivative(reference, &point);
     }

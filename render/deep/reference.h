@@ -17,7 +17,8 @@ struct reference {
     bool critical;          /* it starts at 0, and not at a Julia set's centre */
     uint32_t first, length; /* its points in the view's table are first to first + length */
     struct settling settling;
-    bool grazes; /* some Z is too near the escape radius for a float to tell the side */
+    bool grazes;     /* some Z is too near the escape radius for a float to tell the side */
+    double widening; /* how many times the view's reach its samples' differences stand for */
 
     /* The rest is its own. */
     const struct deep_view *view;
@@ -25,6 +26,8 @@ struct reference {
     struct ext spacing, reach;    /* of the samples that start with it */
     struct deep_point point;      /* the last that it took from the orbit */
     struct ext_matrix derivative; /* of the last Z, by a sample's position */
+    uint32_t near_period;         /* the first step at which a point near the view is at 0, or 0 */
+    double near_reaches;          /* how far away that point is */
 };
 
 /* How far apart samples are as they start on the reference that reference_init() would start. */

@@ -5,6 +5,7 @@ import math
 from decimal import Context, Decimal
 from functools import cache, reduce
 
+import gmpy2
 import numpy as np
 import pytest
 
@@ -111,3 +112,17 @@ def test_a_deep_place_keeps_its_limit(server):
     place = "Re: -2\nIm: 0\nZoom: 1e30\nIterations: 50000000000\n"
     answer = server.post("/v1/locations", place.encode()).ok()
     assert answer.json()["request"]["iterations"] == 5 * 10**10
+
+
+def test_a_view_with_no_period_of_its_own_takes_that_of_the_set_round_it(server):
+    """The orbit of 0.25 creeps towards 0.5 for ever, and no sample's comes back to 0."""
+    view = {"re": "0.25", "im": "0", "span": "2e-9", "width": 4, "height": 1, "precision": "deep"}
+    body = server.render(**view, iterations=LIMIT, format="npy", engine="cpu").body
+    counts = [0, 0]
+    with gmpy2.local_context(precision=128):
+        for c in gmpy2.mpfr("0.25000000025"), gmpy2.mpfr("0.25000000075"):
+            z, count = 0, 0
+            while z <= 256:
+                z, count = z * z + c, count + 1
+            counts.append(count)
+    assert list(np.load(io.BytesIO(body))[0]["count"]) == counts
