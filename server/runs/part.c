@@ -108,7 +108,9 @@ struct plan *part_describe_work(struct run_part *part)
     struct run *whole = part->work->run, *picture = part->watcher.run;
     pthread_mutex_lock(&whole->runs->lock);
     char *facts = whole->output->facts;
-    strncat(facts, picture->output->facts, FACTS_SIZE - 1 - strlen(facts));
+    size_t used = strlen(facts);
+    snprintf(facts + used, FACTS_SIZE - used, "%.*s", (int)(FACTS_SIZE - 1 - used),
+             picture->output->facts);
     struct plan *plan = plan_retain(picture->plan);
     run_settle(whole, plan);
     pthread_mutex_unlock(&whole->runs->lock);
