@@ -108,8 +108,10 @@ static void every_sample_ends_on_the_plain_z(void **state)
     enum { SIDE = 32 };
     _Alignas(64) static uint32_t count[SIDE * SIDE];
     _Alignas(64) static float x[SIDE * SIDE], y[SIDE * SIDE];
-    const struct block block = {
-        .width = SIDE, .height = SIDE, .channels = CHANNELS_Z, .out = {count, {x, y}, SIDE}};
+    const struct block block = {.width = SIDE,
+                                .height = SIDE,
+                                .channels = CHANNELS_Z,
+                                .out = {count, {[CHANNEL_Z_RE] = x, [CHANNEL_Z_IM] = y}, SIDE}};
     uint64_t seed = 3;
     for (int i = 0; i < views / 4; i++) {
         struct view_texts texts;
