@@ -1,5 +1,7 @@
 #include "render/opencl/program/flaws.h"
 
+#include <string.h>
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -89,6 +91,12 @@ enum status flaws_allow(const struct device *device, struct flaws flaws,
                         const struct recipe *recipe, struct error *err)
 {
     const struct device_code *code = &recipe->code;
+    /* A build cannot be stopped, and would hold up every other. Only deep32 flushes. */
+    if (code->flushes && strstr(device->engine.driver, "rusticl 22."))
+        return fail(
+            err, STATUS_UNSUPPORTED, "engine",
+            "%s (%s) cannot do deep32, which Mesa 22 takes too long to build: use another engine",
+            device->engine.id, device->engine.name);
     if (!code->exact_f32_division)
         flaws.f32 &= ~DIVISION_FLAWS;
     if (code->survives_flushing || code->flushes)
