@@ -6,7 +6,8 @@
  * tests. A warp thus stays together, where a replay at each escape would hold up its other lanes.
  */
 
-#define BURST 16
+/* A compiler may put the derivatives off to the end of a burst, and hold every z until then. */
+#define BURST (DERIVATIVE ? 4 : 16)
 #define EACH(k, count) _Pragma("unroll") for (uint k = 0; k < (count); k++)
 
 struct orbit {
