@@ -1,10 +1,14 @@
 import itertools
 import os
+import signal
 
 import pytest
 from support import POCL, Server
 
 os.environ |= POCL
+
+# A shell's background jobs ignore SIGINT, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -50,6 +50,8 @@ def test_it_has_the_programs_choices(server, name):
 def test_it_has_the_programs_ranges(server, name):
     low, high = FIELDS[name]["minimum"], FIELDS[name]["maximum"]
     base = {"re": "9", "crop": "0,0,1,1", "engine": "cpu", "palette_scale": "log"}
+    if name == "iterations":
+        base["precision"] = "deep"
     answers = [server.post("/v1/render", {**base, name: n}) for n in (low - 1, low, high, high + 1)]
     assert [answer.status == 200 for answer in answers] == [False, True, True, False]
 

@@ -238,7 +238,7 @@ def comma_locale(directory):
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        *[(name, None) for name in ("dpi", "period", "x", "bits", "scale", "light", "stop", "fps")],
+        *[(name, None) for name in ("period", "x", "bit_depth", "scale", "sun", "fps")],
         ("hieght", "height"),
         ("sapn", "span"),
         ("Re", "re"),
