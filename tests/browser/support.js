@@ -109,12 +109,13 @@ export function pageTest(name, body, { refusals, notInFirefox, ...options } = {}
     context.setDefaultTimeout(TIMEOUT_MS);
     const page = await context.newPage();
     const errors = [];
-    page.on("pageerror", (error) => errors.push(error.stack));
+    const expected = (text) =>
+      /^(Failed to load resource|Content-Security-Policy)/.test(text) && refusals?.test(text);
+    page.on("pageerror", (error) => expected(error.stack) || errors.push(error.stack));
     page.on("console", (message) => {
       const text = message.text();
-      const expected =
-        /^(Failed to load resource|Content-Security-Policy)/.test(text) && refusals?.test(text);
-      if (message.type() === "error" && !expected) errors.push(`${text} ${message.location().url}`);
+      if (message.type() === "error" && !expected(text))
+        errors.push(`${text} ${message.location().url}`);
     });
     await body(page, t).finally(() => assert.deepEqual(errors, []));
   });
