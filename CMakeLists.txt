@@ -18,11 +18,12 @@ add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
 # Contraction would fuse a multiply and an add on one machine and not on another.
 add_compile_options(-g1 -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wformat=2
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla)
-if(FRACTILE_WERROR)
+if(FRACTILE_WERROR AND NOT FRACTILE_SANITIZE) # sanitizers make gcc raise false warnings
   add_compile_options(-Werror)
 endif()
 if(FRACTILE_SANITIZE)
-  add_compile_options(-fsanitize=${FRACTILE_SANITIZE} -fno-sanitize-recover=all
+  # Instrumenting unrolled loops takes minutes.
+  add_compile_options(-O1 -fsanitize=${FRACTILE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FRACTILE_SANITIZE})
 endif()
