@@ -140,9 +140,13 @@ static enum status settle_limit(struct work *work, struct video *video, struct e
         return work_settle(work, &request->plan, err);
     TRY(work_settle(work, &video->first, err));
     request->view.iterations = video->first->view.iterations;
+    struct request unplanned = *request;
+    struct plan *plan;
+    unplanned.plan = NULL;
+    TRY(request_plan(&unplanned, work->limits, &plan, err));
     plan_release(request->plan);
-    request->plan = NULL;
-    return request_plan(request, work->limits, &request->plan, err);
+    request->plan = plan;
+    return STATUS_OK;
 }
 
 static enum status perform(struct work *work, void *state, struct error *err)
