@@ -36,7 +36,7 @@ SLOW |= {"engine": "cpu", "threads": 1}
 ASYNC = {"Prefer": "respond-async"}
 
 
-def wait_until(condition: Callable[[], Any], timeout: float = 20) -> Any:
+def wait_until(condition: Callable[[], Any], timeout: float = TIMEOUT) -> Any:
     """Returns the first true value that condition gives."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
