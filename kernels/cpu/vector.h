@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Forced inlining takes minutes to compile, and pays only in the vector variants. */
-#if defined(KERNEL_SCALAR) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/* Forced inlining takes minutes to compile, and pays only in optimised vector variants. */
+#if defined(KERNEL_SCALAR) || !__OPTIMIZE__ || __SANITIZE_ADDRESS__ || __SANITIZE_THREAD__
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))

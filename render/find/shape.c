@@ -53,8 +53,8 @@ static void core_init(struct core *core, struct finder *finder, const struct pre
     core->by_c = evaluator_matrix(core->evaluator, finder->form->steps[core->step].by_c);
 
     struct ext near[2], far[2];
-    change_for(core, CMPLX(0.8, 0.6), near);
-    change_for(core, CMPLX(1.6, 1.2), far);
+    change_for(core, 0.8 + 0.6 * I, near);
+    change_for(core, 1.6 + 1.2 * I, far);
     double growth = ext_to_double(
         ext_div(vector_size(far), ext_max(vector_size(near), ext_make(1, EXT_NEGLIGIBLE))));
     core->order = (unsigned)fmax(2, round(log2(fmax(1, growth))));
@@ -71,8 +71,7 @@ static double complex power_at(struct core *core, double complex v)
 {
     struct ext change[2], scale = ext_make(1, TRIAL_DEPTH * (long)core->order);
     change_for(core, v, change);
-    return CMPLX(ext_to_double(ext_mul(change[0], scale)),
-                 ext_to_double(ext_mul(change[1], scale)));
+    return ext_to_double(ext_mul(change[0], scale)) + ext_to_double(ext_mul(change[1], scale)) * I;
 }
 
 unsigned shape_order(struct finder *finder, const struct precise *c, const struct precise *origin)
@@ -129,7 +128,7 @@ static double mismatch(const struct matching *matching, double angle)
     double sums[2] = {0};
     for (int i = 0; i < DIRECTIONS; i++) {
         double complex v = matching->directions[i] * turn;
-        v = CMPLX(l[0] * creal(v) + l[1] * cimag(v), l[2] * creal(v) + l[3] * cimag(v));
+        v = l[0] * creal(v) + l[1] * cimag(v) + (l[2] * creal(v) + l[3] * cimag(v)) * I;
         double complex got = power_at(matching->core, v) / turn;
         for (int mirrored = 0; mirrored < 2; mirrored++)
             sums[mirrored] +=
