@@ -17,5 +17,5 @@ double complex formula_evaluate(const struct step_formula *formula, double compl
     inputs[INPUT_C_IM] = cimag(c);
     inputs[INPUT_N] = n;
     routine_kernel_scalar_f64.evaluate(&formula->counts->step.routine, inputs, results);
-    return CMPLX(results[PART_Z_RE], results[PART_Z_IM]);
+    return __builtin_complex(results[PART_Z_RE], results[PART_Z_IM]);
 }

@@ -11,14 +11,14 @@ enum { PROBES = 24 };
 /* A spiral from 0.3 to about 20, so that the parts of every power take both signs. */
 static double complex probe(int index)
 {
-    return 0.3 * cexp(CMPLX(0.18 * index, 0.4 + 2.399963 * index));
+    return 0.3 * cexp(__builtin_complex(0.18 * index, 0.4 + 2.399963 * index));
 }
 
 static double complex fold(double complex z, unsigned folds)
 {
     double x = folds & ABS_X ? fabs(creal(z)) : creal(z);
     double y = folds & ABS_Y ? fabs(cimag(z)) : cimag(z);
-    return CMPLX(folds & NEG_X ? -x : x, folds & NEG_Y ? -y : y);
+    return __builtin_complex(folds & NEG_X ? -x : x, folds & NEG_Y ? -y : y);
 }
 
 static double complex without_c(struct fold_step step, double complex z)
