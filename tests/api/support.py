@@ -30,7 +30,7 @@ POCL = {"OCL_ICD_VENDORS": "libpocl.so.2"}
 ENDLESS = {"re": "0", "im": "0", "span": "0.1", "iterations": 10**9, "shortcuts": "false"}
 
 # It takes about a second, and its rows finish steadily.
-SLOW = {**ENDLESS, "re": "-0.5", "span": "1", "iterations": 30000, "width": 500, "height": 600}
+SLOW = {**ENDLESS, "re": "-0.5", "span": "1", "iterations": 45000, "width": 500, "height": 600}
 SLOW |= {"engine": "cpu", "threads": 1}
 
 ASYNC = {"Prefer": "respond-async"}
@@ -45,15 +45,15 @@ def wait_until(condition: Callable[[], Any], timeout: float = TIMEOUT) -> Any:
     return value
 
 
-def await_checkpoint(directory: Path, timeout: float = 20) -> Path:
-    """Waits until a run that is stored below this folder makes another checkpoint."""
+def await_checkpoint(directory: Path, timeout: float = TIMEOUT, another: bool = False) -> Path:
+    """Waits until a run that is stored below this folder has a checkpoint, or makes another."""
 
     def present() -> set[tuple[Path, bytes]]:
         with contextlib.suppress(FileNotFoundError):
             return {(path, path.read_bytes()) for path in directory.rglob("checkpoint")}
         return set()
 
-    before = present()
+    before = present() if another else set()
     return wait_until(lambda: present() - before, timeout).pop()[0]
 
 

@@ -241,7 +241,7 @@ def test_a_job_survives_being_killed_at_random(serve, server, tmp_path, unbroken
     name = victim.submit({**SLOW, "format": format, "quality": 100})
     for end in "kill", "stop", "kill":
         with contextlib.suppress(AssertionError):  # on a fast host it may have ended
-            await_checkpoint(victim.data_dir, timeout=1)
+            await_checkpoint(victim.data_dir, timeout=1, another=True)
         time.sleep(chance.uniform(0, 0.15))
         getattr(victim, end)()
         victim = serve(directory=tmp_path)

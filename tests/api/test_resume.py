@@ -13,6 +13,7 @@ from support import FRACTILE, SLOW, TIMEOUT, await_checkpoint, run, wait_until
 
 ZOOM = {"re": "-0.743643887037151", "im": "0.131825904205330", "span": "1e-7", "iterations": 600}
 ZOOM |= {"width": 64, "height": 36, "seconds": 25, "fps": 29.97, "engine": "cpu", "threads": 1}
+ZOOM |= {"samples": 4}  # so that it lasts long enough to be interrupted
 
 
 def flags(fields):
