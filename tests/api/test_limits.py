@@ -93,7 +93,8 @@ def test_resident_memory_stays_within_the_limit(serve):
     clients = [server.send("POST", "/v1/render", {**cusp, "im": f"{n}e-28"}) for n in range(8)]
     assert {receive(client).status for client in clients} <= {200, 413, 503}
     status = Path(f"/proc/{server.process.pid}/status").read_text()
-    assert int(status.split("VmHWM:")[1].split()[0]) / 1024 < 128 + 100
+    # The manual allows 100 MB more, which copies of growing tables would pass only now and then.
+    assert int(status.split("VmHWM:")[1].split()[0]) / 1024 < 128 + 30
 
 
 def test_connections(serve):
