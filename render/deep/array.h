@@ -3,13 +3,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "render/growable.h"
 #include "render/memory.h"
 
 /* Zeroed, it is empty. */
 struct array {
-    void *items;
+    struct growable bytes;
     uint32_t count;
-    size_t allocated_bytes;
     struct reservation reservation;
 };
 
@@ -26,7 +26,7 @@ MUST_USE static inline enum status array_append(struct array *array, const void 
         array->count++;
     else
         TRY(array_resize(array, array->count + 1, item_bytes, err));
-    memcpy((char *)array->items + used, item, item_bytes);
+    memcpy((char *)array->bytes.data + used, item, item_bytes);
     return STATUS_OK;
 }
 

@@ -57,7 +57,7 @@ void bla_init(struct bla *bla, const struct reference *reference, struct deep_po
 
 static const struct deep_segment *segment_at(const struct bla *bla, uint32_t position)
 {
-    return (const struct deep_segment *)bla->segments->items + position;
+    return (const struct deep_segment *)bla->segments->bytes.data + position;
 }
 
 static const struct deep_level *last_level(const struct bla *bla)
@@ -198,7 +198,7 @@ static __attribute__((flatten)) void fill_segments(void *context, unsigned task)
     uint32_t share = howmany(bla->segments->count - bla->filled, SLICE_TASKS);
     uint32_t first = bla->filled + task * share, end = MIN(first + share, bla->segments->count);
     for (uint32_t i = first; i < end; i++) {
-        struct deep_segment *segment = (struct deep_segment *)bla->segments->items + i;
+        struct deep_segment *segment = (struct deep_segment *)bla->segments->bytes.data + i;
         struct join join =
             last_level(bla)->plain ? join_points(bla, segment) : join_segments(bla, segment);
         uint32_t finer = segment->finer;

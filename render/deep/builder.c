@@ -29,7 +29,7 @@ static void clear(void *memory, bool keep)
 /* Returns whether the whole table is rounded now. */
 static bool round_some(struct array *table, const struct rounding *rounding, uint32_t *done)
 {
-    char *items = table->items;
+    char *items = table->bytes.data;
     for (uint32_t end = MIN(table->count, *done + SLICE_ENTRIES); *done < end; ++*done)
         rounding->round(items + *done * rounding->to_bytes, items + *done * rounding->from_bytes);
     return *done == table->count;
@@ -50,9 +50,9 @@ static void complete(struct work *work, const struct deep_view *view)
     }
     work->contents = (struct table_contents){
         .params = &work->params,
-        .points = work->points.kept.items,
-        .blocks = work->points.blocks.items,
-        .segments = work->segments.items,
+        .points = work->points.kept.bytes.data,
+        .blocks = work->points.blocks.bytes.data,
+        .segments = work->segments.bytes.data,
         .params_bytes = bytes_in(&params_rounding, view),
         .points_bytes = work->points.kept.count * bytes_in(&point_rounding, view),
         .blocks_bytes = work->points.blocks.count * sizeof(struct deep_block),

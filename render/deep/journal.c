@@ -51,9 +51,9 @@ static void list_parts(struct part parts[PARTS], struct head *head, const struct
 {
     size_t from = MAX(before->blocks, 1) - 1;
     size_t limb_bytes = (z->limbs - head->unused) * sizeof(mp_limb_t);
-    struct deep_block *blocks = points->blocks.items;
+    struct deep_block *blocks = points->blocks.bytes.data;
     parts[0] = (struct part){head, sizeof *head};
-    parts[1] = (struct part){(struct deep_point *)points->kept.items + before->kept,
+    parts[1] = (struct part){(struct deep_point *)points->kept.bytes.data + before->kept,
                              (head->kept - before->kept) * sizeof(struct deep_point)};
     parts[2] = head->blocks ? (struct part){blocks + from, (head->blocks - from) * sizeof *blocks}
                             : (struct part){head, 0};

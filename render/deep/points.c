@@ -39,7 +39,7 @@ static bool stands_for(const struct deep_points *table, const struct deep_point 
 static enum status keep(struct points *points, const struct deep_point *point, struct error *err)
 {
     TRY(array_append(&points->kept, point, sizeof *point, err));
-    points->table.kept = points->kept.items;
+    points->table.kept = points->kept.bytes.data;
     points->last = *point;
     return STATUS_OK;
 }
@@ -53,7 +53,7 @@ static enum status append_to_block(struct points *points, const struct deep_poin
     if (number == points->blocks.count) {
         struct deep_block block = {.first = points->kept.count};
         TRY(array_append(&points->blocks, &block, sizeof block, err));
-        points->table.blocks = points->blocks.items;
+        points->table.blocks = points->blocks.bytes.data;
     }
     struct deep_point predicted = points_predict(points->table, points->last);
     if (within > 0 && points->compresses && stands_for(&points->table, &predicted, point)) {
@@ -61,7 +61,7 @@ static enum status append_to_block(struct points *points, const struct deep_poin
         return STATUS_OK;
     }
     TRY(keep(points, point, err));
-    ((struct deep_block *)points->blocks.items)[number].kept |= 1U << within;
+    ((struct deep_block *)points->blocks.bytes.data)[number].kept |= 1U << within;
     return STATUS_OK;
 }
 
@@ -75,15 +75,15 @@ enum status points_append(struct points *points, const struct deep_point *point,
 void points_set_count(struct points *points, uint32_t count)
 {
     uint32_t last = count - 1;
-    points->table.kept = points->kept.items;
-    points->table.blocks = points->blocks.items;
+    points->table.kept = points->kept.bytes.data;
+    points->table.blocks = points->blocks.bytes.data;
     points->last = points_at(points->table, last);
     points->count = points->kept.count = count;
     points->blocks.count = 0;
     if (points_are_whole(last))
         return;
     uint32_t number = (last - DEEP_WHOLE_POINTS) / DEEP_BLOCK_POINTS;
-    ((struct deep_block *)points->blocks.items)[number].kept &=
+    ((struct deep_block *)points->blocks.bytes.data)[number].kept &=
         (2U << last % DEEP_BLOCK_POINTS) - 1;
     points->blocks.count = number + 1;
     points->kept.count = points_find(points->table, last).place + 1;

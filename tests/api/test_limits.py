@@ -85,16 +85,40 @@ def test_memory_in_flight(serve):
     server.render(width=4000, height=3000, iterations=2, stream=True)
 
 
-@pytest.mark.skipif(b"__asan_init" in FRACTILE.read_bytes(), reason="ASan keeps freed memory")
-def test_resident_memory_stays_within_the_limit(serve):
+without_asan = pytest.mark.skipif(
+    b"__asan_init" in FRACTILE.read_bytes(), reason="ASan keeps freed memory"
+)
+
+
+def assert_peak_within(server, limit_mb):
+    """The manual allows 100 MB more, which a fault would pass only now and then."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) / 1024 < limit_mb + 30
+
+
+@without_asan
+def test_growing_orbits_stay_within_the_memory_limit(serve):
     """Long orbits grow on several threads at once, and most are then refused and freed."""
     server = serve("--threads", 8, "--max-memory-mb", 128, "--cache-mb", 0)
     cusp = {"re": "0.25", "span": "1e-30", "iterations": 16_000_000, "width": 2, "height": 2}
     clients = [server.send("POST", "/v1/render", {**cusp, "im": f"{n}e-28"}) for n in range(8)]
     assert {receive(client).status for client in clients} <= {200, 413, 503}
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    # The manual allows 100 MB more, which copies of growing tables would pass only now and then.
-    assert int(status.split("VmHWM:")[1].split()[0]) / 1024 < 128 + 30
+    assert_peak_within(server, 128)
+
+
+@without_asan
+def test_growing_bodies_stay_within_the_memory_limit(serve):
+    server = serve("--max-memory-mb", 256, "--cache-mb", 0)
+    clients = [server.connect() for _ in range(20)]
+    head = "POST /v1/locations HTTP/1.1\r\nHost: localhost\r\nContent-Length: 20000000\r\n"
+    for client in clients:
+        client.sendall(f"{head}Content-Type: application/octet-stream\r\n\r\n".encode())
+    for client in clients * 48:
+        client.sendall(bytes(1 << 18))
+    wait_until(lambda: server.metric("fractile_memory_reserved_bytes") >= 240 << 20)
+    assert_peak_within(server, 256)
+    for client in clients:
+        client.close()
 
 
 def test_connections(serve):

@@ -80,10 +80,10 @@ static struct deep_program_inputs inputs_of(const struct plan *plan, enum isa is
     if (contents) {
         inputs.native = contents->native[isa];
         inputs.params = &contents->params;
-        inputs.rows = contents->rows.items;
-        inputs.numbers = contents->numbers.items;
-        inputs.segments = contents->segments.items;
-        inputs.anchor_rows = contents->anchor_rows.items;
+        inputs.rows = contents->rows.bytes.data;
+        inputs.numbers = contents->numbers.bytes.data;
+        inputs.segments = contents->segments.bytes.data;
+        inputs.anchor_rows = contents->anchor_rows.bytes.data;
     }
     return inputs;
 }
@@ -143,7 +143,7 @@ static void device_code(const struct plan *plan, unsigned channels, struct devic
                                  sizeof(struct program_segment), sizeof(uint32_t)};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         code->tables[1 + i] =
-            (struct device_table){arrays[i]->items, arrays[i]->count * item_bytes[i], key};
+            (struct device_table){arrays[i]->bytes.data, arrays[i]->count * item_bytes[i], key};
 }
 
 const struct method deep_program_method = {

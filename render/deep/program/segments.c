@@ -39,7 +39,7 @@ static enum status keep(struct joiner *joiner, const struct linear_run *run, str
 {
     if (run->end - run->start < 2 || !ext_less(joiner->least_radius, run->radius))
         return STATUS_OK;
-    struct program_row *row = (struct program_row *)joiner->rows->items + run->start;
+    struct program_row *row = (struct program_row *)joiner->rows->bytes.data + run->start;
     struct program_segment segment = {
         .radius = table_number_of(run->radius), .end = run->end, .finer = row->segment};
     matrix_to_table(run->a, segment.a, &segment.a_exponent);

@@ -82,15 +82,9 @@ static enum status append_to_body(struct exchange *exchange, const char *data, s
     size_t total = exchange->body_size + size;
     TRY(router_check_body(exchange, total, err));
     TRY(exchange_reserve(exchange, size, "the request's body", err));
-    if (total >= exchange->body_room) {
-        size_t room = MAX(total + 1, exchange->body_room * 2);
-        char *body = realloc(exchange->body, room);
-        if (!body)
-            return fail_memory(err);
-        exchange->body = body;
-        exchange->body_room = room;
-    }
-    *(char *)mempcpy(exchange->body + exchange->body_size, data, size) = 0;
+    if (!growable_fit(&exchange->body, total + 1))
+        return fail_memory(err);
+    *(char *)mempcpy((char *)exchange->body.data + exchange->body_size, data, size) = 0;
     exchange->body_size = total;
     exchange->connection->deadline_ms += (double)size / SLOWEST_BYTES_PER_MS;
     return STATUS_OK;
@@ -210,7 +204,7 @@ static void close_exchange(struct exchange *exchange, bool sent)
     json_decref(exchange->parameters);
     free(exchange->tile_key.text);
     free(exchange->call);
-    free(exchange->body);
+    growable_clear(&exchange->body);
     free(exchange->tail);
     reservation_release(&exchange->memory);
     free(exchange);

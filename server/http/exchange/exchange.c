@@ -86,7 +86,7 @@ enum status exchange_check_query(const struct exchange *exchange, const char *co
 
 static enum status parse_body(struct exchange *exchange, struct error *err)
 {
-    const char *body = exchange->body;
+    const char *body = exchange->body.data;
     size_t size = exchange->body_size;
     if (exchange->json || !body || strspn(body, " \t\r\n") == size)
         return STATUS_OK;

@@ -2,6 +2,7 @@
  * from it, so one teardown serves wherever the client leaves. Whatever these functions give is
  * borrowed from it. */
 #pragma once
+#include "render/growable.h"
 #include "server/http/connections/connection.h"
 #include "server/http/route.h"
 #include "server/request/tile.h"
@@ -39,8 +40,8 @@ struct exchange {
     struct limits layer_limits; /* to which a guest's client may point */
     char *tail;                 /* what the `*` of the route's path matched, decoded */
     json_t *query, *json, *parameters;
-    char *body; /* with a NUL after it, or NULL if there is none */
-    size_t body_size, body_room;
+    struct growable body; /* with a NUL after it, or no data if there is none */
+    size_t body_size;
     struct request request;
     struct tile_key tile_key;
 

@@ -35,7 +35,7 @@ enum status route_locations(struct exchange *exchange, struct error *err)
     TRY(exchange_check_query(exchange, (const char *[]){"entry", "colors", NULL}, err));
     const char *entry = exchange_query(exchange, "entry");
     size_t size = exchange->body_size;
-    const char *body = exchange->body ?: "";
+    const char *body = exchange->body.data ?: "";
 
     json_t *location;
     struct location_options options = {.entry = entry && *entry ? entry : NULL};
