@@ -2,7 +2,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "render/opencl/opencl.h"
 #include "render/util.h"
 #include "render/view.h"
 #include "server/commands/commands.h"
@@ -80,6 +82,17 @@ static void prepare_process(void)
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
+static int report_failure(enum status status, const struct error *err)
+{
+    fprintf(stderr, "fractile: %s", err->detail);
+    if (err->line && err->column)
+        fprintf(stderr, " (line %u, column %u)", err->line, err->column);
+    fputc('\n', stderr);
+    bool input =
+        status == STATUS_INVALID || status == STATUS_TOO_LARGE || status == STATUS_NOT_FOUND;
+    return input ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 /* The locale is never set, so numbers are read and written alike everywhere. */
 int main(int argc, char **argv)
 {
@@ -90,14 +103,9 @@ int main(int argc, char **argv)
     prepare_process();
     struct error err = {0};
     enum status status = dispatch(argc - 1, argv + 1, &err);
-    if (status == STATUS_OK)
-        return EXIT_SUCCESS;
-
-    fprintf(stderr, "fractile: %s", err.detail);
-    if (err.line && err.column)
-        fprintf(stderr, " (line %u, column %u)", err.line, err.column);
-    fputc('\n', stderr);
-    bool input =
-        status == STATUS_INVALID || status == STATUS_TOO_LARGE || status == STATUS_NOT_FOUND;
-    return input ? EXIT_USAGE : EXIT_FAILURE;
+    int exit_status = status == STATUS_OK ? EXIT_SUCCESS : report_failure(status, &err);
+    if (opencl_stop_building())
+        return exit_status;
+    fflush(stdout);
+    _exit(exit_status);
 }

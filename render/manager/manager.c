@@ -144,6 +144,12 @@ void manager_destroy(struct manager *manager)
     free(manager);
 }
 
+void manager_leave(struct manager *manager)
+{
+    if (manager && opencl_stop_building())
+        manager_destroy(manager);
+}
+
 struct engine *manager_engine(const struct manager *manager, size_t index)
 {
     return index < manager->engines.count ? manager->engines.states[index].engine : NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "render/opencl/contexts.h"
+#include "render/opencl/program/programs.h"
 #include "render/opencl/task/task.h"
 
 static void destroy(struct engine *engine)
@@ -67,4 +68,9 @@ size_t opencl_open(const char *cache_dir, struct engine **engines, size_t room, 
         count += open_device(&found[i], count, cache_dir, &engines[count], why) == STATUS_OK;
     free(found);
     return count;
+}
+
+bool opencl_stop_building(void)
+{
+    return programs_stop_building();
 }

@@ -126,8 +126,7 @@ static enum status run_on_engines(const struct local_run *run, struct console *c
         status = submit_and_watch(run, service.runs, console, err);
 
     runs_destroy(service.runs);
-    if (service.manager)
-        manager_destroy(service.manager);
+    manager_leave(service.manager);
     free(cache_dir);
     return status;
 }

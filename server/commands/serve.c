@@ -93,8 +93,7 @@ static void stop(struct server *server)
     jobs_free(server->service.jobs);
     history_close(server->service.history);
     required_gpu_free(server->service.required_gpu);
-    if (server->service.manager)
-        manager_destroy(server->service.manager);
+    manager_leave(server->service.manager);
     free(server->token);
     free(server->default_data_dir);
     free(server->cache_dir);

@@ -1,5 +1,5 @@
 /* Preloaded, this makes every OpenCL device a GPU, whose launches fail while the file $GPU_FAULT
- * exists. */
+ * exists, and whose builds hang if $GPU_HANGS is set. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,4 +23,14 @@ cl_int clFlush(cl_command_queue queue)
         return RUNTIME(clFlush)(queue);
     clFinish(queue);
     return CL_OUT_OF_RESOURCES;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                      const char *options, void(CL_CALLBACK *pfn_notify)(cl_program, void *),
+                      void *user_data)
+{
+    while (getenv("GPU_HANGS"))
+        pause();
+    return RUNTIME(clBuildProgram)(program, num_devices, device_list, options, pfn_notify,
+                                   user_data);
 }

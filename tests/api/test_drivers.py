@@ -82,6 +82,18 @@ def test_readiness_follows_a_required_gpu(serve, as_gpu, tmp_path):
     wait_until(lambda: server.get("/readyz").status == 200, 120)
 
 
+def test_a_build_that_hangs_keeps_no_command_from_ending(serve, as_gpu):
+    env = {**as_gpu, "GPU_HANGS": "1"}
+    picture = ["render", "--width", 1500, "--iterations", 4000, "--shortcuts", "false"]
+    picture += ["--height", 1000, "--format", "rgba", "-o", "-"]
+    result = run(*picture, env=env)
+    assert (result.returncode, len(result.stdout)) == (0, 1500 * 1000 * 4)
+
+    server = serve(opencl=True, env=env)
+    server.render(width=8)
+    server.stop()
+
+
 def test_nvidias_driver_is_found_without_its_icd_file(tmp_path):
     stand_in = ["cc", "-shared", "-Wl,--no-as-needed", "-l:libpocl.so.2"]
     subprocess.run([*stand_in, "-o", tmp_path / "libnvidia-opencl.so.1"], check=True)

@@ -38,6 +38,11 @@ struct programs {
     struct flaws flaws; /* once the base is built */
 };
 
+/* A builder counts itself before it reads the flag, and programs_stop_building() does the reverse.
+ */
+static _Atomic unsigned builds_under_way;
+static _Atomic bool building_stopped;
+
 /* ---- The builder ---- */
 
 /* A driver may block this while it compiles, so only the builder does it, without the lock. */
@@ -79,6 +84,22 @@ static void build(struct programs *programs, struct entry *entry)
     entry->users--;
 }
 
+static bool try_build(struct programs *programs, struct entry *entry)
+{
+    builds_under_way++;
+    bool allowed = !building_stopped;
+    if (allowed)
+        build(programs, entry);
+    builds_under_way--;
+    return allowed;
+}
+
+bool programs_stop_building(void)
+{
+    building_stopped = true;
+    return builds_under_way == 0;
+}
+
 /* The one asked for last, since whoever asked long ago may have left. */
 static struct entry *next_to_build(struct programs *programs)
 {
@@ -102,9 +123,7 @@ static void *run_builder(void *argument)
     pthread_mutex_lock(&programs->lock);
     while (!programs->stopping) {
         struct entry *unbuilt = next_to_build(programs);
-        if (unbuilt)
-            build(programs, unbuilt);
-        else
+        if (!unbuilt || !try_build(programs, unbuilt))
             pthread_cond_wait(&programs->changed, &programs->lock);
     }
     pthread_mutex_unlock(&programs->lock);

@@ -20,6 +20,9 @@ MUST_USE enum status programs_create(const struct context *context, struct progr
  * Every program must have been released. Destroying NULL does nothing. */
 void programs_destroy(struct programs *programs);
 
+/* As opencl_stop_building(). */
+bool programs_stop_building(void);
+
 /* Never waits. The caller holds *out until programs_release().
  * STATUS_WAIT: it is being built. STATUS_UNSUPPORTED: the device can never run it. */
 MUST_USE enum status programs_get(struct programs *programs, const struct recipe *recipe,
