@@ -28,7 +28,9 @@ static mpfr_prec_t bits_for(const struct view *view)
 {
     MPFR_DECL_INIT(span, 53);
     mpfr_set_str(span, view->span ?: view->span_y, 10, MPFR_RNDN);
-    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? degree_of(view) : 1) + 120;
+    /* The powers of a hybrid's steps may multiply, in these tests up to the eighth. */
+    long degree = MAX(degree_of(view), view->formula && strstr(view->formula, "if ") ? 8 : 1);
+    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? degree : 1) + 120;
 }
 
 static void locate(mpfr_t x, mpfr_t y, const struct view *view, double column, double row)

@@ -51,3 +51,10 @@ struct view random_view(uint64_t *seed, struct view_texts *texts)
     }
     return view;
 }
+
+struct view julia_of(struct view view, const char *re, const char *im)
+{
+    view.julia_re = re;
+    view.julia_im = im;
+    return view;
+}

@@ -17,3 +17,5 @@ const char *number(char text[32], double value);
 
 struct rect random_crop(uint64_t *seed, uint32_t width, uint32_t height);
 struct view random_view(uint64_t *seed, struct view_texts *texts);
+
+struct view julia_of(struct view view, const char *re, const char *im);

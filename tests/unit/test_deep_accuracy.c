@@ -23,13 +23,6 @@ static struct view view_at(const char *re, const char *im, const char *span, uin
     return view;
 }
 
-static struct view julia_of(struct view view, const char *re, const char *im)
-{
-    view.julia_re = re;
-    view.julia_im = im;
-    return view;
-}
-
 /* So few samples allow no wrong one, and a quarter of them must be stable, or right anyway. */
 static void check_counts(const struct view *view, const uint32_t *counts, unsigned tries)
 {

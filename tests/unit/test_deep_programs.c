@@ -29,13 +29,6 @@ static struct view view_of(const char *formula, const char *re, const char *im, 
     return view;
 }
 
-static struct view julia_of(struct view view, const char *re, const char *im)
-{
-    view.julia_re = re;
-    view.julia_im = im;
-    return view;
-}
-
 static bool is_right(const struct view *view, const char *what, struct verdict verdict)
 {
     if (verdict.wrong)
@@ -257,6 +250,33 @@ static void julia_sets_are_right_at_the_critical_point(void **state)
     check(julia_of(view_of("z^6 + c", "0.6", "0.8", "1e-200", 400), "0", "0"), 12);
 }
 
+/* Each round of these is a step of z^8 + c. The views are a miniature set near its tip, and the
+ * middle of that tip's Julia set. */
+static void the_powers_of_a_hybrid_multiply(void **state)
+{
+    (void)state;
+    static const char *const formulas[] = {
+        "if n - 3*floor(n/3) == 0 then z^2 + c else z^2",
+        "if n - 3*floor(n/3) == 1 then z^2 + c else (z - c)^2 + c",
+        "let k = n - 3*floor(n/3); if k == 0 then z^2 + c else if k == 1 then z^2 + 1 else (z-1)^2",
+    };
+    mpfr_t root;
+    mpfr_init2(root, 2048);
+    mpfr_set_si(root, -2, MPFR_RNDN);
+    mpfr_rootn_ui(root, root, 7, MPFR_RNDN);
+    char *tip;
+    assert_true(mpfr_asprintf(&tip, "%.600Rf", root) > 0);
+    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+        check(view_of(formulas[i], "-1.104089513673721266315384956623", "0", "3e-15", 1000), 48);
+        check(julia_of(view_of(formulas[i], "1e-51", "0", "1e-50", 3000), tip, "0"), 6);
+        struct view wide = julia_of(view_of(formulas[i], "1e-4", "0", "1e-3", 300), tip, "0");
+        wide.precision = PRECISION_AUTO;
+        check(wide, 12);
+    }
+    mpfr_free_str(tip);
+    mpfr_clear(root);
+}
+
 /* The formulas keep the tip at -2, where orbits graze a radius of 2. */
 static void every_depth_is_right(void **state)
 {
@@ -379,6 +399,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tiles_are_right_far_from_their_reference),
         cmocka_unit_test(other_critical_points_cause_no_glitches),
         cmocka_unit_test(julia_sets_are_right_at_the_critical_point),
+        cmocka_unit_test(the_powers_of_a_hybrid_multiply),
         cmocka_unit_test(every_depth_is_right),
         cmocka_unit_test(odd_views_are_right),
         cmocka_unit_test(no_orbit_is_mistaken_for_a_cycle),

@@ -3,6 +3,7 @@
 #include "render/deep/program/matrix.h"
 #include "render/deep/program/newton.h"
 #include "render/deep/program/stepper.h"
+#include "render/formula/iteration.h"
 #include "render/precision.h"
 
 enum { PROBE_STEPS = 256, CRITICAL_STEPS = 2048, PROBE_COST = 1 << 18 };
@@ -10,12 +11,20 @@ enum { PROBE_STEPS = 256, CRITICAL_STEPS = 2048, PROBE_COST = 1 << 18 };
  * which it and its preimages take a thousandth of the samples. */
 enum { LEAST_BESIDE_C = -45, DISCS_ACROSS = 7 };
 
+/* Only the form knows how a hybrid's powers multiply, so until it is made they may be any. */
+static double degree_of(const struct plan *plan)
+{
+    if (!plan->formula->counts->code.step->reads_n)
+        return plan->formula->degree;
+    return plan->form ? plan->form->chain_degree : FORM_MAX_CHAIN_DEGREE;
+}
+
 /* A step by a critical point raises the distances between a Julia set's samples to a power, and no
  * c of their own restores them. At worst the view itself holds that point. */
 static bool may_be_squeezed(const struct plan *plan)
 {
     const struct geometry *g = &plan->geometry;
-    double shrinking = (plan->formula->degree - 1) * MIN(0, mpfr_get_exp(g->span) - 1);
+    double shrinking = (degree_of(plan) - 1) * MIN(0, mpfr_get_exp(g->span) - 1);
     return plan->f64.julia && mpfr_get_exp(g->spacing) - 1 + shrinking < FINEST_RIGHT_F64;
 }
 
@@ -44,7 +53,7 @@ static bool is_squeezed(const struct plan *plan, struct stepper *stepper, struct
 /* Above the square, the disc about 0 whose power is lost beside c can be large enough to see. */
 static bool may_show_lost_disc(const struct plan *plan)
 {
-    double degree = plan->formula->degree;
+    double degree = degree_of(plan);
     return plan->f64.julia && degree > 2 &&
            (double)mpfr_get_exp(plan->geometry.span) - 1 < LEAST_BESIDE_C / degree + DISCS_ACROSS;
 }
@@ -95,7 +104,7 @@ enum status deep_program_choose(struct plan *plan, bool automatic, struct error 
     enum precision *precision = &plan->view.precision;
     bool deep = *precision == PRECISION_DEEP;
     bool in_doubt = may_be_squeezed(plan) || may_show_lost_disc(plan);
-    if (!deep && !(automatic && *precision == PRECISION_F64 && in_doubt))
+    if (!deep && !(automatic && in_doubt))
         return STATUS_OK;
 
     struct error why;
@@ -107,6 +116,7 @@ enum status deep_program_choose(struct plan *plan, bool automatic, struct error 
         return fail_memory(err);
     if (plan->form && !deep)
         TRY(probe_julia_set(plan, &deep, err));
-    *precision = plan->form && deep ? PRECISION_DEEP : PRECISION_F64;
+    if (deep)
+        *precision = plan->form ? PRECISION_DEEP : PRECISION_F64;
     return STATUS_OK;
 }

@@ -21,11 +21,11 @@ struct program_state {
 static enum status refine_julia_point(struct deep_view *view, const struct plan *plan,
                                       struct error *err)
 {
-    long bits = (orbit_depth(view->spacing) + GUARD_BITS) * view->form->degree;
+    long bits = (orbit_depth(view->spacing) + GUARD_BITS) * view->form->chain_degree;
     if (bits > MOST_JULIA_BITS)
         return fail(err, STATUS_TOO_LARGE, "span",
                     "a Julia set of degree %u needs %ld bits at this depth, and the most is %d",
-                    view->form->degree, bits, MOST_JULIA_BITS);
+                    view->form->chain_degree, bits, MOST_JULIA_BITS);
     mpfr_set_prec(view->orbit.c_re, bits);
     mpfr_set_prec(view->orbit.c_im, bits);
     TRY(decimal_parse(view->orbit.c_re, plan->view.julia_re, "julia_re", err));

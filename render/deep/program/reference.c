@@ -49,7 +49,7 @@ static enum status begin_at_anchor(struct references *references, unsigned index
 {
     const struct deep_view *view = references->view;
     struct anchor *anchor = &references->anchors.items[index];
-    long depth = orbit_depth(view->spacing) * (view->orbit.julia ? view->form->degree : 1);
+    long depth = orbit_depth(view->spacing) * (view->orbit.julia ? view->form->chain_degree : 1);
     references->now = (struct program_reference){
         .phase = anchor->phase,
         .reach = view->orbit.julia ? ext_make(1, -depth - GMP_NUMB_BITS) : view->reach,
@@ -81,16 +81,11 @@ static enum status begin_at_centre(struct references *references, struct error *
     return STATUS_OK;
 }
 
-static int critical_degree(const struct deep_form *form)
-{
-    return (int)(form->degree * form->degree_without_c);
-}
-
 /* A step by a critical point raises d to a power, and neighbours must still differ after that. */
 static double least_direct(const struct deep_view *view)
 {
     int needed = ilogb(deep_view_samples(view) * view->margins->direct_error);
-    return fmax(view->margins->least_direct, ldexp(1, needed / critical_degree(view->form)));
+    return fmax(view->margins->least_direct, ldexp(1, needed / (int)view->form->chain_degree));
 }
 
 /* A high power of much of the disc vanishes beside c. So a sample that is anywhere in it may yet
@@ -98,7 +93,7 @@ static double least_direct(const struct deep_view *view)
  * large c is the sign of a formula whose disc is as large. */
 static double held_within2(const struct deep_view *view)
 {
-    if (critical_degree(view->form) < HOLDING_DEGREE)
+    if (view->form->chain_degree < HOLDING_DEGREE)
         return 0;
     double re = mpfr_get_d(view->orbit.c_re, MPFR_RNDN),
            im = mpfr_get_d(view->orbit.c_im, MPFR_RNDN);

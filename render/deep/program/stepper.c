@@ -27,10 +27,11 @@ void stepper_clear(struct stepper *stepper)
 
 /* A rounding error need only be small beside the distance between samples, which is their first
  * distance times the derivative. The nearest that they come to a critical point is that distance,
- * and the next step raises it to the formula's degree at most. */
+ * and the next steps raise it to the chain's degree at most. */
 long stepper_bits(const struct stepper *stepper, struct ext derivative)
 {
-    long most = MIN((stepper->depth + GUARD_BITS) * stepper->evaluator.form->degree, MOST_BITS);
+    long most =
+        MIN((stepper->depth + GUARD_BITS) * stepper->evaluator.form->chain_degree, MOST_BITS);
     long needed = MIN(MAX(0, stepper->depth - ext_log2(derivative)), MAX(most, stepper->depth));
     return roundup(needed + GUARD_BITS, GMP_NUMB_BITS) - 1;
 }

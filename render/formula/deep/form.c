@@ -39,12 +39,11 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
     struct growth in_z = growth_of(graph, step->next, Z_TERMS);
     if (in_z.degree > FORM_MAX_DEGREE)
         return fail(err, STATUS_INVALID, NULL, "it has a power of z above %d", FORM_MAX_DEGREE);
-    form->degree = MAX(form->degree, (unsigned)in_z.degree);
+    step->degree = MAX(1, (unsigned)in_z.degree);
+    form->degree = MAX(form->degree, step->degree);
     struct growth in_c = growth_of(graph, step->next, C_TERMS);
     step->cancels = in_z.cancels || in_c.cancels;
-    if (in_c.degree == 0)
-        form->degree_without_c =
-            MIN(FORM_MAX_DEGREE, form->degree_without_c * MAX(1, (unsigned)in_z.degree));
+    step->adds_c = in_c.degree > 0 && !in_z.vanishes;
 
     const struct change same_z = {Z_TERMS, ZERO_TERMS}, same_c = {C_TERMS, ZERO_TERMS};
     for (unsigned column = 0; column < 2; column++) {
@@ -53,6 +52,7 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
             derivative_of(graph, step->next, (struct change){Z_TERMS, unit}, same_c);
         step->by_c[column] =
             derivative_of(graph, step->next, same_z, (struct change){C_TERMS, unit});
+        step->slope_reads_c |= growth_of(graph, step->by_z[column], C_TERMS).degree > 0;
     }
     step->paths[PATH_DIFFERENCE][0] = difference_for(graph, step);
     for (enum path path = 0; path < PATH_COUNT; path++)
@@ -107,6 +107,28 @@ static bool repeats_after(const struct deep_form *form, unsigned period)
     return true;
 }
 
+static const struct step_form *step_at(const struct deep_form *form, unsigned phase)
+{
+    return &form->steps[form->step_at[phase % form->period]];
+}
+
+/* A step that adds c breaks a chain, unless the critical points move with c too. */
+static unsigned chain_degree(const struct deep_form *form)
+{
+    uint64_t highest = form->degree;
+    for (unsigned first = 0; first < form->period; first++) {
+        uint64_t degree = step_at(form, first)->degree;
+        for (unsigned phase = first + 1; phase < first + form->period; phase++) {
+            const struct step_form *from = step_at(form, phase - 1), *to = step_at(form, phase);
+            if (from->adds_c && !from->slope_reads_c && !to->slope_reads_c)
+                break;
+            degree = MIN(degree * to->degree, FORM_MAX_CHAIN_DEGREE);
+        }
+        highest = MAX(highest, degree);
+    }
+    return (unsigned)highest;
+}
+
 static void set_key(struct deep_form *form)
 {
     const struct graph *graph = &form->graph;
@@ -154,6 +176,7 @@ static enum status build(struct deep_form *form, const struct step_formula *form
         return fail(err, STATUS_INVALID, NULL,
                     "it is too long: its differences and derivatives need more than %d terms",
                     GRAPH_MAX_TERMS);
+    form->chain_degree = chain_degree(form);
     set_key(form);
     return compile(form, err);
 }
@@ -166,7 +189,6 @@ enum status form_create(const struct step_formula *formula, struct deep_form **o
         return fail_memory(err);
     atomic_init(&form->references, 1);
     form->degree = 2;
-    form->degree_without_c = 1;
     form->step_count = START_STEP + 1;
     graph_init(&form->graph);
     enum status status = build(form, formula, err);

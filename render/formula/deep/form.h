@@ -13,6 +13,7 @@ struct step_formula;
 enum {
     FORM_MAX_STEPS = MAX_TERM_ROUTINES / PATH_COUNT - 1,
     FORM_MAX_DEGREE = 1024,
+    FORM_MAX_CHAIN_DEGREE = 1 << 20,
     START_STEP = 0, /* gives the first z, whatever came before */
 };
 
@@ -21,6 +22,9 @@ struct step_form {
     /* The columns of the derivative of `next`, by the real part and by the imaginary part. */
     struct terms by_z[2], by_c[2];
     bool cancels; /* those must be as precise as Z, and the difference takes them as they are */
+    bool adds_c;  /* to the z that follows 0 */
+    bool slope_reads_c;
+    unsigned degree; /* in z; at least 1 */
     /* What becomes of the sample's first terms: d, and then its two derivatives. */
     struct terms paths[PATH_COUNT][RENEWED_TERMS / 2];
 };
@@ -30,8 +34,9 @@ struct deep_form {
     atomic_uint references;
     XXH128_hash_t key; /* equal for equal forms */
     unsigned degree;   /* no step has a higher power of z; at least 2 */
-    /* Of the steps that do not read c, taken one after another. It multiplies the next one's. */
-    unsigned degree_without_c;
+    /* A hybrid's step may take a critical point to one of the next step's, whatever c is, and then
+     * their powers multiply. No such chain of steps has a higher power than this. */
+    unsigned chain_degree;
     bool has_start; /* other than 0 */
 
     /* Step n is steps[step_at[(n - 1) % period]]. That remainder is its phase. */

@@ -230,5 +230,6 @@ struct growth growth_of(const struct graph *graph, struct terms step, term input
         else
             powers[i] = powers[of->in[0]];
     }
-    return (struct growth){fmaxf(powers[step.re].highest, powers[step.im].highest), cancels};
+    struct powers both = powers_of_either(powers[step.re], powers[step.im]);
+    return (struct growth){both.highest, both.lowest > 0, cancels};
 }
