@@ -263,14 +263,14 @@ static enum status take_turn(struct turn *turn, enum fate *fate, struct error *e
     uint32_t end = cell->cleared + cell->cleared / 2 + SHORTEST_TURN * period;
     for (*fate = FATE_GOES_ON;
          *fate == FATE_GOES_ON && !cell->has_guess && cell->now.steps < end;) {
-        if (cell->now.steps == finder->most_period) {
+        if (cell->now.steps + finder->tail >= finder->most_period) {
             *fate = FATE_ENDS;
             break;
         }
         TRY(take_step(turn, err));
         uint32_t steps = cell->now.steps;
         *fate = judge_map(turn);
-        if (*fate == FATE_GOES_ON && steps > cell->cleared && steps % period == 0)
+        if (*fate == FATE_GOES_ON && steps > cell->cleared && (steps + finder->tail) % period == 0)
             *fate = look_for_origin(turn);
         if (*fate == FATE_GOES_ON)
             cell->cleared = MAX(cell->cleared, steps);

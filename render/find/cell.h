@@ -16,7 +16,7 @@ struct cell {
     double middle[2], half; /* in the view's coordinates */
     uint32_t cleared;       /* no period up to this is left to try in it */
     bool has_guess;
-    double guess[2]; /* of a nucleus whose period is `cleared` */
+    double guess[2]; /* of a nucleus whose period is `cleared` and the finder's tail */
 
     /* The rest is its own. */
     struct moment now;

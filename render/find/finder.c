@@ -69,6 +69,49 @@ static enum status choose_origin(struct finder *finder, struct orbit_point *star
     return finder->start_is_origin ? STATUS_OK : seek_critical_point(finder, &start->z, depth, err);
 }
 
+/* Tried a little way from the view's centre, since that may be a special value of c. */
+static enum status count_head_and_tail(struct finder *finder, struct orbit_point *origin,
+                                       struct precise *next, struct error *err)
+{
+    const struct deep_form *form = finder->form;
+    struct evaluator *evaluator = &finder->evaluator;
+    precise_copy(next, &finder->centre);
+    precise_move(next, ext_of(0.0123), ext_of(0.0345), GUARD_BITS);
+    TRY(finder_begin(finder, next, 2 * GUARD_BITS, origin, err));
+    evaluator_set_bits(evaluator, 4 * GUARD_BITS);
+    evaluator_set(evaluator, C_TERMS, next);
+    evaluator_set(evaluator, Z_TERMS, &origin->z);
+    bool moves[1 + FORM_MAX_STEPS] = {0};
+    for (unsigned phase = 0; phase < form->period; phase++) {
+        unsigned step = form->step_at[phase];
+        struct ext apart[2];
+        evaluator_run(evaluator, step, EXTENT_NEXT);
+        evaluator_get(evaluator, form->steps[step].next, next);
+        precise_apart(apart, next, &origin->z);
+        moves[step] = ext_log2(vector_size(apart)) > -GUARD_BITS;
+    }
+    while (finder->head + 1 < form->period && !moves[form->step_at[finder->head]])
+        finder->head++;
+    while (finder->head + finder->tail + 1 < form->period &&
+           !moves[form->step_at[form->period - 1 - finder->tail]])
+        finder->tail++;
+    if (finder_most_order(finder) <= FORM_MAX_DEGREE)
+        return STATUS_OK;
+    return fail(err, STATUS_INVALID, "formula",
+                "%u of its steps in a row add no c, so with the next they make a power above %d, "
+                "which is the highest that finding can measure",
+                finder->head + finder->tail, FORM_MAX_DEGREE);
+}
+
+double finder_most_order(const struct finder *finder)
+{
+    const struct deep_form *form = finder->form;
+    double order = 1;
+    for (unsigned n = form->period - finder->tail; n <= form->period + finder->head; n++)
+        order *= form->steps[form->step_at[n % form->period]].degree;
+    return fmax(order, form->degree);
+}
+
 enum status finder_init(struct finder *finder, const struct find_params *params, struct error *err)
 {
     const struct geometry *g = &params->plan->geometry;
@@ -85,9 +128,14 @@ enum status finder_init(struct finder *finder, const struct find_params *params,
     TRY(evaluator_init(&finder->evaluator, finder->form, true, err));
 
     struct orbit_point start;
+    struct precise scratch;
     precise_init(&start.z);
+    precise_init(&scratch);
     enum status status = choose_origin(finder, &start, err);
+    if (status == STATUS_OK && finder->form->period > 1)
+        status = count_head_and_tail(finder, &start, &scratch, err);
     precise_clear(&start.z);
+    precise_clear(&scratch);
     return status;
 }
 

@@ -17,6 +17,10 @@ struct finder {
     struct trial trial;
     struct evaluator evaluator; /* all precise */
     bool start_is_origin;
+    /* So many steps at the head and at the tail of a hybrid's sequence leave the origin where it
+     * is, whatever c is. They and the step after them act as one. An orbit is back at the origin
+     * before the tail, where that is a simple root in c. */
+    unsigned head, tail;
     double progress;
     uint64_t steps; /* that all its orbits have taken */
 
@@ -42,6 +46,9 @@ MUST_USE enum status finder_begin(struct finder *finder, const struct precise *c
 /* As trial_step(). Fails only as the parameters' report() does. */
 MUST_USE enum status finder_step(struct finder *finder, uint32_t taken, enum extent extent,
                                  struct error *err);
+
+/* The highest power of z that the tail, the head and the step after them can have together. */
+double finder_most_order(const struct finder *finder);
 
 /* The distance from 0 past which an orbit is on its way out, whatever the escape radius. */
 struct ext finder_bound(const struct finder *finder);

@@ -87,11 +87,12 @@ static enum status go_round(struct refiner *refiner, const struct precise *c, lo
     struct ext_matrix against_origin = matrix_scale(trial->derivative, ext_of(-1)),
                       later = MATRIX_ONE;
     refiner->divisor = 0;
-    for (uint32_t taken = 0; taken < nucleus->period && !refiner->lost; taken++) {
-        if (taken && nucleus->period % taken == 0 && taken % finder->form->period == 0)
-            note_divisor(refiner, taken, matrix_add(trial->derivative, against_origin));
+    for (uint32_t taken = 0; taken + finder->tail < nucleus->period && !refiner->lost; taken++) {
+        uint32_t period = taken + finder->tail;
+        if (taken && nucleus->period % period == 0 && period % finder->form->period == 0)
+            note_divisor(refiner, period, matrix_add(trial->derivative, against_origin));
         TRY(finder_step(finder, taken, EXTENT_DERIVATIVES, err));
-        later = taken ? matrix_mul(trial->by_z, later) : later;
+        later = taken > finder->head ? matrix_mul(trial->by_z, later) : later;
         refiner->lost = has_escaped(finder);
     }
     nucleus->cycle = (struct cycle){matrix_add(trial->derivative, against_origin), later};

@@ -71,10 +71,10 @@ static size_t next_cell(const struct search *search)
 }
 
 /* An orbit in a bulb returns at every multiple of the bulb's period. */
-static bool is_in_known_bulb(const struct search *search, const struct cell *cell)
+static bool is_in_known_bulb(const struct search *search, const struct cell *cell, uint32_t period)
 {
     for (const struct bulb *bulb = search->bulbs; bulb < search->bulbs + search->bulb_count; bulb++)
-        if (cell->cleared % bulb->period == 0 &&
+        if (period % bulb->period == 0 &&
             hypot(cell->guess[0] - bulb->place[0], cell->guess[1] - bulb->place[1]) < bulb->radius)
             return true;
     return false;
@@ -98,9 +98,9 @@ static enum status try_guess(struct search *search, struct cell *cell, struct nu
                              bool *found, struct error *err)
 {
     cell->has_guess = false;
-    if (is_in_known_bulb(search, cell))
+    nucleus->period = cell->cleared + search->finder->tail;
+    if (is_in_known_bulb(search, cell, nucleus->period))
         return STATUS_OK;
-    nucleus->period = cell->cleared;
     cell_locate(search->finder, cell->guess, &nucleus->c);
     TRY(nucleus_refine(search->finder, nucleus, found, err));
     if (*found && nucleus->is_bulb) {

@@ -14,10 +14,10 @@ enum {
 /* A match must be better by this to beat one of a smaller angle. */
 #define CLEARLY_BETTER 1e-9
 
-/* The first step near the origin. */
+/* The first step near the origin, with the finder's tail and head before it. */
 struct core {
-    struct evaluator *evaluator;
-    unsigned step, order;
+    struct finder *finder;
+    unsigned order;
     const struct precise *origin;
     struct precise value, trial; /* the first is the step's at the origin */
     struct ext_matrix by_c;
@@ -26,9 +26,15 @@ struct core {
 static void take_step(struct core *core, const struct precise *from, enum extent extent,
                       struct precise *to)
 {
-    evaluator_set(core->evaluator, Z_TERMS, from);
-    evaluator_run(core->evaluator, core->step, extent);
-    evaluator_get(core->evaluator, core->evaluator->form->steps[core->step].next, to);
+    struct finder *finder = core->finder;
+    const struct deep_form *form = finder->form;
+    for (unsigned n = form->period - finder->tail; n <= form->period + finder->head; n++) {
+        unsigned step = form->step_at[n % form->period];
+        evaluator_set(&finder->evaluator, Z_TERMS, from);
+        evaluator_run(&finder->evaluator, step, extent);
+        evaluator_get(&finder->evaluator, form->steps[step].next, to);
+        from = to;
+    }
 }
 
 /* How far the step moves for a change of v 2^-TRIAL_DEPTH. */
@@ -36,7 +42,7 @@ static void change_for(struct core *core, double complex v, struct ext change[2]
 {
     precise_copy(&core->trial, core->origin);
     precise_move(&core->trial, ext_make(creal(v), -TRIAL_DEPTH), ext_make(cimag(v), -TRIAL_DEPTH),
-                 core->evaluator->bits);
+                 core->finder->evaluator.bits);
     take_step(core, &core->trial, EXTENT_NEXT, &core->trial);
     precise_apart(change, &core->trial, &core->value);
 }
@@ -44,20 +50,22 @@ static void change_for(struct core *core, double complex v, struct ext change[2]
 static void core_init(struct core *core, struct finder *finder, const struct precise *c,
                       const struct precise *origin)
 {
-    *core = (struct core){&finder->evaluator, finder->form->step_at[0], .origin = origin};
+    const struct deep_form *form = finder->form;
+    struct evaluator *evaluator = &finder->evaluator;
+    *core = (struct core){finder, .origin = origin};
     precise_init(&core->value);
     precise_init(&core->trial);
-    evaluator_set_bits(core->evaluator, TRIAL_DEPTH * (finder->form->degree + 2));
-    evaluator_set(core->evaluator, C_TERMS, c);
+    evaluator_set_bits(evaluator, TRIAL_DEPTH * ((long)finder_most_order(finder) + 2));
+    evaluator_set(evaluator, C_TERMS, c);
     take_step(core, origin, EXTENT_DERIVATIVES, &core->value);
-    core->by_c = evaluator_matrix(core->evaluator, finder->form->steps[core->step].by_c);
+    core->by_c = evaluator_matrix(evaluator, form->steps[form->step_at[finder->head]].by_c);
 
     struct ext near[2], far[2];
     change_for(core, 0.8 + 0.6 * I, near);
     change_for(core, 1.6 + 1.2 * I, far);
-    double growth = ext_to_double(
-        ext_div(vector_size(far), ext_max(vector_size(near), ext_make(1, EXT_NEGLIGIBLE))));
-    core->order = (unsigned)fmax(2, round(log2(fmax(1, growth))));
+    struct ext growth =
+        ext_div(vector_size(far), ext_max(vector_size(near), ext_make(1, EXT_NEGLIGIBLE)));
+    core->order = (unsigned)fmax(2, round(log2(growth.mantissa) + (double)growth.exponent));
 }
 
 static void core_clear(struct core *core)

@@ -3,6 +3,8 @@
 import json
 import random
 
+from decimal import Decimal
+
 import gmpy2
 import numpy as np
 import pytest
@@ -133,6 +135,29 @@ def test_a_miniature_is_framed_as_the_whole_set_is(server, formula, re, im, like
     whole["span"] = str(float(gmpy2.mpfr(request["span"]) / gmpy2.mpfr(found["size"])))
     differences = [(ours != unescaped(server, {**whole, "formula": each})).sum() for each in like]
     assert min(differences, default=0) < 0.15 * ours.sum()
+
+
+@pytest.mark.parametrize(
+    ("steps", "adding", "re", "im"),
+    [(2, 0, "-1.2599210498948731647672106", "0"), (2, 1, "-1.2599210498948731647672106", "0")]
+    + [(3, adding, "-1.1040895136738123376495054", "0") for adding in range(3)],
+)
+def test_steps_that_add_no_c_raise_the_power(server, steps, adding, re, im):
+    """One of the squares adds c, so each round is a step of z^4 + c or z^8 + c. Here is its tip."""
+    view = {"re": re, "im": im, "span": "1e-12", "iterations": 5000, **SMALL}
+    formula = f"if n - {steps}*floor(n/{steps}) == {adding} then z^2 + c else z^2"
+    found = find(server, formula=formula, **view)
+    plain = find(server, formula=f"z^{2**steps} + c", **view)
+    assert found["period"] == steps * plain["period"]
+    assert float(found["size"]) == pytest.approx(float(plain["size"]), rel=1e-3, abs=0)
+    assert abs(Decimal(found["re"]) - Decimal(plain["re"])) < Decimal(plain["size"]) / 1000
+    ours, theirs = unescaped(server, found["request"]), unescaped(server, plain["request"])
+    assert 0.02 < ours.mean() < 0.5 and (ours != theirs).sum() < 0.02 * ours.sum()
+
+
+def test_a_power_too_high_to_measure_is_refused(server):
+    formula = "if n - 12*floor(n/12) == 0 then z^2 + c else z^2"
+    assert "add no c" in server.post("/v1/find", {"formula": formula}).problem(400)
 
 
 def test_the_critical_point_need_not_be_0(server):
