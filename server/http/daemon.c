@@ -168,7 +168,8 @@ enum status daemon_create(const struct service *service, const char *token, stru
     struct daemon *daemon = malloc(sizeof *daemon);
     if (!daemon)
         return fail_memory(err);
-    *daemon = (struct daemon){.http = {service, service->options, token}, .signal_fd = -1};
+    *daemon = (struct daemon){
+        .http = {.service = service, .options = service->options, .token = token}, .signal_fd = -1};
     int code = uv_loop_init(&daemon->http.loop);
     if (code) {
         free(daemon);

@@ -35,7 +35,9 @@ enum status part_start(struct run_part *part, struct work *work, const struct jo
                        const char *kind, const struct request *request, struct error *err)
 {
     struct run *parent = work->run;
-    *part = (struct run_part){work, .watcher = {work->client, wake, part}, .awaited = true};
+    *part = (struct run_part){work,
+                              .watcher = {.client = work->client, .notify = wake, .context = part},
+                              .awaited = true};
     struct job_params unlimited = *job;
     unlimited.time_limit_ms = 0;
     TRY(work_check(work, err));
