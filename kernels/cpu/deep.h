@@ -5,7 +5,7 @@
 #include "kernels/cpu/block.h"
 #include "kernels/cpu/variant.h"
 
-enum { DEEP_STATE_BYTES = 2432 << 10 };
+enum { DEEP_STATE_BYTES = 1280 << 10 };
 
 /* What a kernel reads, in its own precision: a frame that places samples against the reference, and
  * the tables of kernels/deep_tables.h. All of it is borrowed until the block is complete. */

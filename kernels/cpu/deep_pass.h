@@ -77,7 +77,9 @@ INLINE struct pool *pool_for(struct sweep *sweep, struct place to)
 {
     if (to.mode == MODE_DIRECT)
         return sweep->direct;
-    if (to.mode == MODE_REPLAY || (to.mode == sweep->place.mode && to.level == sweep->place.level))
+    /* gcc would make two comparisons into one wide load, which stalls behind the narrow stores. */
+    bool same_phase = ((to.mode ^ sweep->place.mode) | (to.level ^ sweep->place.level)) == 0;
+    if (to.mode == MODE_REPLAY || same_phase)
         return sweep->again;
     return later_with_key(sweep, key_of(sweep, to));
 }

@@ -5,8 +5,8 @@
 #include "kernels/deep_step.h"
 
 enum {
-    CHUNK = 16384 / sizeof(scalar), /* samples of a block that are under way together */
-    WAYS = 4,                       /* vectors that step side by side, to hide their latency */
+    CHUNK = 8192 / sizeof(scalar), /* samples of a block that are under way together */
+    WAYS = 4,                      /* vectors that step side by side, to hide their latency */
     /* A batch may be a quarter holes. The rest is slack for whole vectors, and keeps the fields
      * from competing for the same lines of the cache. */
     POOL_ROOM = CHUNK / 3 * 4 / 16 * 16 + 112,
@@ -117,9 +117,15 @@ INLINE void pool_scatter(unsigned traits, struct pool *pool, struct sample sampl
     }
 }
 
-INLINE void copy_members(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
-                         unsigned lanes)
+/* The two pools may be one, if its size is not past the vector. The traits need not be constant. */
+INLINE void pool_copy(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
+                      unsigned lanes)
 {
+    if (!(traits & (EXTENDED | DERIVATIVE))) { /* the usual case, with all its loads first */
+        pool_push(ORDINARY, to, pool_sample(ORDINARY, from, vector),
+                  pool_get(from, FIELD_SLOT, vector), lanes);
+        return;
+    }
     uint32_t at = to->size;
 #define COPY_FIELD(field) r_pack(to->fields[field] + at, pool_get(from, field, vector), lanes)
 #define COPY(member) COPY_FIELD(FIELD(member))
@@ -128,16 +134,6 @@ INLINE void copy_members(unsigned traits, struct pool *to, const struct pool *fr
 #undef COPY
 #undef COPY_FIELD
     to->size = at + (uint32_t)__builtin_popcount(lanes);
-}
-
-/* The two pools may be one, if its size is not past the vector. The traits need not be constant. */
-INLINE void pool_copy(unsigned traits, struct pool *to, const struct pool *from, size_t vector,
-                      unsigned lanes)
-{
-    if (traits & (EXTENDED | DERIVATIVE))
-        copy_members(traits, to, from, vector, lanes);
-    else
-        copy_members(ORDINARY, to, from, vector, lanes);
 }
 
 INLINE void pool_swap(struct pool **a, struct pool **b)
@@ -156,8 +152,11 @@ static inline void batch_admit(unsigned traits, struct batch *batch)
     SAMPLE_MEMBERS(CLEAR)
 #undef CLEAR
     batch->count += pool->size - batch->vectors * LANES;
-    for (; batch->vectors * LANES < pool->size; batch->vectors++)
-        batch->present[batch->vectors] = (uint16_t)pool_lanes(pool, batch->vectors);
+    size_t whole = pool->size / LANES;
+    for (size_t vector = batch->vectors; vector < whole; vector++)
+        batch->present[vector] = ALL_LANES;
+    batch->present[whole] = (uint16_t)pool_lanes(pool, whole);
+    batch->vectors = (pool->size + LANES - 1) / LANES;
     memset(batch->present + batch->vectors, 0, WAYS * sizeof *batch->present);
     pool->size = batch->vectors * LANES;
 }
@@ -181,9 +180,10 @@ static __attribute__((noinline)) void batch_tighten(unsigned traits, struct batc
 {
     if ((batch->count + LANES - 1) / LANES * 4 > batch->vectors * 3)
         return;
-    batch->pool->size = 0;
-    for (size_t vector = 0; batch->count && vector < batch->vectors; vector++)
-        pool_copy(traits, batch->pool, batch->pool, vector, batch->present[vector]);
+    struct pool *pool = batch->pool;
+    pool->size = 0;
+    for (size_t vector = 0, end = batch->count ? batch->vectors : 0; vector < end; vector++)
+        pool_copy(traits, pool, pool, vector, batch->present[vector]);
     batch->vectors = batch->count = 0;
     batch_admit(traits, batch);
 }

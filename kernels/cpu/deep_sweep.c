@@ -151,16 +151,6 @@ static __attribute__((noinline)) void put_back(struct state *state, scalar_int b
     r_store(arrivals->fields[FIELD_KEY] + arrivals->size, (real)w_splat(NO_KEY));
 }
 
-/* Of the vector's arrivals that come after this key. */
-static scalar_int least_key_after(const struct pool *arrivals, size_t vector, scalar_int after)
-{
-    scalar_int keys[LANES], least = NO_KEY;
-    memcpy(keys, &arrivals->fields[FIELD_KEY][vector * LANES], sizeof keys);
-    for (int lane = 0; lane < LANES; lane++)
-        least = keys[lane] > after && keys[lane] < least ? keys[lane] : least;
-    return least;
-}
-
 /* Takes up the earliest phase for which some sample waits. */
 static void begin_phase(struct state *state)
 {
@@ -185,7 +175,8 @@ static void begin_phase(struct state *state)
     size_t vectors = (state->arrivals->size + LANES - 1) / LANES;
     for (size_t vector = 0; vector < vectors + LANES; vector++)
         state->least_keys[vector] =
-            vector < vectors ? least_key_after(state->arrivals, vector, -1) : NO_KEY;
+            vector < vectors ? least_lane((word)pool_get(state->arrivals, FIELD_KEY, vector))
+                             : NO_KEY;
 }
 
 /* Lets the arrivals with the next key into the batch, which is at their position. */
@@ -202,10 +193,11 @@ static __attribute__((noinline)) void join(struct state *state)
             size_t vector = first + (size_t)__builtin_ctz(found);
             word key = (word)pool_get(arrivals, FIELD_KEY, vector);
             pool_copy(traits, batch->pool, arrivals, vector, m_bits(w_eq(key, wanted)));
-            state->least_keys[vector] = least_key_after(arrivals, vector, state->next_key);
-            memcpy(&least, state->least_keys + first, sizeof least);
+            word after = w_select(w_lt(wanted, key), key, w_splat(NO_KEY));
+            state->least_keys[vector] = least_lane(after);
+            next = lesser(after, next);
         }
-        next = lesser(least, next);
+        next = lesser(w_select(w_eq(least, wanted), next, least), next);
     }
     batch_admit(traits, batch);
     state->next_key = least_lane(next);
