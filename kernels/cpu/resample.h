@@ -10,7 +10,7 @@ enum { RESAMPLE_MAX_LEVELS = 20, RESAMPLE_ALIGN = 16, RESAMPLE_ROWS = 16 };
 
 /* The rows of a level's map that are in memory, as one frame sees them. */
 struct map_level {
-    const uint32_t *pixels; /* a ring of `rows` rows */
+    const uint32_t *pixels; /* a ring of `rows` rows, and then a copy of the first */
     uint32_t columns, rows;
     float least_depth, most_depth; /* that it has rows for */
     float first_row;               /* in the ring: where least_depth is */

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "render/util.h"
@@ -39,7 +40,7 @@ size_t frames_memory(const struct zoom *zoom, const struct view *view)
 {
     size_t words = 2 * place_count(view);
     for (size_t i = 0; i < zoom->level_count; i++)
-        words += (size_t)ring_rows(zoom, i) * (zoom->levels[i].columns + 1);
+        words += (size_t)(ring_rows(zoom, i) + 1) * (zoom->levels[i].columns + 1);
     return sizeof(struct frames) + words * sizeof(uint32_t) + frames_bytes(view);
 }
 
@@ -73,7 +74,7 @@ enum status frames_create(const struct zoom *zoom, const struct view *view, enum
             .rows_per_halving =
                 (float)(zoom->outward ? -level->rows_per_halving : level->rows_per_halving),
         };
-        next += (size_t)frames->levels[i].rows * map_stride(&frames->levels[i]);
+        next += (size_t)(frames->levels[i].rows + 1) * map_stride(&frames->levels[i]);
     }
     frames->planes = (uint8_t *)next;
     *out = frames;
@@ -96,6 +97,16 @@ uint32_t *frames_row(struct frames *frames, size_t level, int64_t row)
     return (uint32_t *)ring->pixels + place_in_ring(ring, row) * map_stride(ring);
 }
 
+/* The kernel reads a pixel's neighbours without wrapping round. */
+static void repeat_edges(const struct map_level *ring)
+{
+    uint32_t *pixels = (uint32_t *)ring->pixels;
+    size_t stride = map_stride(ring);
+    for (size_t row = 0; row < ring->rows; row++)
+        pixels[row * stride + ring->columns] = pixels[row * stride];
+    memcpy(pixels + ring->rows * stride, pixels, stride * sizeof *pixels);
+}
+
 static void *draw_bands(void *argument)
 {
     struct frames *frames = argument;
@@ -114,10 +125,7 @@ const uint8_t *frames_draw(struct frames *frames, uint32_t frame, unsigned threa
         double row = zoom_row_at(zoom, i, frame, zoom->levels[i].least_depth) - (double)first;
         frames->levels[i].first_row =
             (float)(row + (double)place_in_ring(&frames->levels[i], first));
-        for (uint32_t k = 0; k < frames->levels[i].rows; k++) {
-            uint32_t *pixels = frames_row(frames, i, k);
-            pixels[frames->levels[i].columns] = pixels[0];
-        }
+        repeat_edges(&frames->levels[i]);
     }
     atomic_store(&frames->next_row, 0);
 
