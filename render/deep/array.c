@@ -6,14 +6,19 @@
 
 enum { SMALL_STEP = 16 << 10, HUGE_PAGE = 2 << 20 };
 
-/* Only pages that have been written are resident, so only those are reserved. */
+/* Only pages that have been written are resident, so only those are reserved. A small budget cannot
+ * spare the unused part of a huge one. The items move last, when nothing else can fail. */
 static enum status make_room(struct array *array, size_t bytes, struct error *err)
 {
-    bool huge = bytes > HUGE_PAGE;
+    bool huge = bytes > HUGE_PAGE && memory_limit() / HUGE_PAGE > 64;
+    size_t before = array->reservation.bytes;
     bytes = roundup(bytes, huge ? HUGE_PAGE : SMALL_STEP);
-    if (!growable_fit(&array->bytes, bytes))
-        return fail_memory(err);
     TRY(reservation_set(&array->reservation, bytes, "the reference orbit", err));
+    if (!growable_fit(&array->bytes, bytes)) {
+        struct reservation unused = reservation_split(&array->reservation, bytes - before);
+        reservation_release(&unused);
+        return fail_memory(err);
+    }
     if (huge)
         madvise(array->bytes.data, array->bytes.room, MADV_HUGEPAGE);
     return STATUS_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "render/cpu/engine.h"
+#include "render/deep/array.h"
 #include "render/deep/cache.h"
 #include "render/deep/deep.h"
 #include "render/memory.h"
@@ -292,6 +293,51 @@ static void references_keep_within_the_budget(void **state)
     memory_set_limit(SIZE_MAX);
 }
 
+/* A cached orbit keeps pointers into its arrays. */
+static void an_array_that_cannot_grow_does_not_move(void **state)
+{
+    (void)state;
+    struct error err;
+    struct array array = {0};
+    memory_set_limit(8 << 20);
+    assert_int_equal(array_resize(&array, 100, 1, &err), STATUS_OK);
+    const void *items = array.bytes.data;
+    assert_int_equal(array_resize(&array, 9 << 20, 1, &err), STATUS_TOO_LARGE);
+    assert_ptr_equal(array.bytes.data, items);
+    assert_int_equal(array.count, 100);
+    array_clear(&array);
+    memory_set_limit(SIZE_MAX);
+}
+
+/* The orbit stays in the cache as far as it got, and the second try goes on from there. */
+static void a_view_that_lacked_memory_is_right_when_tried_again(void **state)
+{
+    (void)state;
+    const size_t limit = 64 << 20;
+    memory_set_limit(limit);
+    struct engine *cpu = cpu_engine_create(isa_best(ISA_AVX512), 1);
+    const struct scene *scene = scene_named("deep-114");
+    struct view view = scene->view;
+    view.crop = (struct rect){scene->exact->column, scene->exact->row, 1, 1};
+    enum status status = STATUS_BUSY;
+    size_t room = 8 << 10;
+    for (; status == STATUS_BUSY; room += room / 4) {
+        cache_drop_idle();
+        struct error err;
+        struct reservation other = {0};
+        assert_int_equal(reservation_set(&other, limit - room, "a picture", &err), STATUS_OK);
+        status = prepare_whole(view, UINT32_MAX, &err);
+        reservation_release(&other);
+        uint32_t *count = render_view(cpu, &view, OUTPUT_COUNTS);
+        assert_int_equal(*count, scene->exact->count);
+        free(count);
+    }
+    assert_int_equal(status, STATUS_OK);
+    assert_true(room > 1 << 20);
+    cpu->ops->destroy(cpu);
+    memory_set_limit(SIZE_MAX);
+}
+
 static void a_trace_ends_at_the_exact_count(void **state)
 {
     (void)state;
@@ -326,6 +372,8 @@ int main(void)
         cmocka_unit_test(simultaneous_tiles_do_the_work_once),
         cmocka_unit_test(an_endless_orbit_is_refused_once),
         cmocka_unit_test(references_keep_within_the_budget),
+        cmocka_unit_test(an_array_that_cannot_grow_does_not_move),
+        cmocka_unit_test(a_view_that_lacked_memory_is_right_when_tried_again),
         cmocka_unit_test(a_trace_ends_at_the_exact_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
