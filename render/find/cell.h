@@ -14,9 +14,9 @@ struct moment {
 
 struct cell {
     double middle[2], half; /* in the view's coordinates */
-    uint32_t cleared;       /* no period up to this is left to try in it */
+    uint32_t cleared;       /* no return after so many steps or fewer is left to try in it */
     bool has_guess;
-    double guess[2]; /* of a nucleus whose period is `cleared` and the finder's tail */
+    double guess[2]; /* of a nucleus whose period is `cleared` plus the finder's tail */
 
     /* The rest is its own. */
     struct moment now;

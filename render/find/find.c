@@ -8,6 +8,7 @@ enum {
     /* Enough for its boundary, which takes as many periods as the whole set's takes steps. */
     PERIODS_TO_SHOW = 256,
     LEAST_ITERATIONS = 1024,
+    LEAST_LATER_LOG2 = -20,
 };
 
 #define FRAME_RADII 2.25 /* the picture's narrow side */
@@ -73,6 +74,12 @@ static enum status describe(struct finder *finder, const struct nucleus *nucleus
                             struct miniature *out, struct error *err)
 {
     const struct view *view = &finder->params->plan->view;
+    if (nucleus->period > finder->form->period &&
+        ext_log2(matrix_most(nucleus->cycle.later)) < LEAST_LATER_LOG2)
+        return fail(err, STATUS_INVALID, "formula",
+                    "the set of period %u in this view cannot be measured, since its orbit passes "
+                    "a second critical point: add c last, as z^6 + c does for (z^2 + c)^3",
+                    nucleus->period);
     struct shape shape = shape_measure(finder, &nucleus->c, &nucleus->origin, &nucleus->cycle);
     struct ext size = mean_stretch(shape.frame);
     uint64_t iterations = MAX((uint64_t)PERIODS_TO_SHOW * nucleus->period, LEAST_ITERATIONS);

@@ -52,21 +52,38 @@ static enum status seek_critical_point(struct finder *finder, const struct preci
                 "is 0, and none was found: give one as start");
 }
 
-static enum status choose_origin(struct finder *finder, struct orbit_point *start,
-                                 struct error *err)
+/* Whether the step that the evaluator has just run leaves z where it was. */
+static bool stays(struct finder *finder, unsigned step, const struct precise *z, long depth,
+                  struct precise *next)
 {
+    struct ext apart[2];
+    evaluator_get(&finder->evaluator, finder->form->steps[step].next, next);
+    precise_apart(apart, next, z);
+    return ext_log2(vector_size(apart)) <= -depth;
+}
+
+/* A hybrid may begin with steps such as conj(z), which take the start to the next as it is. */
+static enum status choose_origin(struct finder *finder, struct orbit_point *start,
+                                 struct precise *next, struct error *err)
+{
+    const struct deep_form *form = finder->form;
     long depth = finder->view_depth + GUARD_BITS;
     struct evaluator *evaluator = &finder->evaluator;
-    unsigned step = finder->form->step_at[0];
     finder->start_is_origin = true;
     TRY(finder_begin(finder, &finder->centre, depth, start, err));
     evaluator_set_bits(evaluator, mpfr_get_prec(start->z.re) + GUARD_BITS);
     evaluator_set(evaluator, C_TERMS, &finder->centre);
     evaluator_set(evaluator, Z_TERMS, &start->z);
-    evaluator_run(evaluator, step, EXTENT_DERIVATIVES);
-    struct ext stretch = matrix_most(evaluator_matrix(evaluator, finder->form->steps[step].by_z));
-    finder->start_is_origin = ext_log2(stretch) < -depth;
-    return finder->start_is_origin ? STATUS_OK : seek_critical_point(finder, &start->z, depth, err);
+    for (unsigned phase = 0; phase < form->period; phase++) {
+        unsigned step = form->step_at[phase];
+        evaluator_run(evaluator, step, EXTENT_DERIVATIVES);
+        if (ext_log2(matrix_most(evaluator_matrix(evaluator, form->steps[step].by_z))) < -depth)
+            return STATUS_OK;
+        if (form->steps[step].degree > 1 || !stays(finder, step, &start->z, depth, next))
+            break;
+    }
+    finder->start_is_origin = false;
+    return seek_critical_point(finder, &start->z, depth, err);
 }
 
 /* Tried a little way from the view's centre, since that may be a special value of c. */
@@ -84,11 +101,8 @@ static enum status count_head_and_tail(struct finder *finder, struct orbit_point
     bool moves[1 + FORM_MAX_STEPS] = {0};
     for (unsigned phase = 0; phase < form->period; phase++) {
         unsigned step = form->step_at[phase];
-        struct ext apart[2];
         evaluator_run(evaluator, step, EXTENT_NEXT);
-        evaluator_get(evaluator, form->steps[step].next, next);
-        precise_apart(apart, next, &origin->z);
-        moves[step] = ext_log2(vector_size(apart)) > -GUARD_BITS;
+        moves[step] = !stays(finder, step, &origin->z, GUARD_BITS, next);
     }
     while (finder->head + 1 < form->period && !moves[form->step_at[finder->head]])
         finder->head++;
@@ -131,7 +145,7 @@ enum status finder_init(struct finder *finder, const struct find_params *params,
     struct precise scratch;
     precise_init(&start.z);
     precise_init(&scratch);
-    enum status status = choose_origin(finder, &start, err);
+    enum status status = choose_origin(finder, &start, &scratch, err);
     if (status == STATUS_OK && finder->form->period > 1)
         status = count_head_and_tail(finder, &start, &scratch, err);
     precise_clear(&start.z);

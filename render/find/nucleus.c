@@ -95,7 +95,8 @@ static enum status go_round(struct refiner *refiner, const struct precise *c, lo
         later = taken > finder->head ? matrix_mul(trial->by_z, later) : later;
         refiner->lost = has_escaped(finder);
     }
-    nucleus->cycle = (struct cycle){matrix_add(trial->derivative, against_origin), later};
+    nucleus->cycle = (struct cycle){matrix_add(trial->derivative, against_origin),
+                                    refiner->origin.derivative, later};
     trial_get(trial, miss);
     newton_take(miss, &nucleus->origin, 1, 0);
     return STATUS_OK;

@@ -184,7 +184,8 @@ struct shape shape_measure(struct finder *finder, const struct precise *c,
         matching.wanted[1][i] = power_at(&core, conj(matching.directions[i]));
         strength = fmax(strength, cabs(matching.wanted[0][i]));
     }
-    struct ext_matrix by_c = matrix_determinant(core.by_c).mantissa != 0 ? core.by_c : MATRIX_ONE;
+    struct ext_matrix by_c = matrix_add(core.by_c, matrix_scale(cycle->origin_by_c, ext_of(-1)));
+    by_c = matrix_determinant(by_c).mantissa != 0 ? by_c : MATRIX_ONE;
     struct shape shape = {MATRIX_ONE, pow(2 / (strength ?: 1), 1.0 / (core.order - 1)) /
                                           ext_to_double(mean_stretch(by_c))};
 

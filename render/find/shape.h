@@ -7,8 +7,9 @@
 
 /* The derivatives of one period at the nucleus. */
 struct cycle {
-    struct ext_matrix by_c;  /* of where it ends, against the origin */
-    struct ext_matrix later; /* L: by z, of all its steps but the first */
+    struct ext_matrix by_c;        /* of where it ends, against the origin */
+    struct ext_matrix origin_by_c; /* how the origin itself moves */
+    struct ext_matrix later;       /* L: by z, of all its steps but the first */
 };
 
 struct shape {

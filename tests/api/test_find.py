@@ -2,7 +2,6 @@
 
 import json
 import random
-
 from decimal import Decimal
 
 import gmpy2
@@ -155,9 +154,38 @@ def test_steps_that_add_no_c_raise_the_power(server, steps, adding, re, im):
     assert 0.02 < ours.mean() < 0.5 and (ours != theirs).sum() < 0.02 * ours.sum()
 
 
+@pytest.mark.parametrize(("first", "like"), [("-z", "mandelbrot"), ("conj(z)", "tricorn")])
+def test_a_first_step_may_be_linear(server, first, like):
+    view = {"re": "-1.76", "im": "0", "span": "0.1", **SMALL}
+    found = find(server, formula=f"if n - 2*floor(n/2) == 1 then {first} else z^2 + c", **view)
+    plain = find(server, formula=like, **view)
+    assert (found["period"], plain["period"]) == (6, 3)
+    assert float(found["re"]) == pytest.approx(-1.7548776662466927)
+    assert float(found["size"]) == pytest.approx(float(plain["size"]), rel=1e-3, abs=0)
+
+
 def test_a_power_too_high_to_measure_is_refused(server):
     formula = "if n - 12*floor(n/12) == 0 then z^2 + c else z^2"
     assert "add no c" in server.post("/v1/find", {"formula": formula}).problem(400)
+
+
+@pytest.mark.parametrize(
+    ("power", "re", "im", "span"), [(2, "0", "1", "1e-8"), (12, "-0.870073", "0.1744364", "1e-3")]
+)
+def test_the_critical_point_may_move_with_c(server, power, re, im, span):
+    """z + c follows z^power + c."""
+    view = {"re": re, "im": im, "span": span, "iterations": 800, **SMALL}
+    found = find(server, formula=f"(z + c)^{power}", **view)
+    plain = find(server, formula=f"z^{power} + c", **view)
+    assert found["period"] == plain["period"]
+    assert float(found["size"]) == pytest.approx(float(plain["size"]), rel=1e-3, abs=0)
+    assert found["request"]["span"][:5] == plain["request"]["span"][:5]
+
+
+def test_a_set_that_cannot_be_measured_is_refused(server):
+    view = {"re": "0.9291741168337624", "im": "-0.656470910834524", "span": "1e-12"}
+    answer = server.post("/v1/find", {"formula": "(z^2 + c)^3", "iterations": 800, **view})
+    assert "second critical point" in answer.problem(400)
 
 
 def test_the_critical_point_need_not_be_0(server):
