@@ -5,6 +5,15 @@
 #include "render/deep/orbit.h"
 #include "render/plan.h"
 
+/* How near each other a program's steps may bring neighbouring samples. */
+struct separation {
+    struct ext first; /* between their first z; 0 if all start alike */
+    /* Critical points may raise that to this power. It is 1 if their own c restores more. */
+    unsigned power;
+    long least_log2;
+    long depth; /* as orbit_depth() gives it for that least distance */
+};
+
 struct deep_view {
     struct orbit_key orbit; /* that samples start on, but for its depth */
     struct deep_form *form; /* NULL for a quadratic formula */
@@ -12,9 +21,10 @@ struct deep_view {
     const struct margins *margins;
     bool shortcuts;
     uint64_t limit;
-    struct ext spacing; /* between samples */
-    struct ext reach;   /* no sample is further from the reference */
-    bool shared;        /* it may use the work of other views, which changes no byte */
+    struct ext spacing;           /* between samples */
+    struct ext reach;             /* no sample is further from the reference */
+    struct separation separation; /* of a program; it follows from the rest */
+    bool shared;                  /* it may use the work of other views, which changes no byte */
 };
 
 /* Also fills *placement, which gives each sample's offset from the reference in units of

@@ -24,13 +24,22 @@ static long degree_of(const struct view *view)
     return is_builtin(view) ? 2 : oracle_program_degree(view->formula);
 }
 
+/* The power to which a step may raise the distance between samples, with no c to restore it. In
+ * these tests the powers of critical points multiply to at most 4, and in a hybrid to 8. */
+static long power_of(const struct view *view)
+{
+    if (is_builtin(view) || !view->formula)
+        return view->julia_re ? 2 : 1;
+    if (!view->julia_re && strstr(view->formula, "+ c") && !strstr(view->formula, "c^"))
+        return 1;
+    return MAX(degree_of(view), strstr(view->formula, "if ") ? 8 : 4);
+}
+
 static mpfr_prec_t bits_for(const struct view *view)
 {
     MPFR_DECL_INIT(span, 53);
     mpfr_set_str(span, view->span ?: view->span_y, 10, MPFR_RNDN);
-    /* The powers of a hybrid's steps may multiply, in these tests up to the eighth. */
-    long degree = MAX(degree_of(view), view->formula && strstr(view->formula, "if ") ? 8 : 1);
-    return MAX(0, -mpfr_get_exp(span)) * (view->julia_re ? degree : 1) + 120;
+    return MAX(0, -mpfr_get_exp(span)) * power_of(view) + 120;
 }
 
 static void locate(mpfr_t x, mpfr_t y, const struct view *view, double column, double row)

@@ -277,6 +277,70 @@ static void the_powers_of_a_hybrid_multiply(void **state)
     mpfr_clear(root);
 }
 
+/* A bound on the product of all these powers would ask for more bits than any view may have. */
+static void julia_sets_of_long_hybrids_are_drawn(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"if n - 16*floor(n/16) == 0 then c*z*(1-z) else c*z*(1-conj(z))", "2.9", "0.3"},
+        {"if n - 10*floor(n/10) == 0 then z^2 + c else z^3 + c*z", "-0.8", "0.3"},
+        {"if n - 16*floor(n/16) == 0 then z^2 + c else z^2", "-0.8", "0.3"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct view view = view_of(cases[i][0], "0.1", "0", "3", 300);
+        view = julia_of(view, cases[i][1], cases[i][2]);
+        view.precision = PRECISION_AUTO;
+        check(view, 24);
+        struct plan *plan = must_plan(&view);
+        assert_int_not_equal(plan->view.precision, PRECISION_DEEP);
+        plan_release(plan);
+    }
+    check(julia_of(view_of(cases[1][0], "0.6", "0.8", "1e-20", 300), "0", "0"), 12);
+}
+
+static void check_at_spans(struct view view, const char *const *spans)
+{
+    view.precision = PRECISION_AUTO;
+    for (; (view.span = *spans); spans++)
+        check(view, 8);
+}
+
+/* In each of these the orbit of 0 ends on a repelling cycle, which magnifies whatever is lost. */
+static void samples_that_c_hardly_moves_stay_apart(void **state)
+{
+    (void)state;
+    static const char *const spans[] = {"1e-5", "1e-9", "1e-20", "1e-200", NULL};
+    static const char *const formulas[] = {"z^2 + c^2 + i", "z^2 + c^3 + i", "z^2 + c/1e6 + i"};
+    for (size_t i = 0; i < COUNT_OF(formulas); i++)
+        check_at_spans(view_of(formulas[i], "0", "0", NULL, 4000), spans);
+
+    struct view julia_by_start = view_of("z^2 + i", "0", "0", NULL, 4000);
+    julia_by_start.start = "c";
+    check_at_spans(julia_by_start, spans);
+    julia_by_start.formula = "1 - 2*z^8";
+    check_at_spans(julia_by_start, (const char *[]){"0.02", "1e-30", NULL});
+}
+
+static void one_critical_point_may_lead_to_another(void **state)
+{
+    (void)state;
+    static const char *const spans[] = {"1e-4", "1e-70", "1e-100", NULL};
+    const char *hybrid = "if n - 2*floor(n/2) == 1 then z^2 + c else 1 - 2*z^2 + c";
+    check_at_spans(julia_of(view_of(hybrid, "0", "0", NULL, 3000), "0", "0"), spans);
+    check_at_spans(julia_of(view_of("3*z^3 - 4.5*z^2 + c", "0", "0", NULL, 3000), "1", "0"), spans);
+}
+
+static void wide_views_need_no_deep_zoom_for_a_power_of_c(void **state)
+{
+    (void)state;
+    struct view view = view_of("z^2 + c^8", "0", "0", "3", 100);
+    view.precision = PRECISION_AUTO;
+    view.width = view.height = 1024;
+    struct plan *plan = must_plan(&view);
+    assert_int_not_equal(plan->view.precision, PRECISION_DEEP);
+    plan_release(plan);
+}
+
 /* The formulas keep the tip at -2, where orbits graze a radius of 2. */
 static void every_depth_is_right(void **state)
 {
@@ -400,6 +464,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(other_critical_points_cause_no_glitches),
         cmocka_unit_test(julia_sets_are_right_at_the_critical_point),
         cmocka_unit_test(the_powers_of_a_hybrid_multiply),
+        cmocka_unit_test(julia_sets_of_long_hybrids_are_drawn),
+        cmocka_unit_test(samples_that_c_hardly_moves_stay_apart),
+        cmocka_unit_test(one_critical_point_may_lead_to_another),
+        cmocka_unit_test(wide_views_need_no_deep_zoom_for_a_power_of_c),
         cmocka_unit_test(every_depth_is_right),
         cmocka_unit_test(odd_views_are_right),
         cmocka_unit_test(no_orbit_is_mistaken_for_a_cycle),

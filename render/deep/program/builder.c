@@ -15,10 +15,7 @@ struct work {
 
 bool needs_extended(const struct deep_view *view)
 {
-    /* A step by a critical point raises a Julia sample's difference to a power, and no dc restores
-     * it. */
-    return (long)deep_view_exponent(view) * (view->orbit.julia ? view->form->chain_degree : 1) <
-           -900;
+    return view->separation.least_log2 < -900;
 }
 
 static void clear(void *memory, bool keep)

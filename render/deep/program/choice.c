@@ -1,8 +1,13 @@
 #include "render/deep/program/choice.h"
 
+#include <complex.h>
+
 #include "render/deep/program/matrix.h"
+#include "render/deep/program/method.h"
 #include "render/deep/program/newton.h"
+#include "render/deep/program/separation.h"
 #include "render/deep/program/stepper.h"
+#include "render/formula/evaluate.h"
 #include "render/formula/iteration.h"
 #include "render/precision.h"
 
@@ -11,29 +16,64 @@ enum { PROBE_STEPS = 256, CRITICAL_STEPS = 2048, PROBE_COST = 1 << 18 };
  * which it and its preimages take a thousandth of the samples. */
 enum { LEAST_BESIDE_C = -45, DISCS_ACROSS = 7 };
 
-/* Only the form knows how a hybrid's powers multiply, so until it is made they may be any. */
-static double degree_of(const struct plan *plan)
+/* log2 of the view's span, where its samples start so far apart. */
+static long first_span_log2(const struct plan *plan, struct ext first)
 {
-    if (!plan->formula->counts->code.step->reads_n)
-        return plan->formula->degree;
-    return plan->form ? plan->form->chain_degree : FORM_MAX_CHAIN_DEGREE;
+    const struct geometry *g = &plan->geometry;
+    return ext_log2(first) + mpfr_get_exp(g->span) - mpfr_get_exp(g->spacing);
 }
 
 /* A step by a critical point raises the distances between a Julia set's samples to a power, and no
  * c of their own restores them. At worst the view itself holds that point. */
-static bool may_be_squeezed(const struct plan *plan)
+static bool may_be_squeezed(const struct plan *plan, struct ext first, double power)
 {
-    const struct geometry *g = &plan->geometry;
-    double shrinking = (degree_of(plan) - 1) * MIN(0, mpfr_get_exp(g->span) - 1);
-    return plan->f64.julia && mpfr_get_exp(g->spacing) - 1 + shrinking < FINEST_RIGHT_F64;
+    double shrinking = (power - 1) * (double)MIN(0, first_span_log2(plan, first));
+    return (double)ext_log2(first) + shrinking < FINEST_RIGHT_F64;
+}
+
+/* Above the square, the disc about 0 whose power is lost beside c can be large enough to see. */
+static bool may_show_lost_disc(const struct plan *plan, struct ext first, double power)
+{
+    return power > 2 &&
+           (double)first_span_log2(plan, first) < LEAST_BESIDE_C / power + DISCS_ACROSS;
+}
+
+/* Whether a sample's own c moves it by less than f64 keeps, as in z^2 + c/1e6 + i or z^2 + i. */
+static bool may_lose_c(const struct plan *plan)
+{
+    double complex z = 0.8 + 0.6 * I, c = plan->f64.re + plan->f64.im * I;
+    double span = mpfr_get_d(plan->geometry.span, MPFR_RNDN);
+    double complex moved = formula_evaluate(plan->formula, z, c + z * span, 1) -
+                           formula_evaluate(plan->formula, z, c, 1);
+    double effect = (fabs(creal(moved)) + fabs(cimag(moved))) / span;
+    return effect < ldexp(1, WEAK_C_LOG2);
+}
+
+/* Only the form tells how powers multiply. Until it is made, a hybrid's may be any, and another
+ * formula may take one critical point to a second. */
+static bool is_in_doubt(const struct plan *plan)
+{
+    if (!plan->f64.julia)
+        return may_lose_c(plan);
+    double degree = plan->formula->degree;
+    double power = plan->formula->counts->code.step->reads_n ? FORM_MAX_CHAIN_DEGREE
+                   : degree > 2                              ? degree * degree
+                                                             : degree;
+    struct ext spacing = ext_from_mpfr(plan->geometry.spacing);
+    return may_be_squeezed(plan, spacing, power) || may_show_lost_disc(plan, spacing, power);
 }
 
 /* Follows the view's centre, with a bound on how far its samples are from it. */
-static bool is_squeezed(const struct plan *plan, struct stepper *stepper, struct orbit_point *at)
+static bool is_squeezed(const struct plan *plan, struct ext first, struct stepper *stepper,
+                        struct orbit_point *at)
 {
     const struct deep_form *form = plan->form;
     double samples = MAX(plan->f64.columns, plan->f64.rows) * plan->geometry.stretch;
-    struct ext spread = ext_scale(ext_from_mpfr(plan->geometry.spacing), samples / 2);
+    struct ext spread = ext_scale(first, samples / 2);
+    precise_copy(&at->z, &(struct precise){{*plan->geometry.re}, {*plan->geometry.im}});
+    at->derivative = MATRIX_ONE;
+    if (form->has_start)
+        stepper_take(stepper, START_STEP, EXTENT_DERIVATIVES, at);
     for (long n = 0, cost = 0; n < PROBE_STEPS && cost < PROBE_COST; n++) {
         unsigned step = form->step_at[n % form->period];
         at->derivative = MATRIX_ONE;
@@ -50,14 +90,6 @@ static bool is_squeezed(const struct plan *plan, struct stepper *stepper, struct
     return false;
 }
 
-/* Above the square, the disc about 0 whose power is lost beside c can be large enough to see. */
-static bool may_show_lost_disc(const struct plan *plan)
-{
-    double degree = degree_of(plan);
-    return plan->f64.julia && degree > 2 &&
-           (double)mpfr_get_exp(plan->geometry.span) - 1 < LEAST_BESIDE_C / degree + DISCS_ACROSS;
-}
-
 /* That disc's samples all follow the orbit of 0 in f64, which is wrong if it magnifies rounding. */
 static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
                                struct orbit_point *at)
@@ -71,8 +103,10 @@ static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
         at->derivative = MATRIX_ONE;
         stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
         cost += evaluator_cost(&stepper->evaluator, step);
-        error = ext_add(ext_mul(matrix_most(stepper->by_z), error), ext_of(1));
         struct ext size = precise_size(&at->z);
+        /* While the orbit stays at 0, nothing is added to the disc, and so nothing is lost. */
+        if (size.mantissa != 0 || error.mantissa != 0)
+            error = ext_add(ext_mul(matrix_most(stepper->by_z), error), ext_of(1));
         if (ext_less(ext_of(plan->view.escape_radius), size))
             break;
         if (ext_log2(error) - MAX(0, ext_log2(size)) > -FINEST_RIGHT_F64)
@@ -81,21 +115,45 @@ static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
     return false;
 }
 
-static enum status probe_julia_set(const struct plan *plan, bool *squeezed, struct error *err)
+/* For a Julia set, and for a formula whose start alone tells its samples apart. */
+static enum status follow_orbits(const struct plan *plan, const struct deep_view *view, bool *deep,
+                                 struct error *err)
 {
-    const struct geometry *g = &plan->geometry;
+    struct ext first = view->separation.first;
+    double power = view->separation.power;
+    const struct precise c = {{*view->orbit.c_re}, {*view->orbit.c_im}};
     struct stepper stepper = {0};
     struct orbit_point at;
     precise_init(&at.z);
-    precise_copy(&at.z, &(struct precise){{*g->re}, {*g->im}});
     enum status status = stepper_init(&stepper, plan->form, true, err);
     if (status == STATUS_OK)
-        status = stepper_aim(&stepper, &(struct precise){{*g->julia_re}, {*g->julia_im}}, 0, err);
+        status = stepper_aim(&stepper, &c, 0, err);
     if (status == STATUS_OK)
-        *squeezed = (may_be_squeezed(plan) && is_squeezed(plan, &stepper, &at)) ||
-                    (may_show_lost_disc(plan) && magnifies_rounding(plan, &stepper, &at));
+        *deep = (may_be_squeezed(plan, first, power) && is_squeezed(plan, first, &stepper, &at)) ||
+                (may_show_lost_disc(plan, first, power) && magnifies_rounding(plan, &stepper, &at));
     stepper_clear(&stepper);
     precise_clear(&at.z);
+    return status;
+}
+
+/* A view that deep zoom would refuse stays as it is. */
+static enum status needs_deep(const struct plan *plan, bool *deep, struct error *err)
+{
+    struct deep_view view;
+    struct frame_f64 placement;
+    deep_view_init(&view, plan, &placement);
+    if (!view.orbit.julia) { /* a tile's reference may be far from it */
+        mpfr_set(view.orbit.c_re, plan->geometry.re, MPFR_RNDN);
+        mpfr_set(view.orbit.c_im, plan->geometry.im, MPFR_RNDN);
+    }
+    enum status status = separation_measure(&view, &view.separation, err);
+    if (status == STATUS_OK && view.separation.least_log2 < FINEST_RIGHT_F64 &&
+        deep_program_bits(&view) <= DEEP_PROGRAM_MOST_BITS) {
+        *deep = true;
+        if (view.separation.power > 1)
+            status = follow_orbits(plan, &view, deep, err);
+    }
+    deep_view_clear(&view);
     return status;
 }
 
@@ -103,8 +161,7 @@ enum status deep_program_choose(struct plan *plan, bool automatic, struct error 
 {
     enum precision *precision = &plan->view.precision;
     bool deep = *precision == PRECISION_DEEP;
-    bool in_doubt = may_be_squeezed(plan) || may_show_lost_disc(plan);
-    if (!deep && !(automatic && in_doubt))
+    if (!deep && !(automatic && is_in_doubt(plan)))
         return STATUS_OK;
 
     struct error why;
@@ -115,7 +172,7 @@ enum status deep_program_choose(struct plan *plan, bool automatic, struct error 
     if (status != STATUS_OK && status != STATUS_INVALID)
         return fail_memory(err);
     if (plan->form && !deep)
-        TRY(probe_julia_set(plan, &deep, err));
+        TRY(needs_deep(plan, &deep, err));
     if (deep)
         *precision = plan->form ? PRECISION_DEEP : PRECISION_F64;
     return STATUS_OK;

@@ -2,9 +2,10 @@
 
 #include "kernels/cpu/deep_program.h"
 #include "render/deep/program/builder.h"
+#include "render/deep/program/separation.h"
 #include "render/formula/deep/form.h"
 
-enum { GUARD_BITS = 96, MOST_JULIA_BITS = 1 << 21 };
+enum { GUARD_BITS = 96 };
 
 struct program_plan {
     struct frame_f64 placement;
@@ -17,15 +18,23 @@ struct program_state {
     _Alignas(64) char sweep[];
 };
 
-/* The geometry has a Julia point precisely enough for a square, but a higher power needs more. */
-static enum status refine_julia_point(struct deep_view *view, const struct plan *plan,
-                                      struct error *err)
+long deep_program_bits(const struct deep_view *view)
 {
-    long bits = (orbit_depth(view->spacing) + GUARD_BITS) * view->form->chain_degree;
-    if (bits > MOST_JULIA_BITS)
+    return view->separation.depth + GUARD_BITS * (long)view->separation.power;
+}
+
+/* The geometry has a Julia point precisely enough for a square, but a higher power needs more. */
+static enum status refine_view(struct deep_view *view, const struct plan *plan, struct error *err)
+{
+    TRY(separation_measure(view, &view->separation, err));
+    long bits = deep_program_bits(view);
+    if (bits > DEEP_PROGRAM_MOST_BITS)
         return fail(err, STATUS_TOO_LARGE, "span",
-                    "a Julia set of degree %u needs %ld bits at this depth, and the most is %d",
-                    view->form->chain_degree, bits, MOST_JULIA_BITS);
+                    "the powers in this formula need %ld bits at this depth, and the most is %d: "
+                    "zoom out, or use precision f64",
+                    bits, DEEP_PROGRAM_MOST_BITS);
+    if (!view->orbit.julia)
+        return STATUS_OK;
     mpfr_set_prec(view->orbit.c_re, bits);
     mpfr_set_prec(view->orbit.c_im, bits);
     TRY(decimal_parse(view->orbit.c_re, plan->view.julia_re, "julia_re", err));
@@ -39,8 +48,8 @@ static enum status create(const struct plan *plan, void **data, struct error *er
         return fail_memory(err);
     struct deep_view view;
     deep_view_init(&view, plan, &deep->placement);
+    enum status status = refine_view(&view, plan, err);
     deep->extended = needs_extended(&view);
-    enum status status = view.orbit.julia ? refine_julia_point(&view, plan, err) : STATUS_OK;
     if (status == STATUS_OK &&
         !(deep->tables = tables_acquire(&program_builder, &view, plan->geometry.tile)))
         status = fail_memory(err);

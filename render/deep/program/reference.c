@@ -43,16 +43,17 @@ static enum status add_direct_rows(struct references *references, struct error *
     return STATUS_OK;
 }
 
-/* A Julia sample comes as near an anchor as its neighbours are to it, and its difference is then
- * raised to a power, which from there on acts as a change of c does. */
+/* A sample comes as near an anchor as its neighbours are to it, and its difference is then raised
+ * to a power. Where its own c does not outweigh that, it acts from there on as a change of c does.
+ */
 static enum status begin_at_anchor(struct references *references, unsigned index, struct error *err)
 {
     const struct deep_view *view = references->view;
     struct anchor *anchor = &references->anchors.items[index];
-    long depth = orbit_depth(view->spacing) * (view->orbit.julia ? view->form->chain_degree : 1);
+    long depth = view->separation.depth;
     references->now = (struct program_reference){
         .phase = anchor->phase,
-        .reach = view->orbit.julia ? ext_make(1, -depth - GMP_NUMB_BITS) : view->reach,
+        .reach = view->separation.power > 1 ? ext_make(1, -depth - GMP_NUMB_BITS) : view->reach,
         .from_anchor = true,
     };
     precise_copy(&references->next.z, &anchor->z);
@@ -131,7 +132,7 @@ enum status references_init(struct references *references, const struct deep_vie
     precise_copy(&references->c, &(struct precise){{*view->orbit.c_re}, {*view->orbit.c_im}});
     set_thresholds(references);
 
-    long depth = orbit_depth(view->spacing);
+    long depth = view->orbit.julia ? orbit_depth(view->spacing) : view->separation.depth;
     TRY(anchors_init(&references->anchors, view->form, &references->c, depth, err));
     TRY(stepper_init(&references->stepper, view->form, view->orbit.julia, err));
     TRY(stepper_aim(&references->stepper, &references->c, depth, err));
@@ -171,6 +172,17 @@ struct linearity {
     struct ext range;  /* where its other terms are as large as its linear ones; 0 if not known */
 };
 
+/* Whether the step's higher powers of dc matter beside the difference that samples have by then. */
+static bool is_curved_in_c(struct references *references, unsigned step)
+{
+    struct ext reach = references->joiner.reach;
+    if (!references->view->form->steps[step].has_power_of_c || reach.mantissa == 0)
+        return false;
+    struct ext spread = ext_mul(references->now.reach, matrix_least(references->next.derivative));
+    return ext_less(ext_scale(spread, references->error),
+                    stepper_bounds(&references->stepper, step, ext_of(0), reach).remainder);
+}
+
 /* What the linear part leaves out grows at least as the square, and a fold's share as the first
  * power, so one trial radius tells how much smaller the right one is. */
 static struct linearity linearity_of(struct references *references, unsigned step,
@@ -188,7 +200,7 @@ static struct linearity linearity_of(struct references *references, unsigned ste
     }
     if (bounds.crossing.mantissa != 0)
         linearity.radius = ext_min(linearity.radius, ext_div(trial, ext_scale(bounds.crossing, 2)));
-    if (ext_less(linearity.radius, references->joiner.reach))
+    if (ext_less(linearity.radius, references->joiner.reach) || is_curved_in_c(references, step))
         linearity.radius = ext_of(0);
     return linearity;
 }
@@ -288,7 +300,7 @@ enum status references_add_row(struct references *references, long *cost, struct
     precise_copy(&references->z, &references->next.z);
     stepper_take(stepper, step, EXTENT_ALL, &references->next);
     *cost += evaluator_cost(&stepper->evaluator, step);
-    if (view->orbit.julia && now->from_anchor && now->steps == 0)
+    if (view->separation.power > 1 && now->from_anchor && now->steps == 0)
         references->next.derivative = MATRIX_ONE;
 
     struct nearest nearest = anchors_nearest(&references->anchors, &references->z, now->phase);

@@ -10,6 +10,8 @@
 #include "render/formula/program.h"
 #include "render/util.h"
 
+enum { MOVING_CHAIN_DEGREE = 32 };
+
 /* A real of one unit, along the real axis for column 0 and the imaginary for column 1. */
 static struct terms along(unsigned column, term unit)
 {
@@ -43,7 +45,9 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
     form->degree = MAX(form->degree, step->degree);
     struct growth in_c = growth_of(graph, step->next, C_TERMS);
     step->cancels = in_z.cancels || in_c.cancels;
-    step->adds_c = in_c.degree > 0 && !in_z.vanishes;
+    step->adds_c = in_c.degree > 0 && in_z.lowest == 0;
+    step->has_power_of_c = in_c.degree > 1;
+    step->keeps_critical_zero = in_z.lowest >= 2;
 
     const struct change same_z = {Z_TERMS, ZERO_TERMS}, same_c = {C_TERMS, ZERO_TERMS};
     for (unsigned column = 0; column < 2; column++) {
@@ -52,7 +56,7 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
             derivative_of(graph, step->next, (struct change){Z_TERMS, unit}, same_c);
         step->by_c[column] =
             derivative_of(graph, step->next, same_z, (struct change){C_TERMS, unit});
-        step->slope_reads_c |= growth_of(graph, step->by_z[column], C_TERMS).degree > 0;
+        step->derivative_reads_c |= growth_of(graph, step->by_z[column], C_TERMS).degree > 0;
     }
     step->paths[PATH_DIFFERENCE][0] = difference_for(graph, step);
     for (enum path path = 0; path < PATH_COUNT; path++)
@@ -112,15 +116,25 @@ static const struct step_form *step_at(const struct deep_form *form, unsigned ph
     return &form->steps[form->step_at[phase % form->period]];
 }
 
-/* A step that adds c breaks a chain, unless the critical points move with c too. */
+/* A step that adds c breaks a chain, unless the critical points move with c too. Few such formulas
+ * have a chain, and to assume a long one would cost them all millions of bits. */
+static bool may_chain(const struct step_form *from, const struct step_form *to, uint64_t degree)
+{
+    if (from->keeps_critical_zero)
+        return true;
+    if (from->derivative_reads_c || to->derivative_reads_c)
+        return degree < MOVING_CHAIN_DEGREE;
+    return !from->adds_c;
+}
+
 static unsigned chain_degree(const struct deep_form *form)
 {
     uint64_t highest = form->degree;
     for (unsigned first = 0; first < form->period; first++) {
         uint64_t degree = step_at(form, first)->degree;
         for (unsigned phase = first + 1; phase < first + form->period; phase++) {
-            const struct step_form *from = step_at(form, phase - 1), *to = step_at(form, phase);
-            if (from->adds_c && !from->slope_reads_c && !to->slope_reads_c)
+            const struct step_form *to = step_at(form, phase);
+            if (!may_chain(step_at(form, phase - 1), to, degree))
                 break;
             degree = MIN(degree * to->degree, FORM_MAX_CHAIN_DEGREE);
         }

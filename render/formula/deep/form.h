@@ -23,8 +23,10 @@ struct step_form {
     struct terms by_z[2], by_c[2];
     bool cancels; /* those must be as precise as Z, and the difference takes them as they are */
     bool adds_c;  /* to the z that follows 0 */
-    bool slope_reads_c;
-    unsigned degree; /* in z; at least 1 */
+    bool has_power_of_c;
+    bool keeps_critical_zero; /* 0 is a critical point, and the step leaves it at 0 */
+    bool derivative_reads_c;  /* so its critical points may move with c */
+    unsigned degree;          /* in z; at least 1 */
     /* What becomes of the sample's first terms: d, and then its two derivatives. */
     struct terms paths[PATH_COUNT][RENEWED_TERMS / 2];
 };

@@ -231,5 +231,5 @@ struct growth growth_of(const struct graph *graph, struct terms step, term input
             powers[i] = powers[of->in[0]];
     }
     struct powers both = powers_of_either(powers[step.re], powers[step.im]);
-    return (struct growth){both.highest, both.lowest > 0, cancels};
+    return (struct growth){both.highest, both.lowest, cancels};
 }

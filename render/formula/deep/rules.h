@@ -19,7 +19,7 @@ struct terms remainder_of(struct graph *graph, struct terms step);
 
 struct growth {
     double degree; /* no power of the pair of inputs is higher */
-    bool vanishes; /* it is 0 where they are */
+    double lowest; /* and none is lower */
     /* Whether the linear parts of its terms may cancel, as in z^3 - z at a critical point. */
     bool cancels;
 };
