@@ -51,12 +51,11 @@ static enum status archive_of(const char *output, const char **archive, struct e
     return STATUS_OK;
 }
 
-/* A file gives the place and the look. The size is that of its picture, and says nothing of tiles.
- */
+/* A file gives the place and the look. Its picture's size and format say nothing of tiles. */
 static enum status apply(const struct invocation *invocation, struct request *request,
                          struct error *err)
 {
-    static const char *const of_pictures[] = {"width", "height", "crop", NULL};
+    static const char *const of_pictures[] = {"width", "height", "crop", "format", NULL};
     TRY(invocation_apply(invocation, request, err));
     for (const char *const *name = of_pictures; *name; name++)
         if (!json_object_get(invocation->flags, *name))

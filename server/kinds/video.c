@@ -68,8 +68,9 @@ static enum status check_video(const struct video *video, const struct limits *l
     if (MAX(view->width, view->height) > MAX_SIDE)
         return fail(err, STATUS_TOO_LARGE, view->width > MAX_SIDE ? "width" : "height",
                     "a video may have at most %d pixels a side", MAX_SIDE);
+    const char *odd = view->crop.width % 2 ? "width" : "height";
     if (video->format->codec && (view->crop.width | view->crop.height) % 2)
-        return fail(err, STATUS_INVALID, view->crop.width % 2 ? "width" : "height",
+        return fail(err, STATUS_INVALID, video->request.plan->asked.crop.width ? "crop" : odd,
                     "format=%s needs an even width and height", video->format->name);
     double samples =
         (double)view->width * view->height * view->samples * view->samples * video->zoom.frames;

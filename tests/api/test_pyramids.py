@@ -182,6 +182,12 @@ def test_an_archive_of_megabytes_is_sent_with_its_length_and_leaves_no_file(serv
     wait_until(lambda: not any("results" in os.path.realpath(fd) for fd in files.iterdir()))
 
 
+def test_a_files_format_is_not_that_of_the_tiles(tmp_path):
+    (tmp_path / "place.json").write_text('{"re": "-0.7", "format": "json"}')
+    made = run("pyramid", tmp_path / "place.json", "--maxzoom=0", "--engine=cpu", "-o", tmp_path)
+    assert made.returncode == 0 and list(tmp_path.rglob("*.png"))
+
+
 def test_the_commands_format_may_name_the_archive(tmp_path):
     assert make(tmp_path / "a", maxzoom=0, format="mbtiles").read_bytes().startswith(b"SQLite")
     refused = run("pyramid", "--engine=cpu", "--maxzoom=0", "--format=gif", "-o", tmp_path / "b")

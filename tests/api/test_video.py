@@ -144,6 +144,10 @@ def test_a_video_that_cannot_be_made_is_refused_by_its_cause(server, fields, sta
     assert cause in server.post("/v1/videos", {**PLACE, "span": "1e-9", **fields}).problem(status)
 
 
+def test_an_odd_crop_is_blamed_and_not_the_size(server):
+    server.post("/v1/videos", {**PLACE, "span": "1e-9", "crop": "1,1,5,4"}).problem(400, "crop")
+
+
 def test_a_zoom_outwards_is_held_to_the_limits_at_its_start(serve):
     server = serve("--max-digits", 50)
     out = {"width": 16, "height": 16, "seconds": 0.1, "format": "y4m", "re": "0", "im": "1"}
