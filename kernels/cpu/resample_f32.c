@@ -162,8 +162,7 @@ INLINE void store_pixels(uint8_t *to, size_t plane, struct squares sum, size_t c
                 count);
 }
 
-/* A patch's edges cross nearly every line of the map that it reads. This fetches one row's share.
- */
+/* Fetches one row's share of the patch's edges, which cross nearly every line that it reads. */
 INLINE void prefetch_texels(const struct reading *reading, size_t y, size_t rows)
 {
     const uint32_t *above = reading->level->pixels, *below = above + map_stride(reading->level);
@@ -173,7 +172,8 @@ INLINE void prefetch_texels(const struct reading *reading, size_t y, size_t rows
     __builtin_prefetch(below + reading->texels[rows - 1].index[y % LANES]);
 }
 
-/* What comes next from memory is asked for a little at a time, between the rows' arithmetic. */
+/* What comes next from memory is asked for a little at a time, between the rows' arithmetic. Most
+ * patches have two readings, which share the fetching of a later patch's depths and turns. */
 static void finish_reading(struct reading *reading, const struct reading *next,
                            const struct polar_places *places)
 {
@@ -235,7 +235,8 @@ static void draw(const struct polar_places *places, const struct map_level *leve
                 finish_reading(&readings[begun % 2], &readings[(begun - 1) % 2], &p);
         }
     }
-    finish_reading(&readings[(begun - 1) % 2], &readings[(begun - 1) % 2], &p);
+    if (begun)
+        finish_reading(&readings[(begun - 1) % 2], &readings[(begun - 1) % 2], &p);
 }
 
 const struct resample_kernel VARIANT(resample_kernel) = {locate, draw};

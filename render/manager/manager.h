@@ -30,8 +30,8 @@ MUST_USE enum status manager_create(const struct manager_options *options, struc
 /* Every job must have been released. */
 void manager_destroy(struct manager *manager);
 
-/* The same for a process that is about to end, which does not wait for a device's build. See
- * opencl_stop_building(). Leaving NULL does nothing. */
+/* The same for a process that is about to end. If a device is building a program, this leaves the
+ * manager and its threads running: see opencl_stop_building(). Leaving NULL does nothing. */
 void manager_leave(struct manager *manager);
 
 /* Engine 0 is the pool, and the devices follow, the best first. NULL past the last. */

@@ -38,8 +38,7 @@ struct programs {
     struct flaws flaws; /* once the base is built */
 };
 
-/* A builder counts itself before it reads the flag, and programs_stop_building() does the reverse.
- */
+/* A builder counts itself and then reads the flag. programs_stop_building() does the reverse. */
 static _Atomic unsigned builds_under_way;
 static _Atomic bool building_stopped;
 
