@@ -330,6 +330,13 @@ static void one_critical_point_may_lead_to_another(void **state)
     check_at_spans(julia_of(view_of("3*z^3 - 4.5*z^2 + c", "0", "0", NULL, 3000), "1", "0"), spans);
 }
 
+static void a_wide_view_of_another_critical_point_is_right(void **state)
+{
+    (void)state;
+    struct view view = julia_of(view_of("2 - 2*(z - 1)^24 + c", "1", "0", NULL, 200), "0", "0");
+    check_at_spans(view, (const char *[]){"0.3", "0.5", "1", NULL});
+}
+
 static void wide_views_need_no_deep_zoom_for_a_power_of_c(void **state)
 {
     (void)state;
@@ -467,6 +474,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(julia_sets_of_long_hybrids_are_drawn),
         cmocka_unit_test(samples_that_c_hardly_moves_stay_apart),
         cmocka_unit_test(one_critical_point_may_lead_to_another),
+        cmocka_unit_test(a_wide_view_of_another_critical_point_is_right),
         cmocka_unit_test(wide_views_need_no_deep_zoom_for_a_power_of_c),
         cmocka_unit_test(every_depth_is_right),
         cmocka_unit_test(odd_views_are_right),

@@ -104,8 +104,8 @@ static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
         stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
         cost += evaluator_cost(&stepper->evaluator, step);
         struct ext size = precise_size(&at->z);
-        /* While the orbit stays at 0, nothing is added to the disc, and so nothing is lost. */
-        if (size.mantissa != 0 || error.mantissa != 0)
+        /* Nothing is lost until a step adds something to the disc. */
+        if (form->steps[step].lowest_power == 0 || error.mantissa != 0)
             error = ext_add(ext_mul(matrix_most(stepper->by_z), error), ext_of(1));
         if (ext_less(ext_of(plan->view.escape_radius), size))
             break;

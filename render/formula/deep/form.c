@@ -47,7 +47,7 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
     step->cancels = in_z.cancels || in_c.cancels;
     step->adds_c = in_c.degree > 0 && in_z.lowest == 0;
     step->has_power_of_c = in_c.degree > 1;
-    step->keeps_critical_zero = in_z.lowest >= 2;
+    step->lowest_power = (unsigned)MIN(in_z.lowest, step->degree);
 
     const struct change same_z = {Z_TERMS, ZERO_TERMS}, same_c = {C_TERMS, ZERO_TERMS};
     for (unsigned column = 0; column < 2; column++) {
@@ -120,7 +120,7 @@ static const struct step_form *step_at(const struct deep_form *form, unsigned ph
  * have a chain, and to assume a long one would cost them all millions of bits. */
 static bool may_chain(const struct step_form *from, const struct step_form *to, uint64_t degree)
 {
-    if (from->keeps_critical_zero)
+    if (from->lowest_power >= 2)
         return true;
     if (from->derivative_reads_c || to->derivative_reads_c)
         return degree < MOVING_CHAIN_DEGREE;
