@@ -84,10 +84,11 @@ static double fill(struct archive *archive, struct model *model, uint64_t max_by
 /* Returns the size that the file had. */
 static double discard(const struct archive *archive)
 {
-    char path[128];
+    char path[128], ids[160];
     struct stat file;
     snprintf(path, sizeof path, "%s/" HISTORY_FILE, archive->dir);
-    assert_int_equal(stat(path, &file) || unlink(path) || rmdir(archive->dir), 0);
+    snprintf(ids, sizeof ids, "%s-ids", path);
+    assert_int_equal(stat(path, &file) || unlink(path) || unlink(ids) || rmdir(archive->dir), 0);
     return (double)file.st_size;
 }
 
