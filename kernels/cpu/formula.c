@@ -26,7 +26,7 @@ struct state {
     struct slot *start_slots;
     const frame_t *frame;
     const struct block *block;
-    bool seeks_cycles;
+    bool seeks_cycles, seeks_zero;
 
     /* Each column of the pool feeds one slot. */
     struct slot *columns[MAX_COLUMNS];
@@ -94,6 +94,7 @@ static void begin(const struct orbit_code *code, const void *frame, const struct
     state->pool = (void *)burst->slots + burst_bytes(code->step);
     begin_round(state);
     state->seeks_cycles = state->frame->shortcuts && !code->step->reads_n;
+    state->seeks_zero = state->frame->shortcuts && code->linear_at_zero;
 
     add_columns(state, &state->elements, 1);
     add_columns(state, &burst->slots[INPUT_C_RE], PARTS_COMPLEX);
@@ -251,6 +252,31 @@ static void drop_cycles(struct state *state)
         remember(state);
 }
 
+/* In units of LINEAR_WITHIN squared, so that small values stay in range. */
+INLINE real norm_near_zero(const struct slot *state, size_t i)
+{
+    struct point z = get_point(state, i);
+    return point_norm(point_of(z.x * (1 / LINEAR_WITHIN), z.y * (1 / LINEAR_WITHIN)));
+}
+
+/* Where the step is linear, an orbit that shrank once shrinks for ever. Such a sample is set to 0,
+ * since it would sink through the denormals, which cost an Intel core a hundred cycles each. */
+static void drop_shrinking(struct state *state, uint32_t steps)
+{
+    const struct burst *burst = &state->burst;
+    struct slot *now = state_after(burst, steps);
+    for (size_t i = 0; i < state->vectors; i++) {
+        real before = norm_near_zero(state_after(burst, steps - 1), i);
+        mask linear = m_and(r_lt(r_splat(0x1p-110F), before), r_lt(before, r_splat(1)));
+        if (!m_any(linear))
+            continue;
+        mask shrank = m_and(linear, r_lt(norm_near_zero(now, i), before * (1 - 0x1p-8F)));
+        state->alive[i] &= ~m_bits(shrank);
+        for (size_t part = 0; part < burst->width; part++)
+            now[part].vectors[i] = r_select(shrank, r_splat(0), now[part].vectors[i]);
+    }
+}
+
 /* Survivors land at or before where they came from, so nothing unread is overwritten. */
 static void keep_survivors(struct state *state)
 {
@@ -277,6 +303,8 @@ static uint32_t run_chunk(struct state *state)
                   state->vectors);
         if (!retire(state, state->step + taken, steps))
             return taken + steps;
+        if (state->seeks_zero)
+            drop_shrinking(state, steps);
         burst_rewind(&state->burst, steps);
         taken += steps;
     }

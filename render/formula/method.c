@@ -85,6 +85,7 @@ static void begin(const struct plan *plan, enum isa isa, const struct block *blo
     const struct codes *codes = plan->method_data;
     struct orbit_code code = iteration_for(plan, block->channels)->code;
     code.native = codes ? codes->native[carries_more(plan, block->channels)][isa] : NULL;
+    code.linear_at_zero = plan->formula->linear_at_zero;
     state->kernel->begin(&code, plan_frame(plan), block, state->of_kernel);
 }
 

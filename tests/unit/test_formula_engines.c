@@ -348,6 +348,39 @@ static void long_orbits_resume_and_find_their_cycles(void **state)
     }
 }
 
+/* Orbits of the later ones come very near 0 and leave again, or only seem to shrink there. */
+static void only_orbits_that_stay_at_0_are_dropped(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *formula, *start;
+        bool linear;
+    } cases[] = {
+        {"c*z*(1 - z)", "0.5", true},
+        {"c*sin(z)", "pi/2", true},
+        {"c*z*(1 - z)", "1e-12", true},
+        {"c*z*exp(z)", "-40", true},
+        {"c*(exp(z) - 1)", "1e-7", false},
+        {"c*z*(1 - 1e8*z)", "5e-9", false},
+        {"c*z + conj(z) - z^2", "1e-9i", false},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        struct view view = view_defaults;
+        view.formula = cases[i / 2].formula;
+        view.start = cases[i / 2].start;
+        view.precision = i % 2 ? PRECISION_F32 : PRECISION_F64;
+        view.re = "0";
+        view.span = "4";
+        view.width = 75;
+        view.height = 51;
+        view.iterations = 400;
+        struct plan *plan = must_plan(&view);
+        assert_int_equal(plan->formula->linear_at_zero, cases[i / 2].linear);
+        plan_release(plan);
+        assert_true(assert_engines_agree(view, OUTPUT_COUNTS, 1) > 50);
+    }
+}
+
 /* Long enough for several launches, and for the pool to be packed many times. */
 static void orbits_that_carry_more_than_z_agree(void **state)
 {
@@ -418,6 +451,7 @@ int main(void)
         cmocka_unit_test(every_operation_agrees_with_the_device_to_the_bit),
         cmocka_unit_test(random_colours_agree_with_the_device),
         cmocka_unit_test(long_orbits_resume_and_find_their_cycles),
+        cmocka_unit_test(only_orbits_that_stay_at_0_are_dropped),
         cmocka_unit_test(orbits_that_carry_more_than_z_agree),
         cmocka_unit_test(colours_of_distance_and_palette_agree),
         cmocka_unit_test(the_first_gpu_program_is_one_picture),
