@@ -46,6 +46,16 @@ INLINE uint32_t leap_for(uint32_t run, bool shortcuts)
     return run < 48 ? 8 : run < 144 ? 12 : run < 576 ? 24 : 48;
 }
 
+/* With a real c, an attracted orbit nears the real axis, and y would repeat only after it had sunk
+ * through the denormals, which are slow on Intel. So small a y no longer changes x. If x repeats
+ * and y has shrunk, they will go on doing so. */
+INLINE mask sinks_to_axis(const struct lanes *lanes, struct point earlier)
+{
+    mask real_cycle = m_and(r_eq(lanes->c.y, r_splat(0)), r_eq(lanes->now.z.x, earlier.x));
+    return m_and(real_cycle, m_and(r_lt(r_abs(earlier.y), r_splat(0x1p-40F)),
+                                   r_lt(r_abs(lanes->now.z.y) * 2, r_abs(earlier.y))));
+}
+
 /* Drops the samples that have come back to their earlier z, and marks them with a count of 0. Few
  * have, so x alone is tried first. */
 INLINE void drop_cycles(struct lanes *group, const struct point *earlier, int vectors,
@@ -58,7 +68,9 @@ INLINE void drop_cycles(struct lanes *group, const struct point *earlier, int ve
     if (!m_any(near))
         return;
     EACH (v, vectors) {
-        mask cycled = m_and(group[v].alive, has_returned(group[v].now.z, earlier[v], tolerance));
+        mask cycled =
+            m_and(group[v].alive, m_or(has_returned(group[v].now.z, earlier[v], tolerance),
+                                       sinks_to_axis(&group[v], earlier[v])));
         group[v].alive = m_and(group[v].alive, m_not(cycled));
         group[v].count = w_select(cycled, w_splat(0), group[v].count);
     }

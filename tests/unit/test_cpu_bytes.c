@@ -177,6 +177,25 @@ static void the_bulb_tests_keep_inside_the_bulbs(void **state)
     }
 }
 
+/* The narrow views begin so near the axis that x alone repeats, whether y then shrinks or grows. */
+static void real_julia_sets_have_the_plain_counts(void **state)
+{
+    (void)state;
+    uint64_t seed = 6;
+    for (int i = 0; i < views / 8; i++) {
+        struct view_texts texts;
+        struct view view = view_defaults;
+        view.formula = PICK(&seed, builtin_formulas);
+        view.re = number(texts.re, random_between(&seed, -1, 1));
+        view.span = i % 4 < 2 ? "3" : "1e-25";
+        view.width = view.height = 16;
+        view.iterations = 1500;
+        view.precision = i % 2 ? PRECISION_F32 : PRECISION_F64;
+        view = julia_of(view, number(texts.julia_re, random_between(&seed, -2, 0.26)), "0");
+        assert_plain_counts(&view);
+    }
+}
+
 static bool stays_inside(double re, double im, uint32_t limit)
 {
     struct frame_f64 one = {
@@ -302,6 +321,7 @@ int main(void)
         cmocka_unit_test(every_sample_ends_on_the_plain_z),
         cmocka_unit_test(minus_two_at_radius_two),
         cmocka_unit_test(the_bulb_tests_keep_inside_the_bulbs),
+        cmocka_unit_test(real_julia_sets_have_the_plain_counts),
         cmocka_unit_test(attracting_cycles_clear_no_sample_that_escapes),
         cmocka_unit_test(slowly_attracting_cycles_are_found_at_once),
         cmocka_unit_test(long_orbits_have_the_plain_counts),
