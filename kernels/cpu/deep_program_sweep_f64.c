@@ -55,7 +55,7 @@ INLINE void group_finish(unsigned traits, struct group *group, unsigned lanes, s
 #define PACK(value) (r_pack(packed, value, lanes), r_load(packed))
     word elements = w_truncate(PACK(group->elements));
     result.count = r_bits(PACK(r_from_bits(result.count)));
-    unsigned known = traits & DERIVATIVE ? CHANNELS_ALL : CHANNELS_Z | CHANNELS_FRACTION;
+    unsigned known = traits & DERIVATIVE ? CHANNELS_ALL : CHANNELS_ALL & ~CHANNELS_GRADIENT;
 #define PACK_CHANNEL(name, member)   \
     if (known & 1 << CHANNEL_##name) \
         result.member = PACK(result.member);

@@ -84,7 +84,8 @@ def test_a_device_agrees_and_totals_stop_growing(serve):
         assert (cpu["iterations_total"] == 2**63 - 1) == (view != cusp_view())
 
 
-def test_a_program_counts_as_far(server):
+def test_a_program_counts_as_far(serve):
+    server = serve(env={"MALLOC_PERTURB_": "165"})  # so that an unwritten channel shows
     view = {
         "formula": "z^3 + c",
         "re": "0.1",
