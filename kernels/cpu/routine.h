@@ -83,10 +83,10 @@ struct orbit_code {
     const struct routine *start, *step;
     unsigned parts;
     const struct native_step *native; /* the step for the kernel's variant, or NULL */
-    bool linear_at_zero;              /* as in struct step_formula */
+    bool linear_at_zero;              /* for every c of the view */
 };
 
-/* Within this of 0, such a step multiplies z by a constant, to 14 bits. */
+/* Within this of 0, a step that is linear there multiplies z by one factor, to 14 bits. */
 #define LINEAR_WITHIN 0x1p-24F
 
 /* One sample's values, each exactly as the variant's precision holds it. */

@@ -1,12 +1,10 @@
 #include "render/formula/formula.h"
 
-#include <complex.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "render/formula/evaluate.h"
 #include "render/formula/ir/algebra.h"
 #include "render/formula/ir/arithmetic.h"
 #include "render/formula/iteration.h"
@@ -69,25 +67,6 @@ static int try_orbit(const struct orbit_code *code, double *inputs)
     return step;
 }
 
-/* Values of c that are in no way special. */
-static const double samples[][2] = {{0.31, 0.47}, {-1.13, 0.29}, {-0.07, -0.83}, {2.9, -1.7}};
-
-/* As c*z*(1 - z) and c*sin(z) are. A step whose terms cancel near 0 fails at the smaller z. */
-static bool is_linear_at_zero(const struct step_formula *formula)
-{
-    const struct routine *step = formula->counts->code.step;
-    if (formula->stop || !formula->holomorphic || step->reads_n || step->reads_previous)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        double complex c = samples[i][0] + samples[i][1] * I, z = c / cabs(c) * LINEAR_WITHIN;
-        double complex factor = formula_evaluate(formula, 0x1p-100, c, 1) * 0x1p100;
-        if (!(cabs(formula_evaluate(formula, z, c, 1) / z - factor) < cabs(factor) * 0x1p-14) ||
-            formula_evaluate(formula, 0, c, 1) != 0)
-            return false;
-    }
-    return true;
-}
-
 /* As c*sin(z) stays at 0, and 1/z + c leaves it for infinity, whatever c is. */
 static bool ignores_the_sample(const struct step_formula *formula)
 {
@@ -95,6 +74,7 @@ static bool ignores_the_sample(const struct step_formula *formula)
     if (formula->julia || formula->quadratic ||
         (stop && stop->ir->values[stop->results[0]].reads & READS_C))
         return false;
+    static const double samples[][2] = {{0.31, 0.47}, {-1.13, 0.29}, {-0.07, -0.83}, {2.9, -1.7}};
     double first[INPUT_COUNT] = {0};
     int steps = try_orbit(&formula->counts->code, first);
     if (steps == TRIED_STEPS && formula->counts->code.step->reads_n) /* it may take c later */
@@ -139,7 +119,6 @@ static enum status analyse(const struct view *view, struct step_formula *formula
     formula->degree = formula->grows_as_power ? degree : 2;
     formula->holomorphic = program->holomorphic && (!formula->start || formula->start->holomorphic);
     TRY(formula_iteration(formula, CHANNELS_Z, 64, &formula->counts, err));
-    formula->linear_at_zero = is_linear_at_zero(formula);
     formula->needs_start = ignores_the_sample(formula);
     return STATUS_OK;
 }

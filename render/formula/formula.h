@@ -19,7 +19,6 @@ struct step_formula {
     bool grows_as_power; /* far from 0, the next z is about a power of z above 1 */
     double degree;       /* that power, or else 2 */
     bool holomorphic;    /* z has a complex derivative by the sample */
-    bool linear_at_zero; /* near 0 the next z is z times a factor that depends on c alone */
     bool needs_start;    /* from its first z, no orbit depends on its sample */
 
     /* Whether it is fold(z)^2 + c in exact arithmetic, with no start or stop, which has tuned

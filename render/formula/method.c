@@ -1,14 +1,18 @@
 /* The direct method for a formula that has no kernels of its own. The CPU runs machine code
  * where it can and otherwise interprets it, and a device compiles it. */
+#include <complex.h>
 #include <stdlib.h>
 
 #include "render/formula/backend/native.h"
+#include "render/formula/evaluate.h"
 #include "render/formula/iteration.h"
+#include "render/util.h"
 
 /* A plan's data. A plan that is only tried has none. */
 struct codes {
     struct iteration *with_channels;          /* if they need more than the counts do */
     struct native_step *native[2][ISA_COUNT]; /* without those channels, and with them */
+    bool linear_at_zero;
 };
 
 /* All that the plan's tasks may ask for. */
@@ -42,6 +46,24 @@ static void compile_native(const struct plan *plan, const struct iteration *iter
             native[isa] = native_compile(&iteration->step.routine, isa, plan->real_bits);
 }
 
+/* This is a trial and no proof, but for a Julia set. The values of c are a grid that covers the
+ * view, off its axes. */
+static bool is_linear_at_zero(const struct plan *plan)
+{
+    static const double places[] = {-1.01, -0.53, 0.02, 0.47, 1.03};
+    const struct frame_f64 *frame = &plan->f64;
+    for (size_t i = 0; i < COUNT_OF(places) * COUNT_OF(places); i++) {
+        double across = places[i % COUNT_OF(places)], up = places[i / COUNT_OF(places)];
+        double u = across * frame->columns, v = up * frame->rows;
+        double complex c = frame->julia ? frame->julia_re + frame->julia_im * I
+                                        : frame->re + u * frame->re_u + v * frame->re_v +
+                                              (frame->im + u * frame->im_u + v * frame->im_v) * I;
+        if (!formula_is_linear_at_zero(plan->formula, c, across + up * I))
+            return false;
+    }
+    return true;
+}
+
 static enum status create(const struct plan *plan, void **data, struct error *err)
 {
     struct iteration *with_channels = NULL;
@@ -54,6 +76,7 @@ static enum status create(const struct plan *plan, void **data, struct error *er
         return fail_memory(err);
     }
     codes->with_channels = with_channels;
+    codes->linear_at_zero = is_linear_at_zero(plan);
     compile_native(plan, plan->formula->counts, codes->native[false]);
     compile_native(plan, with_channels, codes->native[true]);
     *data = codes;
@@ -85,7 +108,7 @@ static void begin(const struct plan *plan, enum isa isa, const struct block *blo
     const struct codes *codes = plan->method_data;
     struct orbit_code code = iteration_for(plan, block->channels)->code;
     code.native = codes ? codes->native[carries_more(plan, block->channels)][isa] : NULL;
-    code.linear_at_zero = plan->formula->linear_at_zero;
+    code.linear_at_zero = codes && codes->linear_at_zero;
     state->kernel->begin(&code, plan_frame(plan), block, state->of_kernel);
 }
 

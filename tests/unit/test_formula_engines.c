@@ -5,6 +5,7 @@
 
 #include "render/cpu/engine.h"
 #include "render/formula/backend/native.h"
+#include "render/formula/evaluate.h"
 #include "render/formula/iteration.h"
 #include "render/formula/trace.h"
 #include "render/util.h"
@@ -353,32 +354,34 @@ static void only_orbits_that_stay_at_0_are_dropped(void **state)
 {
     (void)state;
     static const struct {
-        const char *formula, *start;
-        bool linear;
+        const char *formula, *start, *span, *julia_re;
     } cases[] = {
-        {"c*z*(1 - z)", "0.5", true},
-        {"c*sin(z)", "pi/2", true},
-        {"c*z*(1 - z)", "1e-12", true},
-        {"c*z*exp(z)", "-40", true},
-        {"c*(exp(z) - 1)", "1e-7", false},
-        {"c*z*(1 - 1e8*z)", "5e-9", false},
-        {"c*z + conj(z) - z^2", "1e-9i", false},
+        {"c*z*(1 - z)", "0.5", "4", NULL},      {"c*sin(z)", "pi/2", "4", NULL},
+        {"c*z^2*(1 + z)", "-2/3", "20", NULL},  {"c*z*(1 - z)", "1e-12", "4", NULL},
+        {"c*z*exp(z)", "-40", "4", NULL},       {"c*(exp(z) - 1)", "1e-7", "4", NULL},
+        {"c*z*(1 - 1e8*z)", "5e-9", "4", NULL}, {"c*z + conj(z) - z^2", "1e-9i", "4", NULL},
+        {"c*z + z^(3 + c)", "1e-9", "6", NULL}, {"z*(0.9 + z/c)", NULL, "4e-9", "1e-9"},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         struct view view = view_defaults;
         view.formula = cases[i / 2].formula;
         view.start = cases[i / 2].start;
+        view.span = cases[i / 2].span;
+        view.julia_re = cases[i / 2].julia_re;
+        view.julia_im = view.julia_re ? "0" : NULL;
         view.precision = i % 2 ? PRECISION_F32 : PRECISION_F64;
         view.re = "0";
-        view.span = "4";
-        view.width = 75;
-        view.height = 51;
-        view.iterations = 400;
-        struct plan *plan = must_plan(&view);
-        assert_int_equal(plan->formula->linear_at_zero, cases[i / 2].linear);
-        plan_release(plan);
+        view.width = 48;
+        view.height = 36;
+        view.iterations = 500;
         assert_true(assert_engines_agree(view, OUTPUT_COUNTS, 1) > 50);
     }
+
+    struct view view = view_defaults;
+    view.formula = "c*z*(1 - z)";
+    struct plan *plan = must_plan(&view);
+    assert_true(formula_is_linear_at_zero(plan->formula, 0.5, 1));
+    plan_release(plan);
 }
 
 /* Long enough for several launches, and for the pool to be packed many times. */
