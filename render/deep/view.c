@@ -5,7 +5,7 @@
 /* A Julia set's centre that is within this many reaches of 0 gives way to it. */
 #define NEAR_CRITICAL 4
 /* From this far, the centre of a formula with other critical points may be one of those. */
-#define MAY_BE_ANOTHER 0x1p-4
+#define FAR_FROM_ZERO 0x1p-4
 
 int32_t deep_view_exponent(const struct deep_view *view)
 {
@@ -85,7 +85,7 @@ static void prefer_critical_point(struct deep_view *view, struct frame_f64 *plac
         matrix_of_complex(ext_from_mpfr(view->orbit.z_re), ext_from_mpfr(view->orbit.z_im)));
     bool has_others = view->form && view->form->steps[view->form->step_at[0]].cancels;
     if (!ext_less(distance, ext_scale(view->reach, NEAR_CRITICAL)) ||
-        (has_others && ext_less(ext_of(MAY_BE_ANOTHER), distance)))
+        (has_others && ext_less(ext_of(FAR_FROM_ZERO), distance)))
         return;
     placement->re += in_units(view, view->orbit.z_re);
     placement->im += in_units(view, view->orbit.z_im);

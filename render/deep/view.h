@@ -10,8 +10,8 @@ struct separation {
     struct ext first; /* between their first z; 0 if all start alike */
     /* Critical points may raise that to this power. It is 1 if their own c restores more. */
     unsigned power;
-    long least_log2;
-    long depth; /* as orbit_depth() gives it for that least distance */
+    long least_log2; /* of the least distance between them at any step */
+    long depth;      /* as orbit_depth() gives it for that least distance */
 };
 
 struct deep_view {

@@ -78,7 +78,8 @@ static enum status describe(struct finder *finder, const struct nucleus *nucleus
         ext_log2(matrix_most(nucleus->cycle.later)) < LEAST_LATER_LOG2)
         return fail(err, STATUS_INVALID, "formula",
                     "the set of period %u in this view cannot be measured, since its orbit passes "
-                    "a second critical point: add c last, as z^6 + c does for (z^2 + c)^3",
+                    "a second critical point: add c last, as in z^6 + c, which has the same set as "
+                    "(z^2 + c)^3",
                     nucleus->period);
     struct shape shape = shape_measure(finder, &nucleus->c, &nucleus->origin, &nucleus->cycle);
     struct ext size = mean_stretch(shape.frame);

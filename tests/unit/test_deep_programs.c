@@ -337,15 +337,28 @@ static void a_wide_view_of_another_critical_point_is_right(void **state)
     check_at_spans(view, (const char *[]){"0.3", "0.5", "1", NULL});
 }
 
-static void wide_views_need_no_deep_zoom_for_a_power_of_c(void **state)
+static void wide_views_need_no_deep_zoom_where_c_is_weak_at_one_place(void **state)
 {
     (void)state;
-    struct view view = view_of("z^2 + c^8", "0", "0", "3", 100);
-    view.precision = PRECISION_AUTO;
-    view.width = view.height = 1024;
-    struct plan *plan = must_plan(&view);
-    assert_int_not_equal(plan->view.precision, PRECISION_DEEP);
-    plan_release(plan);
+    static const char *const formulas[] = {"z^2 + c^8", "z^2 + c*(1 - norm(z))"};
+    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+        struct view view = view_of(formulas[i], "0", "0", "3", 100);
+        view.precision = PRECISION_AUTO;
+        view.width = view.height = 1024;
+        struct plan *plan = must_plan(&view);
+        assert_int_not_equal(plan->view.precision, PRECISION_DEEP);
+        plan_release(plan);
+    }
+}
+
+static void a_weak_c_spares_a_long_hybrid_the_bits_of_its_powers(void **state)
+{
+    (void)state;
+    struct view view =
+        view_of("if n - 16*floor(n/16) == 0 then z^2 + c/100 else z^2 - 1",
+                "0.368918325577041176538205", "0.383801729806473985058955", "1e-16", 440);
+    view.start = "c";
+    check(view, 20);
 }
 
 /* The formulas keep the tip at -2, where orbits graze a radius of 2. */
@@ -475,7 +488,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(samples_that_c_hardly_moves_stay_apart),
         cmocka_unit_test(one_critical_point_may_lead_to_another),
         cmocka_unit_test(a_wide_view_of_another_critical_point_is_right),
-        cmocka_unit_test(wide_views_need_no_deep_zoom_for_a_power_of_c),
+        cmocka_unit_test(wide_views_need_no_deep_zoom_where_c_is_weak_at_one_place),
+        cmocka_unit_test(a_weak_c_spares_a_long_hybrid_the_bits_of_its_powers),
         cmocka_unit_test(every_depth_is_right),
         cmocka_unit_test(odd_views_are_right),
         cmocka_unit_test(no_orbit_is_mistaken_for_a_cycle),

@@ -12,8 +12,8 @@
 #include "render/precision.h"
 
 enum { PROBE_STEPS = 256, CRITICAL_STEPS = 2048, PROBE_COST = 1 << 18 };
-/* As powers of two: the least that counts beside c in f64, and how many of a disc span a view in
- * which it and its preimages take a thousandth of the samples. */
+/* As powers of two: the least that counts beside c in f64, and how much wider than a disc a view
+ * may be for the disc and its preimages to take a thousandth of the samples. */
 enum { LEAST_BESIDE_C = -45, DISCS_ACROSS = 7 };
 
 /* log2 of the view's span, where its samples start so far apart. */
@@ -41,7 +41,7 @@ static bool may_show_lost_disc(const struct plan *plan, struct ext first, double
 /* Whether a sample's own c moves it by less than f64 keeps, as in z^2 + c/1e6 + i or z^2 + i. */
 static bool may_lose_c(const struct plan *plan)
 {
-    double complex z = 0.8 + 0.6 * I, c = plan->f64.re + plan->f64.im * I;
+    double complex z = USUAL_Z_RE + USUAL_Z_IM * I, c = plan->f64.re + plan->f64.im * I;
     double span = mpfr_get_d(plan->geometry.span, MPFR_RNDN);
     double complex moved = formula_evaluate(plan->formula, z, c + z * span, 1) -
                            formula_evaluate(plan->formula, z, c, 1);
@@ -136,7 +136,7 @@ static enum status follow_orbits(const struct plan *plan, const struct deep_view
     return status;
 }
 
-/* A view that deep zoom would refuse stays as it is. */
+/* Whether f64 would lose what tells the samples apart. It says no if deep zoom would refuse. */
 static enum status needs_deep(const struct plan *plan, bool *deep, struct error *err)
 {
     struct deep_view view;

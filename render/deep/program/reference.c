@@ -44,8 +44,7 @@ static enum status add_direct_rows(struct references *references, struct error *
 }
 
 /* A sample comes as near an anchor as its neighbours are to it, and its difference is then raised
- * to a power. Where its own c does not outweigh that, it acts from there on as a change of c does.
- */
+ * to a power. Unless its own c outweighs that, it acts from there on as a change of c does. */
 static enum status begin_at_anchor(struct references *references, unsigned index, struct error *err)
 {
     const struct deep_view *view = references->view;
@@ -132,7 +131,7 @@ enum status references_init(struct references *references, const struct deep_vie
     precise_copy(&references->c, &(struct precise){{*view->orbit.c_re}, {*view->orbit.c_im}});
     set_thresholds(references);
 
-    long depth = view->orbit.julia ? orbit_depth(view->spacing) : view->separation.depth;
+    long depth = view->separation.depth / view->separation.power;
     TRY(anchors_init(&references->anchors, view->form, &references->c, depth, err));
     TRY(stepper_init(&references->stepper, view->form, view->orbit.julia, err));
     TRY(stepper_aim(&references->stepper, &references->c, depth, err));

@@ -24,12 +24,12 @@ static void take(struct probe *probe, unsigned step)
     stepper_take(&probe->stepper, step, EXTENT_DERIVATIVES, &probe->at);
 }
 
-/* How far apart their own c puts neighbours in this step, from a z that is in no way special. It is
- * the mean from the reference to the view's corner, since the derivative by c may be 0 at one. */
+/* How far apart their own c puts neighbours in this step. It is the mean from the reference to the
+ * view's corner, since the derivative by c may be 0 at one. */
 static struct ext effect_of_c(struct probe *probe, unsigned step)
 {
     struct ext reach = probe->view->reach;
-    put_at(probe, 0.8, 0.6);
+    put_at(probe, USUAL_Z_RE, USUAL_Z_IM);
     take(probe, step);
     struct ext change = ext_add(ext_mul(matrix_most(probe->stepper.by_c), reach),
                                 stepper_bounds(&probe->stepper, step, ext_of(0), reach).remainder);
@@ -91,12 +91,10 @@ static struct separation measure(struct probe *probe)
     if (!ext_less(restored, ext_min(first, view->spacing)))
         return separation;
 
-    separation.power = highest_power(probe);
-    long least_log2 = ext_log2(first) * separation.power;
-    if (restored.mantissa == 0 || least_log2 > separation.least_log2) {
-        separation.least_log2 = least_log2;
-        separation.depth = orbit_depth(first) * separation.power;
-    }
+    unsigned power = highest_power(probe);
+    long least_log2 = ext_log2(first) * power;
+    if (restored.mantissa == 0 || least_log2 > separation.least_log2)
+        separation = (struct separation){first, power, least_log2, orbit_depth(first) * power};
     return separation;
 }
 

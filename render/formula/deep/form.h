@@ -24,8 +24,8 @@ struct step_form {
     bool cancels; /* those must be as precise as Z, and the difference takes them as they are */
     bool adds_c;  /* to the z that follows 0 */
     bool has_power_of_c;
-    unsigned
-        lowest_power; /* of z. From 1 the step leaves 0 at 0, and from 2 it is critical there. */
+    /* Of z. From 1 the step leaves 0 at 0, and from 2 that is a critical point. */
+    unsigned lowest_power;
     bool derivative_reads_c; /* so its critical points may move with c */
     unsigned degree;         /* in z; at least 1 */
     /* What becomes of the sample's first terms: d, and then its two derivatives. */
