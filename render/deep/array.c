@@ -15,8 +15,7 @@ static enum status make_room(struct array *array, size_t bytes, struct error *er
     bytes = roundup(bytes, huge ? HUGE_PAGE : SMALL_STEP);
     TRY(reservation_set(&array->reservation, bytes, "the reference orbit", err));
     if (!growable_fit(&array->bytes, bytes)) {
-        struct reservation unused = reservation_split(&array->reservation, bytes - before);
-        reservation_release(&unused);
+        TRY(reservation_set(&array->reservation, before, "the reference orbit", err));
         return fail_memory(err);
     }
     if (huge)

@@ -71,13 +71,11 @@ static bool is_squeezed(const struct plan *plan, struct ext first, struct steppe
     double samples = MAX(plan->f64.columns, plan->f64.rows) * plan->geometry.stretch;
     struct ext spread = ext_scale(first, samples / 2);
     precise_copy(&at->z, &(struct precise){{*plan->geometry.re}, {*plan->geometry.im}});
-    at->derivative = MATRIX_ONE;
     if (form->has_start)
-        stepper_take(stepper, START_STEP, EXTENT_DERIVATIVES, at);
+        stepper_try(stepper, START_STEP, at);
     for (long n = 0, cost = 0; n < PROBE_STEPS && cost < PROBE_COST; n++) {
         unsigned step = form->step_at[n % form->period];
-        at->derivative = MATRIX_ONE;
-        stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
+        stepper_try(stepper, step, at);
         cost += evaluator_cost(&stepper->evaluator, step);
         spread = ext_add(ext_mul(matrix_most(stepper->by_z), spread),
                          stepper_bounds(stepper, step, spread, ext_of(0)).remainder);
@@ -100,8 +98,7 @@ static bool magnifies_rounding(const struct plan *plan, struct stepper *stepper,
     mpfr_set_zero(at->z.im, 1);
     for (long n = 0, cost = 0; n < CRITICAL_STEPS && cost < PROBE_COST; n++) {
         unsigned step = form->step_at[n % form->period];
-        at->derivative = MATRIX_ONE;
-        stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
+        stepper_try(stepper, step, at);
         cost += evaluator_cost(&stepper->evaluator, step);
         struct ext size = precise_size(&at->z);
         /* Nothing is lost until a step adds something to the disc. */

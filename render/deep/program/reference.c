@@ -175,7 +175,7 @@ struct linearity {
 static bool is_curved_in_c(struct references *references, unsigned step)
 {
     struct ext reach = references->joiner.reach;
-    if (!references->view->form->steps[step].has_power_of_c || reach.mantissa == 0)
+    if (references->view->form->steps[step].degree_in_c <= 1 || reach.mantissa == 0)
         return false;
     struct ext spread = ext_mul(references->now.reach, matrix_least(references->next.derivative));
     return ext_less(ext_scale(spread, references->error),

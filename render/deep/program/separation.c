@@ -18,19 +18,13 @@ static void put_at(struct probe *probe, double x, double y)
     mpfr_set_d(probe->at.z.im, y, MPFR_RNDN);
 }
 
-static void take(struct probe *probe, unsigned step)
-{
-    probe->at.derivative = MATRIX_ONE;
-    stepper_take(&probe->stepper, step, EXTENT_DERIVATIVES, &probe->at);
-}
-
 /* How far apart their own c puts neighbours in this step. It is the mean from the reference to the
  * view's corner, since the derivative by c may be 0 at one. */
 static struct ext effect_of_c(struct probe *probe, unsigned step)
 {
     struct ext reach = probe->view->reach;
     put_at(probe, USUAL_Z_RE, USUAL_Z_IM);
-    take(probe, step);
+    stepper_try(&probe->stepper, step, &probe->at);
     struct ext change = ext_add(ext_mul(matrix_most(probe->stepper.by_c), reach),
                                 stepper_bounds(&probe->stepper, step, ext_of(0), reach).remainder);
     return ext_scale(change, 1 / deep_view_samples(probe->view));
@@ -43,13 +37,13 @@ static unsigned power_from(struct probe *probe, unsigned phase)
     const struct deep_view *view = probe->view;
     const struct deep_form *form = view->form;
     unsigned steps = form->period + SPARE_STEPS;
+    struct ext flat = ext_min(view->spacing, ext_of(0x1p-64));
     uint64_t power = 1;
     for (unsigned n = 0; n < 2 * steps; n++) {
         unsigned step = form->step_at[(phase + n) % form->period];
-        take(probe, step);
+        stepper_try(&probe->stepper, step, &probe->at);
         if (ext_less(ext_of(view->orbit.escape_radius), precise_size(&probe->at.z)))
             break;
-        struct ext flat = ext_min(view->spacing, ext_of(0x1p-64));
         if (!ext_less(matrix_most(probe->stepper.by_z), flat))
             continue;
         if (n >= steps)
@@ -65,7 +59,7 @@ static unsigned highest_power(struct probe *probe)
     const struct deep_view *view = probe->view;
     precise_copy(&probe->at.z, &(struct precise){{*view->orbit.z_re}, {*view->orbit.z_im}});
     if (view->form->has_start)
-        take(probe, START_STEP);
+        stepper_try(&probe->stepper, START_STEP, &probe->at);
     unsigned highest = power_from(probe, 0);
     for (unsigned phase = 0; phase < MIN(view->form->period, MOST_PHASES); phase++) {
         put_at(probe, 0, 0);

@@ -83,6 +83,12 @@ void stepper_take(struct stepper *stepper, unsigned step, enum extent extent,
     at->derivative = derivative;
 }
 
+void stepper_try(struct stepper *stepper, unsigned step, struct orbit_point *at)
+{
+    at->derivative = MATRIX_ONE;
+    stepper_take(stepper, step, EXTENT_DERIVATIVES, at);
+}
+
 struct step_bounds stepper_bounds(struct stepper *stepper, unsigned step, struct ext z,
                                   struct ext c)
 {

@@ -37,6 +37,10 @@ long stepper_bits(const struct stepper *stepper, struct ext derivative);
 void stepper_take(struct stepper *stepper, unsigned step, enum extent extent,
                   struct orbit_point *at);
 
+/* The same for a caller that wants only z and the step's own derivatives. It has the bits of an
+ * orbit's first step. */
+void stepper_try(struct stepper *stepper, unsigned step, struct orbit_point *at);
+
 /* Of the last step, as bounds_of_step(). */
 struct step_bounds stepper_bounds(struct stepper *stepper, unsigned step, struct ext z,
                                   struct ext c);

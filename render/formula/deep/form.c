@@ -45,8 +45,7 @@ static enum status derive(struct deep_form *form, struct step_form *step, struct
     form->degree = MAX(form->degree, step->degree);
     struct growth in_c = growth_of(graph, step->next, C_TERMS);
     step->cancels = in_z.cancels || in_c.cancels;
-    step->adds_c = in_c.degree > 0 && in_z.lowest == 0;
-    step->has_power_of_c = in_c.degree > 1;
+    step->degree_in_c = in_c.degree;
     step->lowest_power = (unsigned)MIN(in_z.lowest, step->degree);
 
     const struct change same_z = {Z_TERMS, ZERO_TERMS}, same_c = {C_TERMS, ZERO_TERMS};
@@ -124,7 +123,8 @@ static bool may_chain(const struct step_form *from, const struct step_form *to, 
         return true;
     if (from->derivative_reads_c || to->derivative_reads_c)
         return degree < MOVING_CHAIN_DEGREE;
-    return !from->adds_c;
+    bool adds_c = from->degree_in_c > 0 && from->lowest_power == 0;
+    return !adds_c;
 }
 
 static unsigned chain_degree(const struct deep_form *form)

@@ -22,12 +22,11 @@ struct step_form {
     /* The columns of the derivative of `next`, by the real part and by the imaginary part. */
     struct terms by_z[2], by_c[2];
     bool cancels; /* those must be as precise as Z, and the difference takes them as they are */
-    bool adds_c;  /* to the z that follows 0 */
-    bool has_power_of_c;
-    /* Of z. From 1 the step leaves 0 at 0, and from 2 that is a critical point. */
-    unsigned lowest_power;
     bool derivative_reads_c; /* so its critical points may move with c */
     unsigned degree;         /* in z; at least 1 */
+    /* Of z. From 1 the step leaves 0 at 0, and from 2 that is a critical point. */
+    unsigned lowest_power;
+    double degree_in_c;
     /* What becomes of the sample's first terms: d, and then its two derivatives. */
     struct terms paths[PATH_COUNT][RENEWED_TERMS / 2];
 };
