@@ -83,7 +83,7 @@ struct orbit_code {
     const struct routine *start, *step;
     unsigned parts;
     const struct native_step *native; /* the step for the kernel's variant, or NULL */
-    bool linear_at_zero;              /* for every c of the view */
+    bool linear_at_zero;              /* at each c of the view that was tried */
 };
 
 /* Within this of 0, a step that is linear there multiplies z by one factor, to 14 bits. */

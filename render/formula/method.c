@@ -46,8 +46,8 @@ static void compile_native(const struct plan *plan, const struct iteration *iter
             native[isa] = native_compile(&iteration->step.routine, isa, plan->real_bits);
 }
 
-/* This is a trial and no proof, but for a Julia set. The values of c are a grid that covers the
- * view, off its axes. */
+/* It tries a Julia set's own c, or else a grid that covers the view, off its axes. That is no proof
+ * for the values between. */
 static bool is_linear_at_zero(const struct plan *plan)
 {
     static const double places[] = {-1.01, -0.53, 0.02, 0.47, 1.03};

@@ -38,7 +38,7 @@ static bool may_show_lost_disc(const struct plan *plan, struct ext first, double
            (double)first_span_log2(plan, first) < LEAST_BESIDE_C / power + DISCS_ACROSS;
 }
 
-/* Whether a sample's own c moves it by less than f64 keeps, as in z^2 + c/1e6 + i or z^2 + i. */
+/* Whether c is weak in the first step, as in z^2 + c/1e6 + i or z^2 + i. */
 static bool may_lose_c(const struct plan *plan)
 {
     double complex z = USUAL_Z_RE + USUAL_Z_IM * I, c = plan->f64.re + plan->f64.im * I;

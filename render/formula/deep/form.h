@@ -37,7 +37,8 @@ struct deep_form {
     XXH128_hash_t key; /* equal for equal forms */
     unsigned degree;   /* no step has a higher power of z; at least 2 */
     /* A hybrid's step may take a critical point to one of the next step's, whatever c is, and then
-     * their powers multiply. No such chain of steps has a higher power than this. */
+     * their powers multiply. This is the highest power of such a chain, as far as it is followed.
+     */
     unsigned chain_degree;
     bool has_start; /* other than 0 */
 
